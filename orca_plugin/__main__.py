@@ -1,0 +1,4 @@
+from orca_plugin.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="orca-plugin")
