@@ -1,0 +1,175 @@
+"""Finding recordings, and reading any stretch of one at a model's sample rate."""
+
+import math
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Protocol, Self
+
+import numpy as np
+import soundfile
+import soxr
+from numpy.typing import NDArray
+
+from orca_integrations.annotations import Recording
+from orca_integrations.errors import InputError
+
+Floats = NDArray[np.float32]
+
+SUFFIXES = {".wav", ".flac", ".aif", ".aiff", ".aifc", ".mp3", ".ogg", ".opus", ".w64", ".rf64"}
+MAX_SAMPLE_RATE = 2_000_000
+MAX_CHANNELS = 256
+# Samples, at the lower of the two rates, that the resampling filter needs on each side.
+_FILTER_MARGIN = 512
+# An MP3 frame may borrow bits from earlier ones, so decoding starts this many samples early.
+_MP3_RUN_UP = 16 * 1152
+
+
+class Audio(Protocol):
+    """Sound that can be read in any order, from several threads."""
+
+    sample_rate: int
+    channels: int
+    frames: int
+
+    def read(self, start: int, stop: int) -> Floats:
+        """Samples as [time, channel]. There are fewer than asked for where the sound ends."""
+        ...
+
+
+class AudioArray:
+    """Samples in memory, as [time] or [time, channel]. Integers are scaled by their type."""
+
+    def __init__(self, samples: NDArray[np.generic], sample_rate: int) -> None:
+        self._samples = samples[:, None] if samples.ndim == 1 else samples
+        self.sample_rate = sample_rate
+        self.frames, self.channels = self._samples.shape
+
+    def read(self, start: int, stop: int) -> Floats:
+        block = self._samples[start:stop].astype(np.float32)
+        if self._samples.dtype.kind in "iu":
+            half = 2.0 ** (8 * self._samples.itemsize - 1)
+            block = block / half - (self._samples.dtype.kind == "u")
+        return block
+
+
+class AudioFile:
+    """A file that libsndfile decodes. Each concurrent read borrows a handle of its own."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        handle = self._open()
+        self._idle = [handle]
+        self.sample_rate: int = handle.samplerate
+        self.channels: int = handle.channels
+        self.frames: int = handle.frames
+        self._run_up = _MP3_RUN_UP if handle.format == "MP3" else 0
+        if self.sample_rate > MAX_SAMPLE_RATE or self.channels > MAX_CHANNELS:
+            self.close()
+            raise InputError(
+                f"{path}: its header claims {self.channels} channels at {self.sample_rate} Hz, "
+                f"past the limits of {MAX_CHANNELS} and {MAX_SAMPLE_RATE} Hz. Repair the header."
+            )
+
+    def _open(self) -> soundfile.SoundFile:
+        if not self.path.is_file():
+            raise InputError(f"{self.path}: no such file. Check the path.")
+        if self.path.stat().st_size == 0:
+            raise InputError(f"{self.path}: the file is empty. Copy it from the recorder again.")
+        try:
+            return soundfile.SoundFile(self.path)
+        except (soundfile.SoundFileError, TypeError) as error:
+            cause = getattr(error, "error_string", "it has no header").rstrip(".")
+            raise InputError(
+                f"{self.path}: cannot be read as audio ({cause}). Convert it to WAV or FLAC."
+            ) from error
+
+    def read(self, start: int, stop: int) -> Floats:
+        stop = min(stop, self.frames)
+        if stop <= start:
+            return np.empty((0, self.channels), np.float32)
+        run_up = min(start, self._run_up)
+        try:
+            handle = self._idle.pop()
+        except IndexError:
+            handle = self._open()
+        try:
+            handle.seek(start - run_up)
+            block: Floats = handle.read(run_up + stop - start, "float32", always_2d=True)
+        except soundfile.LibsndfileError as error:
+            handle.close()
+            raise InputError(
+                f"{self.path}: damaged or cut off after {start / self.sample_rate:.0f} s "
+                f"({error.error_string.rstrip('.')}). Copy it from the recorder again."
+            ) from error
+        self._idle.append(handle)
+        return block[run_up:]
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def read_resampled(audio: Audio, rate: int, start: int, stop: int, channel: int) -> Floats:
+    """Samples `start` to `stop` of a channel, counted at `rate`, with zeros outside the sound."""
+    stretch = Stretch(audio, rate, start, stop)
+    return stretch.resample(stretch.samples[:, channel - 1])
+
+
+class Stretch:
+    """The samples of `audio` that are needed to make samples `start` to `stop` at another rate.
+
+    Reading starts where the two rates' samples coincide, so that the result is the same as a
+    slice of the whole sound resampled at once.
+    """
+
+    def __init__(self, audio: Audio, rate: int, start: int, stop: int) -> None:
+        self._rates = audio.sample_rate, rate
+        self._start, self._stop = start, stop
+        period_in, period_out = (r // math.gcd(*self._rates) for r in self._rates)
+        margin = math.ceil(_FILTER_MARGIN * max(1, rate / audio.sample_rate))
+        periods = max(0, start - margin) // period_out
+        self._offset = periods * period_out
+        self.first = periods * period_in
+        self.samples = audio.read(self.first, -(-(stop + margin) // period_out) * period_in)
+
+    def resample(self, samples: Floats) -> Floats:
+        """One channel of `self.samples` at the new rate. NaN and infinity become silence."""
+        if not np.isfinite(samples.sum()):
+            samples = np.nan_to_num(samples, nan=0, posinf=0, neginf=0)
+        if self._rates[0] != self._rates[1]:
+            samples = soxr.resample(np.ascontiguousarray(samples), *self._rates)
+        samples = samples[max(0, self._start - self._offset) : max(0, self._stop - self._offset)]
+        before = min(max(0, -self._start), self._stop - self._start)
+        result = np.zeros(self._stop - self._start, np.float32)
+        result[before : before + len(samples)] = samples
+        return result
+
+
+def probe(path: Path) -> Recording:
+    """What the header of an audio file says."""
+    with AudioFile(path) as audio:
+        return Recording(path, audio.sample_rate, audio.frames, audio.channels)
+
+
+def find_audio(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """The files named, and the audio at any depth in the folders named, each once."""
+    found: dict[Path, Path] = {}
+    for path in map(Path, paths):
+        for file in _audio_in(path) if path.is_dir() else [path]:
+            found.setdefault(file.resolve(), file)
+    return list(found.values())
+
+
+def _audio_in(folder: Path) -> list[Path]:
+    def hidden(file: Path) -> bool:  # ._name.wav from macOS, .Trash, Windows' $RECYCLE.BIN
+        return any(part.startswith((".", "$")) for part in file.relative_to(folder).parts)
+
+    files = (file for file in folder.rglob("*") if file.suffix.lower() in SUFFIXES)
+    return sorted(file for file in files if not hidden(file) and not file.is_dir())
