@@ -1,0 +1,1 @@
+"""Annotations, and the file formats of the programs that show them."""

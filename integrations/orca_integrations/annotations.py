@@ -1,9 +1,12 @@
 """The annotation model that every format is read into and written from."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from pathlib import Path
+
+from orca_integrations.errors import UsageError
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +26,12 @@ class Recording:
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """A box around one sound. Times are seconds within `file`; channels count from 1."""
+    """A box around one sound. Times are seconds within `file`; channels count from 1.
+
+    `extra` holds the cells of columns that have no field here. `sequence_s` is the start in a
+    sequence of files laid end to end, for an event that came from one. A `clock_only` event has
+    a clock time but no known place in a recording: its times count from `start_utc`.
+    """
 
     start_s: float
     end_s: float
@@ -37,3 +45,96 @@ class Event:
     call_type_score: float | None = None
     start_utc: datetime | None = None
     extra: Mapping[str, str] | None = None
+    sequence_s: float | None = None
+    clock_only: bool = False
+
+    @property
+    def duration_s(self) -> float:
+        return self.end_s - self.start_s
+
+
+def with_clock(event: Event, file_start: datetime | None) -> Event:
+    """The event with its clock time, if the start of its recording is known."""
+    if file_start is None:
+        return event
+    return replace(event, start_utc=file_start + timedelta(seconds=event.start_s))
+
+
+def band(event: Event, recording: Recording | None) -> tuple[float, float]:
+    """An event's band for a format that needs one: all, or no more than, its recording holds."""
+    high = event.high_hz
+    if recording:
+        nyquist = recording.sample_rate / 2
+        high = nyquist if high is None else min(high, nyquist)
+    if high is None:
+        raise UsageError(
+            "Some events have no frequency band, and this format needs one. Give --audio for "
+            "the recording's whole band, or --band LOW HIGH in Hz."
+        )
+    return round(float(min(event.low_hz or 0, high)), 3), round(float(high), 3)
+
+
+def by_file(events: Iterable[Event]) -> dict[str, list[Event]]:
+    groups = defaultdict(list)
+    for event in events:
+        groups[event.file].append(event)
+    return dict(groups)
+
+
+def merge_channels(events: Iterable[Event]) -> list[Event]:
+    """Make one call of the events of a file and label that overlap across channels.
+
+    A call is the box around its events, with the channel and score of the best of them and the
+    most confident of their call types. Calls come file by file, in order of time.
+    """
+    return [
+        _one_call(group)
+        for in_file in by_file(events).values()
+        for group in _overlapping(sorted(in_file, key=lambda event: event.start_s))
+    ]
+
+
+def _overlapping(events: list[Event]) -> Iterator[list[Event]]:
+    """Group events, sorted by start, that a chain of overlaps across channels joins."""
+    leaders = list(range(len(events)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
+            index = leaders[index]
+        return index
+
+    sounding: dict[str, dict[int | None, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for index, event in enumerate(events):
+        channels = sounding[event.label]
+        for channel, earlier in channels.items():
+            if channel != event.channel and earlier:
+                met = [other for other in earlier if events[other].end_s > event.start_s]
+                for other in met:
+                    leaders[leader(other)] = index
+                # They are one group now, so the last to end can stand for all.
+                earlier[:] = sorted(met, key=lambda other: events[other].end_s)[-1:]
+        channels[event.channel].append(index)
+
+    groups = defaultdict(list)
+    for index, event in enumerate(events):
+        groups[leader(index)].append(event)
+    yield from groups.values()
+
+
+def _one_call(events: list[Event]) -> Event:
+    if len(events) == 1:
+        return events[0]
+    first = events[0]
+    typed = max(events, key=lambda e: (e.call_type not in ("", "other"), e.call_type_score or 0))
+    return replace(
+        max(events, key=lambda event: event.score or 0),
+        start_s=first.start_s,
+        start_utc=first.start_utc,
+        sequence_s=first.sequence_s,
+        end_s=max(event.end_s for event in events),
+        low_hz=min((e.low_hz for e in events if e.low_hz is not None), default=None),
+        high_hz=max((e.high_hz for e in events if e.high_hz is not None), default=None),
+        call_type=typed.call_type,
+        call_type_score=typed.call_type_score,
+    )
