@@ -52,6 +52,11 @@ class Event:
     def duration_s(self) -> float:
         return self.end_s - self.start_s
 
+    @property
+    def unplaced(self) -> bool:
+        """Whether its times are those of a sequence, because its file or place there is unknown."""
+        return not self.file and self.sequence_s is not None
+
 
 def with_clock(event: Event, file_start: datetime | None) -> Event:
     """The event with its clock time, if the start of its recording is known."""

@@ -7,3 +7,7 @@ class InputError(Exception):
 
 class UsageError(ValueError):
     """The options given cannot work. The command line exits with status 2."""
+
+
+class NoDetectionsError(InputError):
+    """A valid PAMGuard file holds other things than detections. In a folder it is passed over."""

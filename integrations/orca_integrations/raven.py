@@ -1,16 +1,26 @@
 """Raven selection tables."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+import sys
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
 from functools import cache
+from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 
-from orca_integrations import clock
+from orca_integrations import clock, generic
 from orca_integrations.annotations import Event, Recording, band
+from orca_integrations.columns import Cells, Layout, RowReader, usual_layout
 from orca_integrations.names import path_parts
+from orca_integrations.numerals import is_number
+from orca_integrations.sheet import MISSING, Row, Sheet, column_key
+from orca_integrations.source import ReadOptions, Source, counted
 from orca_integrations.spreadsheet import distinct, extra_cells, extra_names, one_line, rounded
 
 SUFFIX = ".orca.selections.txt"
+FILE_COLUMN = "Begin File"
 
 _LEADING = (
     "Selection",
@@ -22,6 +32,140 @@ _LEADING = (
     "High Freq (Hz)",
 )
 _DURATION = "Delta Time (s)"
+_OFFSET_ROUNDING_S = 0.00051  # Raven writes File Offset with three decimals
+_NOT_A_LABEL = re.compile(r"^$|^(beg|end)\b|\(.*\)|note|comment|remark", re.I)
+_box = attrgetter("file", "end_s", "low_hz", "high_hz")
+
+
+def is_header(keys: Collection[str]) -> bool:
+    if "begintime" not in keys or not ("endtime" in keys or "deltatime" in keys):
+        return False
+    return "view" in keys or not any(column_key(name) in keys for name in generic.FILE)
+
+
+def read(sheet: Sheet, options: ReadOptions) -> Source:
+    layout = usual_layout(sheet, options)
+    layout.start, layout.end = sheet.find("Begin Time (s)"), sheet.find("End Time (s)")
+    if layout.end is None:
+        layout.duration = sheet.find(_DURATION)
+    layout.utc = sheet.find("Start UTC")
+    if layout.utc is None and options.zone:
+        layout.utc = sheet.find("Begin Date Time")
+    return _Reader(sheet, layout, options).read()
+
+
+class _Reader(RowReader):
+    def __init__(self, sheet: Sheet, layout: Layout, options: ReadOptions) -> None:
+        self._files = sheet.find_all(("Begin Path", FILE_COLUMN))
+        self._offset = sheet.find("File Offset (s)")
+        self._view = sheet.find("View")
+        # Where there are two, the first only numbers the rows.
+        self._ids = [i for i, key in enumerate(sheet.keys) if key.endswith("selection")][-1:]
+        own = sheet.find_all(("Selection", "View", "File Offset (s)"))
+        layout.skipped.update(own, self._ids, self._files)
+        if layout.label is None:
+            layout.label = _only_words(sheet, layout.unused(sheet))
+        super().__init__(sheet, layout, options)
+        self._selections: list[str] = []
+        self._views: list[str] = []
+        self._in_sequence = False
+
+    def read(self) -> Source:
+        source = super().read()
+        if len(set(self._views)) > 1:
+            self._merge_views(source)
+        files = {event.file for event in source.events} - {""}
+        if self._offset is None and len(files) > 1 and _laid_end_to_end(source.events):
+            source.events = [_unplaced(event) for event in source.events]
+        elif len(files) > 1 or self._in_sequence:
+            for index, event in enumerate(source.events):
+                if event.sequence_s is None:
+                    source.events[index] = replace(event, sequence_s=event.start_s)
+        return source
+
+    def events(self, row: Row) -> Iterable[Event]:
+        if self._view is not None:
+            self._views.append(sys.intern(row[self._view]))
+            self._selections.append(row[self._ids[0]] if self._ids else "")
+        return (self.event(row),)
+
+    def times(self, row: Row, utc: datetime | None) -> tuple[float | None, float, float | None]:
+        begin, end, _ = super().times(row, utc)
+        offset = self.number(row, self._offset)
+        if begin is None or offset is None or abs(begin - offset) < _OFFSET_ROUNDING_S:
+            return begin, end, None
+        self._in_sequence = True
+        return offset, offset + end - begin, begin
+
+    def file(self, row: Row) -> str:
+        for index in self._files:
+            if row[index] not in MISSING:
+                return sys.intern(row[index])
+        return ""
+
+    def _merge_views(self, source: Source) -> None:
+        """Raven lists a selection once for each view. Rows that differ in more stay apart."""
+        events: list[Event] = []
+        firsts: dict[tuple[str, float, int | None], tuple[int, str]] = {}
+        clashes = 0
+        for event, selection, view in zip(
+            source.events, self._selections, self._views, strict=True
+        ):
+            key = selection, event.start_s, event.channel
+            index, first_view = firsts.setdefault(key, (len(events), view))
+            both = _joined(events[index], event) if view != first_view else None
+            if both:
+                events[index] = both
+            else:
+                clashes += index < len(events) and bool(selection)
+                events.append(event)
+        source.events = events
+        if clashes:
+            source.notes.append(
+                f"Kept {counted(clashes, 'row')} with another's selection number but not its "
+                "box or label."
+            )
+
+
+def _only_words(sheet: Sheet, columns: list[int]) -> int | None:
+    """The one column that an annotator seems to have added, if there is just one."""
+    added = [
+        index
+        for index in columns
+        if not _NOT_A_LABEL.search(sheet.header[index])
+        and not all(map(is_number, sheet.values(index)))
+    ]
+    return added[0] if len(added) == 1 else None
+
+
+def _joined(first: Event, second: Event) -> Event | None:
+    """One event from two views of a selection, or None if they disagree."""
+    if _box(first) != _box(second) or len({first.label, second.label} - {""}) > 1:
+        return None
+    cells = dict(first.extra.items()) if first.extra else {}
+    for name, cell in second.extra.items() if second.extra else ():
+        if cell and cell != cells[name]:  # each spectrogram view makes its own measurements
+            cells[name] = f"{cells[name]}; {cell}" if cells[name] else cell
+    return replace(
+        first,
+        label=first.label or second.label,
+        score=second.score if first.score is None else first.score,
+        call_type=first.call_type or second.call_type,
+        extra=Cells(tuple(cells), cells.values()) if cells else None,
+    )
+
+
+def _laid_end_to_end(events: list[Event]) -> bool:
+    """Whether times run on from file to file, as Raven's do, and do not start again in each."""
+    files = (event.file for event in sorted(events, key=attrgetter("start_s")) if event.file)
+    runs = [file for file, _ in groupby(files)]
+    return len(runs) == len(set(runs))
+
+
+def _unplaced(event: Event) -> Event:
+    """An event whose time in its file is unknown until the lengths of the files are."""
+    extra = {FILE_COLUMN: event.file, **(event.extra or {})}
+    return replace(event, file="", sequence_s=event.start_s, extra=extra)
 
 
 def write(
@@ -34,11 +178,8 @@ def write(
     extras = extra_names(events)
     # PAMGuard's importer of Raven tables fails on a row whose last cell is empty.
     last_cell = (lambda e: extra_cells(e, extras)[-1]) if extras else [*columns.values()][-1]
-    if not all(map(last_cell, events)):
-        extras = [name for name in extras if name != _DURATION]
-        closing = [_DURATION]
-    else:
-        closing = []
+    closing = [] if all(map(last_cell, events)) else [_DURATION]
+    extras = [name for name in extras if name not in closing]
 
     lines = ["\t".join(map(_cell, distinct([*_LEADING, *columns, *extras, *closing])))]
     for number, event in enumerate(events, start=1):
@@ -52,7 +193,7 @@ def write(
         if extras:
             cells += map(_cell, extra_cells(event, extras))
         if closing:
-            cells.append(f"{event.duration_s:.6f}")
+            cells.append(_cell(extra_cells(event, closing)[0]) or f"{event.duration_s:.6f}")
         lines.append("\t".join(cells))
     return "\n".join([*lines, ""])
 
@@ -71,7 +212,7 @@ def _filled_columns(events: Sequence[Event]) -> dict[str, Callable[[Event], str]
     name = cache(lambda file: _cell(path_parts(file)[-1]))
     path = cache(lambda file: _cell(_full_path(file)))
     columns: dict[str, Callable[[Event], str]] = {
-        "Begin File": lambda e: name(e.file),
+        FILE_COLUMN: lambda e: name(e.file),
         "Begin Path": lambda e: path(e.file),
         "File Offset (s)": lambda e: f"{e.start_s:.6f}" if e.file else "",
         "Annotation": lambda e: _cell(e.label),

@@ -1,12 +1,12 @@
 """The tables of a result folder."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import accumulate
 from pathlib import Path
 
 from orca_integrations import audacity, detections, pamguard, raven
 from orca_integrations.annotations import Event, Recording, by_file, merge_channels, with_clock
 from orca_integrations.names import output_stems
+from orca_integrations.timeline import Timeline
 
 __all__ = ["CSV", "PAMGUARD", "RAVEN", "detection_tables", "output_stems"]
 
@@ -24,7 +24,8 @@ def detection_tables(
     end to end, in the order given. The PAMGuard files cover those that have a clock time, and
     are left out if none has.
     """
-    known = {str(recording.path): recording for recording in recordings}
+    timeline = Timeline(recordings)
+    known = timeline.recordings
     found = by_file(events)
     groups = {
         file: sorted(
@@ -46,9 +47,7 @@ def detection_tables(
         if "audacity" in formats:
             yield Path("audacity", stem + audacity.SUFFIX), audacity.write(merge_channels(group))
     if "raven" in formats:
-        lengths = (recording.duration_s for recording in known.values())
-        starts = dict(zip(known, accumulate(lengths, initial=0.0), strict=False))
-        yield RAVEN, raven.write(ordered, known, lambda event: starts[event.file] + event.start_s)
+        yield RAVEN, raven.write(ordered, known, timeline.sequence_s)
         yield raven.list_file(RAVEN, known.values())
     if "pamguard" in formats and any(recording.start_utc for recording in recordings):
         timed = [event for event in ordered if event.start_utc]

@@ -1,0 +1,78 @@
+"""PAMGuard's SQLite databases, which are opened read-only."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import quote
+
+from orca_integrations import pamguard
+from orca_integrations.errors import InputError, NoDetectionsError
+from orca_integrations.sheet import Row, Sheet
+from orca_integrations.source import ReadOptions, Source, counted
+
+MAX_ROWS = 5_000_000
+
+
+def read(path: Path, options: ReadOptions) -> Source:
+    uri = f"file:///{quote(path.resolve().as_posix().removeprefix('/'), safe='/:')}?mode=ro"
+    try:
+        with closing(sqlite3.connect(uri, uri=True)) as database:
+            return _read(str(path), database, options)
+    except sqlite3.Error as error:
+        raise InputError(
+            f"{path} cannot be read ({error}). Close PAMGuard, or use a sound copy of the file."
+        ) from error
+
+
+def _read(name: str, database: sqlite3.Connection, options: ReadOptions) -> Source:
+    query = "SELECT name FROM sqlite_master WHERE type = 'table'"
+    sheets = {table: _sheet(name, database, table) for (table,) in database.execute(query)}
+    sizes = {
+        table: database.execute(f"SELECT count(*) FROM {_identifier(table)}").fetchone()[0]
+        for table in sheets
+    }
+    readable = [table for table, sheet in sheets.items() if pamguard.holds_events(sheet)]
+    if not readable:
+        raise NoDetectionsError(
+            f"{name} holds no table of detections or annotations, only: "
+            f"{', '.join(table for table in sheets if sizes[table]) or 'empty tables'}. "
+            "PAMGuard keeps deep-learning detections in the .pgdf files of its binary folder."
+        )
+    if options.table:
+        wanted = options.table.casefold().replace(" ", "_")
+        chosen = [table for table in readable if table.casefold() == wanted]
+        if not chosen:
+            raise InputError(
+                f"{name} has no events in {options.table!r}. Give --table one of: "
+                f"{', '.join(readable)}."
+            )
+    else:  # Tables of encounters span the very sounds that the other tables list.
+        filled = [table for table in readable if sizes[table]]
+        chosen = [table for table in filled if not pamguard.holds_spans(sheets[table])] or filled
+    if sum(sizes[table] for table in chosen) > MAX_ROWS:
+        raise InputError(f"{name} is over the limit of {MAX_ROWS} events. Give --table.")
+
+    source = Source(name)
+    for table in chosen:
+        part = pamguard.read(sheets[table], options, unlabelled=table)
+        source.events += part.events
+        source.notes += [f"Events come from the table {table}.", *part.notes]
+    if others := [f"{t} ({counted(sizes[t], 'row')})" for t in readable if t not in chosen]:
+        source.notes.append(f"Left out unless --table names one: {', '.join(others)}.")
+    return source
+
+
+def _sheet(name: str, database: sqlite3.Connection, table: str) -> Sheet:
+    query = f"SELECT * FROM {_identifier(table)}"
+
+    def rows() -> Iterator[tuple[int, Row]]:
+        for number, row in enumerate(database.execute(query), start=1):
+            yield number, ["" if c is None else str(c).replace("\0", " ").strip() for c in row]
+
+    header = [column[0] for column in database.execute(f"{query} LIMIT 0").description]
+    return Sheet(f"{name}, table {table}", header, rows, unit="row")
+
+
+def _identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
