@@ -83,13 +83,15 @@ class Placer:
     def place(self, source: Source) -> Placed:
         table = Path(source.name)
         events = source.events
-        if self._sequence:
+        listed = _listed(table)
+        if self._sequence or len(listed) > 1:
             events = [
-                e if e.file or e.clock_only else replace(e, sequence_s=e.start_s) for e in events
+                replace(e, sequence_s=e.start_s) if e.sequence_s is None and not e.clock_only else e
+                for e in events
             ]
         if any(event.clock_only for event in events):
             self._check_clocks()
-        files = dict.fromkeys([*_listed(table), *filter(None, map(_file_named, events))])
+        files = dict.fromkeys([*listed, *filter(None, map(_file_named, events))])
         named = self._matcher.named_in(table, files)
         nameless = not events or any(not (event.file or event.clock_only) for event in events)
         sequence = self.timeline

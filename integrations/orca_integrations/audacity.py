@@ -1,6 +1,5 @@
 """Audacity label tracks."""
 
-import csv
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -8,7 +7,7 @@ from dataclasses import replace
 from orca_integrations.annotations import Event
 from orca_integrations.numerals import is_number, plain_number
 from orca_integrations.remarks import Remark, remark, split_remark
-from orca_integrations.sheet import lines, quoted, row_error
+from orca_integrations.sheet import lines, quoted, row_error, split_line
 from orca_integrations.source import Source
 from orca_integrations.spreadsheet import extra_names, one_line
 
@@ -16,6 +15,8 @@ SUFFIX = ".orca.labels.txt"
 
 _OUR_LABEL = "killer_whale"
 _OUR_TEXT = re.compile(rf"{_OUR_LABEL}(?: (\S+))? (-?\d+\.\d\d)")
+# Audacity exports six decimals. A spreadsheet drops zeros, quotes cells and doubles quotes.
+_NOT_AS_EXPORTED = re.compile(r'^(?!\\|-?\d+[.,]\d{6}\t-?\d+[.,]\d{6}\t).|\t".*"".*"$', re.M)
 _UNDEFINED_HZ = -1.0
 _STARTS_WITH_TIME = re.compile(r'\s*"?[+-]?[.,]?\d')
 
@@ -25,6 +26,7 @@ def read(name: str, text: str) -> Source | None:
     source = Source(name)
     delimiter = ""
     title = 0
+    resaved = '"' in text and bool(_NOT_AS_EXPORTED.search(text))
     for number, line in enumerate(lines(text), start=1):
         if not line.strip('\t\n ,;"') or line.startswith("#"):
             continue
@@ -35,8 +37,8 @@ def read(name: str, text: str) -> Source | None:
                 return None
             continue
         try:
-            _add(source.events, _fields(line, delimiter))
-        except (ValueError, csv.Error) as error:
+            _add(source.events, _fields(line, delimiter, resaved))
+        except ValueError as error:
             problem = f"{quoted(line.strip())} is not a start, an end and a text, or their band"
             raise row_error(name, number, problem) from error
     if title and not source.events:
@@ -53,23 +55,21 @@ def _delimiter(line: str) -> str:
     if "\t" in line.strip():
         return "\t"
     for delimiter in "; ,":
-        try:
-            start, end, *_ = _fields(line, delimiter)
-        except (ValueError, csv.Error):
-            continue
-        if is_number(start) and is_number(end):
+        times = _fields(line, delimiter, resaved=True)[:2]
+        if len(times) == 2 and all(map(is_number, times)):
             return delimiter
     return ""
 
 
-def _fields(line: str, delimiter: str) -> list[str]:
+def _fields(line: str, delimiter: str, resaved: bool) -> list[str]:
     """Audacity knows no quoting, so quotes are text unless a spreadsheet has saved the line."""
     if delimiter == " ":
         cells = line.split(maxsplit=2)
-    elif delimiter == "\t" and not line.startswith('"'):
-        cells = line.split("\t")
+    elif delimiter != "\t":
+        cells = split_line(line, delimiter)
     else:
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True))
+        unquoted = split_line(line, delimiter) if resaved else []
+        cells = unquoted or line.split("\t")
     return [text for cell in cells if (text := cell.strip())]
 
 

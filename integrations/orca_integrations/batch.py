@@ -16,7 +16,7 @@ from orca_integrations.annotations import Event, Recording, by_file, with_clock
 from orca_integrations.attaching import Placer
 from orca_integrations.errors import InputError, NoDetectionsError, UsageError
 from orca_integrations.frames import read_frame
-from orca_integrations.labels import read_mapping, renamed
+from orca_integrations.labels import label_key, read_mapping, renamed
 from orca_integrations.matching import recording_name
 from orca_integrations.names import output_stems, path_parts
 from orca_integrations.reading import read_file, read_stream
@@ -254,9 +254,9 @@ class Batch:
         options = self._options
         if options.label:
             names = [options.label] if isinstance(options.label, str) else options.label
-            wanted = {name.casefold() for name in names}
+            wanted = set(map(label_key, names))
             present = {event.label for event in self.events()}
-            self._keep(lambda event: event.label.casefold() in wanted, "with other labels")
+            self._keep(lambda event: label_key(event.label) in wanted, "with other labels")
             if present and not self.events():
                 some = ", ".join(map(repr, sorted(present)[:20]))
                 self.notes[f"No event has a label asked for. They have {some}."] += 1

@@ -16,10 +16,11 @@ from orca_integrations.source import ReadOptions, Source, counted
 from orca_integrations.spreadsheet import distinct
 
 MAX_CHANNEL = 1024
+_TOTALS = {"Total", "TOTAL", "total", "Totals", "Sum", "SUM", "Grand Total"}
 
 # The usual names of columns, best first. Case, punctuation and the units s and Hz do not count.
 LABEL = (
-    *("Annotation", "Label", "Species", "Common Name", "Class", "Class Name", "ClassSpecies"),
+    *("Label", "Annotation", "Species", "Common Name", "Class", "Class Name", "ClassSpecies"),
     *("Manual ID", "Auto ID", "Top1Match", "Tag", "Species Code", "Scientific Name", "Category"),
     *("Sound Type", "Signal Type", "Event Type", "Call", "Prediction/Comments", "Prediction"),
 )
@@ -57,7 +58,7 @@ class Layout:
         return [index for index in range(len(sheet.header)) if index not in used]
 
 
-def usual_layout(sheet: Sheet, options: ReadOptions) -> Layout:
+def usual_layout(sheet: Sheet, options: ReadOptions, label: str = "Label") -> Layout:
     """The columns that most formats name alike: band, channel, label and scores."""
     layout = Layout(
         channel=sheet.find("Channel"),
@@ -70,7 +71,7 @@ def usual_layout(sheet: Sheet, options: ReadOptions) -> Layout:
     # A confidence may be a word, such as "high".
     if layout.score is not None and not is_number(next(sheet.values(layout.score), "0")):
         layout.score = None
-    layout.label = _label_column(sheet, options.label_column)
+    layout.label = _label_column(sheet, options.label_column, label)
     if layout.label == layout.call_type:
         layout.call_type = None
     # A prediction may be a class or a score. If it is a score throughout, it is both here.
@@ -84,9 +85,9 @@ def _all_scores(cells: Iterable[str]) -> bool:
     return {bool(re.fullmatch(r"[01][.,]\d+", cell)) for cell in cells} == {True}
 
 
-def _label_column(sheet: Sheet, wanted: str | None) -> int | None:
+def _label_column(sheet: Sheet, wanted: str | None, first: str) -> int | None:
     if wanted is None:
-        usual = sheet.find_all(LABEL) or sheet.find_all(CALL_TYPE)
+        usual = sheet.find_all((first, *LABEL)) or sheet.find_all(CALL_TYPE)
         return next((i for i in usual if any(sheet.values(i))), usual[0] if usual else None)
     index = sheet.find(wanted)
     if index is None:
@@ -148,6 +149,9 @@ class RowReader:
         if self.layout.channel is not None and "0" in self.sheet.values(self.layout.channel):
             self.first_channel = 0
         for line, row in self.sheet.rows():
+            if row[0] in _TOTALS and self.layout.label != 0:
+                source.notes.append("A row of totals was passed over.")
+                continue
             try:
                 source.events += self.events(row)
             except ValueError as error:
@@ -252,10 +256,11 @@ class RowReader:
         """A clock time. It is in UTC if the column's name says so, or else in the zone given."""
         if column is None or (text := row[column]) in MISSING:
             return None
-        if re.fullmatch(r"\d{12,13}(\.0*)?", text):
-            return clock.EPOCH + timedelta(milliseconds=float(text))
-        if re.fullmatch(r"\d{9,10}(\.\d*)?", text):
-            return clock.EPOCH + timedelta(seconds=float(text))
+        # A spreadsheet's 1.68941E+12 has lost the time, so it is not taken for a count.
+        if re.fullmatch(r"[\d.,'\s]+", text) and is_number(text):
+            count = plain_number(text)
+            if 1e8 < count < 5e9 or 1e11 < count < 5e12:  # seconds or milliseconds since 1970
+                return clock.EPOCH + timedelta(seconds=count if count < 1e11 else count / 1000)
         zone = UTC if self.is_utc(column) else self.options.zone
         return clock.parse_time(text, zone, self._date_order)
 

@@ -10,7 +10,7 @@ from orca_integrations.annotations import Event
 from orca_integrations.columns import Layout, RowReader, usual_layout
 from orca_integrations.errors import UsageError
 from orca_integrations.numerals import is_number
-from orca_integrations.sheet import Row, Sheet, column_key
+from orca_integrations.sheet import MISSING, Row, Sheet, column_key
 from orca_integrations.source import ReadOptions, Source
 
 FILE = (
@@ -45,8 +45,9 @@ def read(sheet: Sheet, options: ReadOptions) -> Source:
     layout.end = next((i for i in sheet.find_all(END) if i != layout.start), None)
     layout.utc, layout.utc_end = sheet.find(*CLOCK), sheet.find(*CLOCK_END)
     layout.sequence = sheet.find("sequence_s")
-    if layout.end is None or "startutc" in sheet.keys:
-        layout.duration = sheet.find(*DURATION)
+    duration, end = sheet.find(*DURATION), layout.end
+    if duration is not None and (end is None or any(r[end] in MISSING for _, r in sheet.rows())):
+        layout.duration = duration
     if layout.start is not None and _holds_dates(sheet, layout.start):
         layout.utc, layout.utc_end, layout.start, layout.end = layout.start, layout.end, None, None
     elif layout.start is not None and any(sheet.values(layout.start)):

@@ -8,34 +8,47 @@ from pathlib import Path
 
 from orca_integrations.annotations import Event
 from orca_integrations.files import read_text
+from orca_integrations.names import folded
 from orca_integrations.sheet import delimited_sheet, lines, quoted
 
-_HEADINGS = re.compile(r"(old|from|source|original)(.?(label|name))?|label", re.I)
+_OLD = ("old", "old label", "old name", "from", "source", "original", "original label", "label")
+_NEW = ("new", "new label", "new name", "to", "target", "renamed", "class", "label")
 
 
 def read_mapping(path: str | os.PathLike[str]) -> dict[str, str]:
     """Old and new labels, separated by a tab, comma, semicolon or `=`. A header is optional."""
     with Path(path).open("rb") as stream:
         text = read_text(str(path), stream)
+    if not text.strip(" \t\n,;"):
+        return {}
     above, delimiter = _first_pair(text)
-    sheet = delimited_sheet(str(path), text, delimiter, above, header=["old label", "new label"])
+    sheet = delimited_sheet(str(path), text, delimiter, above)
+    old_at = sheet.find(*_OLD)
+    new_at = next((index for index in sheet.find_all(_NEW) if index != old_at), None)
+    if old_at is None or new_at is None:
+        old_at, new_at = 0, 1
+        sheet = delimited_sheet(str(path), text, delimiter, above, ["old label", "new label"])
     mapping: dict[str, str] = {}
-    for line, (old, new) in sheet.rows():
+    for line, row in sheet.rows():
+        old, new = row[old_at], row[new_at]
         if not new:
             raise sheet.error(line, f"{quoted(old)} has no new label. Write it as old,new")
-        if not mapping and line == above + 1 and _HEADINGS.fullmatch(old):
-            continue
         if mapping.setdefault(old, new) != new:
             raise sheet.error(line, f"{quoted(old)} already becomes {quoted(mapping[old])}")
     return mapping
 
 
+def label_key(label: str) -> str:
+    """A label without the differences of case and spacing that people do not mean."""
+    return " ".join(folded(label).split())
+
+
 def renamed(events: Iterable[Event], mapping: Mapping[str, str]) -> list[Event]:
     """Events with the labels of a mapping. Case counts only where the mapping tells by it."""
-    loose = {old.casefold(): new for old, new in mapping.items()}
+    loose = {label_key(old): new for old, new in mapping.items()}
 
     def rename(event: Event) -> Event:
-        label = mapping.get(event.label) or loose.get(event.label.casefold())
+        label = mapping.get(event.label) or loose.get(label_key(event.label))
         return replace(event, label=label) if label else event
 
     return list(map(rename, events))

@@ -12,8 +12,9 @@ from orca_integrations import clock
 from orca_integrations.annotations import Event, Recording, band
 from orca_integrations.columns import Cells, Layout, RowReader, usual_layout
 from orca_integrations.errors import NoDetectionsError, UsageError
+from orca_integrations.numerals import is_number, plain_number
 from orca_integrations.remarks import remark, split_remark
-from orca_integrations.sheet import Row, Sheet, delimited_sheet, quoted
+from orca_integrations.sheet import Row, Sheet, delimited_sheet, quoted, split_line, top_lines
 from orca_integrations.source import ReadOptions, Source
 from orca_integrations.spreadsheet import (
     csv_text,
@@ -35,7 +36,6 @@ _COLUMNS = (
     *("SequenceBitmap", "Sequence", "Duration", "f1", "f2", *_LEVELS, "Note", "Label"),
 )
 _IMPORT_COLUMNS = ["UTC", "ChannelBitmap", "Duration", "f1", "f2", "Label", "Note"]
-_IMPORT_ROW = re.compile(r'^ *"?\d{12,13}"?([,;\t]) *"?\d+"?\1', re.M)
 _BOOKKEEPING = (
     *("Id", "UTCMilliseconds", "PCLocalTime", "PCTime", "ChannelBitmap", "SequenceBitmap"),
     *("Sequence", "UpdateOf", "Note"),
@@ -46,7 +46,7 @@ _ENDS = ("EventEnd", "EndTime")
 
 def is_header(keys: Collection[str]) -> bool:
     marks = ("utcmilli", "channelbitmap", "pclocaltime", "f1", "startsample")
-    return "utc" in keys and any(mark in keys for mark in marks)
+    return ("utc" in keys or "pclocaltime" in keys) and any(mark in keys for mark in marks)
 
 
 def holds_spans(sheet: Sheet) -> bool:
@@ -57,19 +57,27 @@ def holds_spans(sheet: Sheet) -> bool:
 def holds_events(sheet: Sheet) -> bool:
     """Whether a table's rows have an extent in time. The acquisition log only seems to."""
     timed = sheet.find("Duration", "Duration_millis", *_ENDS) is not None
-    return is_header(sheet.keys) and timed and sheet.find("SystemType") is None
+    return (
+        is_header(sheet.keys) and "utc" in sheet.keys and timed and sheet.find("SystemType") is None
+    )
 
 
 def import_sheet(name: str, text: str) -> Sheet | None:
     """The text as a table, if it is a file for Viewer's importer, which has no header."""
-    row = _IMPORT_ROW.match(text.lstrip("\n"))
-    return delimited_sheet(name, text, row[1], header=_IMPORT_COLUMNS) if row else None
+    for above, line in top_lines(text):
+        for delimiter in "\t;,":
+            cells = split_line(line, delimiter)
+            if len(cells) >= 6 and is_number(cells[0]) and plain_number(cells[0]) > 1e11:
+                return delimited_sheet(name, text, delimiter, above, _IMPORT_COLUMNS)
+        if line[0].isdigit():
+            break
+    return None
 
 
 def read(sheet: Sheet, options: ReadOptions, unlabelled: str = "") -> Source:
     """The events of a table. Where it has no labels, `unlabelled` stands in."""
     if not holds_events(sheet):
-        held = "rows without a duration"
+        held = "rows that lack a UTC time or a duration"
         if sheet.find("SystemType") is not None:
             held = "PAMGuard's log of the sound that it read (Sound_Acquisition)"
         elif sheet.find("Predicition") is not None:
@@ -86,6 +94,7 @@ def read(sheet: Sheet, options: ReadOptions, unlabelled: str = "") -> Source:
 
 def channels(bitmap: int) -> tuple[int | None, dict[str, str]]:
     """The first channel of a bitmap, and a pass-through cell that keeps any others."""
+    bitmap += 2**32 if bitmap < 0 else 0  # Java's integers are signed
     first = bitmap & -bitmap
     return first.bit_length() or None, {} if first == bitmap else {"ChannelBitmap": str(bitmap)}
 
@@ -108,7 +117,8 @@ class _Reader(RowReader):
         self._millis = sheet.find("UTCMilliseconds")
         self._bitmap = sheet.find("ChannelBitmap")
         self._note = sheet.find("Note")
-        self._sample = sheet.find("startSample")
+        # Detectors count durations in samples; annotations, which have an f1, in seconds.
+        self._sample = None if "f1" in sheet.keys else sheet.find("startSample")
         self._seconds = sheet.find("startSeconds")
         self._in_ms = sheet.find("Duration_millis") is not None
         self._predicted = layout.label is not None and layout.label == sheet.find("Prediction")

@@ -41,8 +41,12 @@ def read(path: Path, head: bytes) -> Source:
         raise InputError(damaged) from error
     if binary.report.errors:
         raise InputError(damaged)
-    note = "The file names no classes, so labels count them from class_1; --rename changes them."
-    return Source(str(path), events, [note] if events else [])
+    source = Source(str(path), events)
+    if events:
+        source.notes.append("PAMGuard stores no class names, so labels count from class_1.")
+    if binary.file_info.module_footer is None:
+        source.notes.append(f"{path} was never finished, so later detections may be missing.")
+    return source
 
 
 def _contents(head: bytes) -> tuple[str, str]:

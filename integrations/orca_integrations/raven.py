@@ -32,7 +32,7 @@ _LEADING = (
     "High Freq (Hz)",
 )
 _DURATION = "Delta Time (s)"
-_OFFSET_ROUNDING_S = 0.00051  # Raven writes File Offset with three decimals
+_OFFSET_ROUNDING_S = 0.0009  # Raven rounds File Offset to three decimals
 _NOT_A_LABEL = re.compile(r"^$|^(beg|end)\b|\(.*\)|note|comment|remark", re.I)
 _box = attrgetter("file", "end_s", "low_hz", "high_hz")
 
@@ -44,7 +44,7 @@ def is_header(keys: Collection[str]) -> bool:
 
 
 def read(sheet: Sheet, options: ReadOptions) -> Source:
-    layout = usual_layout(sheet, options)
+    layout = usual_layout(sheet, options, label="Annotation")
     layout.start, layout.end = sheet.find("Begin Time (s)"), sheet.find("End Time (s)")
     if layout.end is None:
         layout.duration = sheet.find(_DURATION)
@@ -68,7 +68,11 @@ class _Reader(RowReader):
         super().__init__(sheet, layout, options)
         self._selections: list[str] = []
         self._views: list[str] = []
-        self._in_sequence = False
+        ends = sheet.find("End File")
+        self._in_sequence = ends is not None and any(
+            row[ends] and self.file(row) and row[ends] != path_parts(self.file(row))[-1]
+            for _, row in sheet.rows()
+        )
 
     def read(self) -> Source:
         source = super().read()

@@ -13,7 +13,7 @@ from orca_integrations.spreadsheet import unprotect
 Row = list[str]
 
 MAX_COLUMNS = 10_000
-MISSING = frozenset({"", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "-"})
+MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "-"})
 
 _LINES_ABOVE_HEADER = 100
 # In tab-separated text a quote is usually just a character: inches, or a ditto mark. A cell is
@@ -83,13 +83,28 @@ def lines(text: str) -> Iterator[str]:
     return (match[0] for match in re.finditer(r".*\n|.+", text))
 
 
+def top_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines on which a table may start, each with the number of lines above it."""
+    return enumerate(islice(lines(text), _LINES_ABOVE_HEADER))
+
+
+def split_line(line: str, delimiter: str) -> Row:
+    """A lone line's cells, or none if its quotes do not pair up."""
+    reader = csv.reader([line], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        return next(reader)
+    except csv.Error:
+        return []
+
+
 def find_sheet(name: str, text: str, is_header: Callable[[Collection[str]], bool]) -> Sheet | None:
     """The table under the first line whose column keys pass the test. Lines above are a title."""
-    for above, line in enumerate(islice(lines(text), _LINES_ABOVE_HEADER)):
+    for above, line in top_lines(text):
         for delimiter in "\t;,|":
-            if line.count(delimiter) >= MAX_COLUMNS:
-                raise InputError(f"{name} has over {MAX_COLUMNS} columns. Remove some.")
-            if is_header({column_key(cell) for cell in line.split(delimiter)}):
+            cells = line.split(delimiter, MAX_COLUMNS)
+            if is_header({column_key(cell[:100]) for cell in set(cells)}):
+                if len(cells) > MAX_COLUMNS:
+                    raise InputError(f"{name} has over {MAX_COLUMNS} columns. Remove some.")
                 return delimited_sheet(name, text, delimiter, above)
     return None
 
