@@ -1,0 +1,41 @@
+"""Finds killer whale calls in hydrophone recordings, and converts annotations.
+
+Names are imported when first used, so that each command loads only what it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from orca_integrations.annotations import Event as Event
+    from orca_integrations.errors import InputError as InputError
+    from orca_integrations.errors import UsageError as UsageError
+    from orca_plugin.analysis import Analysis as Analysis
+    from orca_plugin.api import Detector as Detector
+    from orca_plugin.api import detect as detect
+    from orca_plugin.conversion import convert as convert
+    from orca_plugin.conversion import from_dataframe as from_dataframe
+    from orca_plugin.conversion import read_annotations as read_annotations
+    from orca_plugin.conversion import to_dataframe as to_dataframe
+    from orca_plugin.records import read_results as read_results
+
+_MODULES = {
+    "orca_integrations.annotations": ["Event"],
+    "orca_integrations.errors": ["InputError", "UsageError"],
+    "orca_plugin.analysis": ["Analysis"],
+    "orca_plugin.api": ["Detector", "detect"],
+    "orca_plugin.conversion": ["convert", "from_dataframe", "read_annotations", "to_dataframe"],
+    "orca_plugin.records": ["read_results"],
+}
+__all__ = [name for names in _MODULES.values() for name in names]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,8 +1,9 @@
 """Finding recordings, and reading any stretch of one at a model's sample rate."""
 
+import bisect
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Protocol, Self
 
@@ -13,10 +14,19 @@ from numpy.typing import NDArray
 
 from orca_integrations.annotations import Recording
 from orca_integrations.errors import InputError
+from orca_plugin import wav
 
 Floats = NDArray[np.float32]
 
 SUFFIXES = {".wav", ".flac", ".aif", ".aiff", ".aifc", ".mp3", ".ogg", ".opus", ".w64", ".rf64"}
+UNDECODABLE = {
+    ".sud": "Expand it to WAV with SoundTrap Host.",
+    ".dtg": "Expand it to WAV with the DTAG's own software.",
+    ".wac": "Convert it to WAV with Kaleidoscope.",
+    ".w4v": "Convert it to WAV with Kaleidoscope.",
+    **dict.fromkeys([".m4a", ".aac", ".wma", ".wv"], "Convert it: ffmpeg -i FILE FILE.flac"),
+}
+_UNKNOWN_LENGTH = 2**40  # libsndfile gives more than this for a stream that has no length
 MAX_SAMPLE_RATE = 2_000_000
 MAX_CHANNELS = 256
 # Samples, at the lower of the two rates, that the resampling filter needs on each side.
@@ -47,17 +57,25 @@ class AudioArray:
 
     def read(self, start: int, stop: int) -> Floats:
         block = self._samples[start:stop].astype(np.float32)
-        if self._samples.dtype.kind in "iu":
+        if self._samples.dtype.kind in "iu" and self._samples.itemsize < 8:
             half = 2.0 ** (8 * self._samples.itemsize - 1)
             block = block / half - (self._samples.dtype.kind == "u")
         return block
 
 
 class AudioFile:
-    """A file that libsndfile decodes. Each concurrent read borrows a handle of its own."""
+    """A file that libsndfile decodes. Each concurrent read borrows a handle of its own.
+
+    `frames` counts what can really be read, and `cut_off` says that the header promised more.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        if not path.is_file():
+            raise InputError(f"{path}: no such file. Check the path.")
+        if path.stat().st_size == 0:
+            raise InputError(f"{path}: the file is empty. Copy it from the recorder again.")
+        self.layout = wav.read_layout(path)
         handle = self._open()
         self._idle = [handle]
         self.sample_rate: int = handle.samplerate
@@ -70,19 +88,30 @@ class AudioFile:
                 f"{path}: its header claims {self.channels} channels at {self.sample_rate} Hz, "
                 f"past the limits of {MAX_CHANNELS} and {MAX_SAMPLE_RATE} Hz. Repair the header."
             )
+        self.cut_off = bool(self.layout and self.layout.cut_off)
+        if not self.layout and not self._holds(self.frames):
+            self.cut_off = self.frames < _UNKNOWN_LENGTH
+            ends = range(1, min(self.frames, _UNKNOWN_LENGTH))
+            self.frames = bisect.bisect(ends, False, key=lambda end: not self._holds(end))
 
     def _open(self) -> soundfile.SoundFile:
-        if not self.path.is_file():
-            raise InputError(f"{self.path}: no such file. Check the path.")
-        if self.path.stat().st_size == 0:
-            raise InputError(f"{self.path}: the file is empty. Copy it from the recorder again.")
         try:
-            return soundfile.SoundFile(self.path)
-        except (soundfile.SoundFileError, TypeError) as error:
-            cause = getattr(error, "error_string", "it has no header").rstrip(".")
-            raise InputError(
-                f"{self.path}: cannot be read as audio ({cause}). Convert it to WAV or FLAC."
-            ) from error
+            handle = soundfile.SoundFile(self.path)
+            if self.layout and self.layout.overrun:
+                with handle:
+                    form = handle.samplerate, handle.channels, handle.subtype, "LITTLE", "RAW"
+                handle = soundfile.SoundFile(wav.Samples(self.path, self.layout.offset), "r", *form)
+        except (soundfile.SoundFileError, TypeError, ValueError) as error:
+            cause = getattr(error, "error_string", "it has no usable header").rstrip(".")
+            remedy = UNDECODABLE.get(self.path.suffix.lower(), "Convert it to WAV or FLAC.")
+            raise InputError(f"{self.path}: cannot be read as audio ({cause}). {remedy}") from error
+        return handle
+
+    def _holds(self, frames: int) -> bool:
+        try:
+            return frames == 0 or len(self.read(frames - 1, frames)) == 1
+        except InputError:
+            return False
 
     def read(self, start: int, stop: int) -> Floats:
         stop = min(stop, self.frames)
@@ -99,7 +128,7 @@ class AudioFile:
         except soundfile.LibsndfileError as error:
             handle.close()
             raise InputError(
-                f"{self.path}: damaged or cut off after {start / self.sample_rate:.0f} s "
+                f"{self.path}: damaged after {start / self.sample_rate:.0f} s "
                 f"({error.error_string.rstrip('.')}). Copy it from the recorder again."
             ) from error
         self._idle.append(handle)
@@ -107,7 +136,10 @@ class AudioFile:
 
     def close(self) -> None:
         while self._idle:
-            self._idle.pop().close()
+            handle = self._idle.pop()
+            handle.close()
+            if isinstance(handle.name, wav.Samples):
+                handle.name.close()
 
     def __enter__(self) -> Self:
         return self
@@ -118,38 +150,42 @@ class AudioFile:
 
 def read_resampled(audio: Audio, rate: int, start: int, stop: int, channel: int) -> Floats:
     """Samples `start` to `stop` of a channel, counted at `rate`, with zeros outside the sound."""
-    stretch = Stretch(audio, rate, start, stop)
-    return stretch.resample(stretch.samples[:, channel - 1])
+    return Stretch(audio, rate, start, stop, [channel]).resampled(0)
 
 
 class Stretch:
     """The samples of `audio` that are needed to make samples `start` to `stop` at another rate.
 
     Reading starts where the two rates' samples coincide, so that the result is the same as a
-    slice of the whole sound resampled at once.
+    slice of the whole sound resampled at once. `samples` is [channel, time], with NaN and
+    infinity turned to silence.
     """
 
-    def __init__(self, audio: Audio, rate: int, start: int, stop: int) -> None:
+    def __init__(
+        self, audio: Audio, rate: int, start: int, stop: int, channels: Sequence[int]
+    ) -> None:
         self._rates = audio.sample_rate, rate
         self._start, self._stop = start, stop
         period_in, period_out = (r // math.gcd(*self._rates) for r in self._rates)
         margin = math.ceil(_FILTER_MARGIN * max(1, rate / audio.sample_rate))
         periods = max(0, start - margin) // period_out
         self._offset = periods * period_out
-        self.first = periods * period_in
-        self.samples = audio.read(self.first, -(-(stop + margin) // period_out) * period_in)
+        block = audio.read(periods * period_in, -(-(stop + margin) // period_out) * period_in)
+        self.samples = block.T if audio.channels == 1 else block.T[np.subtract(channels, 1)]
+        if not np.isfinite(self.samples).all():
+            self.samples = np.nan_to_num(self.samples, nan=0, posinf=0, neginf=0)
 
-    def resample(self, samples: Floats) -> Floats:
-        """One channel of `self.samples` at the new rate. NaN and infinity become silence."""
-        if not np.isfinite(samples.sum()):
-            samples = np.nan_to_num(samples, nan=0, posinf=0, neginf=0)
+    def index(self, positions: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Where in `samples` some positions at the new rate lie."""
+        return (positions - self._offset) * self._rates[0] // self._rates[1]
+
+    def resampled(self, row: int) -> Floats:
+        samples = self.samples[row]
         if self._rates[0] != self._rates[1]:
             samples = soxr.resample(np.ascontiguousarray(samples), *self._rates)
         samples = samples[max(0, self._start - self._offset) : max(0, self._stop - self._offset)]
         before = min(max(0, -self._start), self._stop - self._start)
-        result = np.zeros(self._stop - self._start, np.float32)
-        result[before : before + len(samples)] = samples
-        return result
+        return np.pad(samples, (before, self._stop - self._start - before - len(samples)))
 
 
 def probe(path: Path) -> Recording:
@@ -158,18 +194,20 @@ def probe(path: Path) -> Recording:
         return Recording(path, audio.sample_rate, audio.frames, audio.channels)
 
 
-def find_audio(paths: Iterable[str | os.PathLike[str]]) -> list[Path]:
+def find_audio(
+    paths: Iterable[str | os.PathLike[str]], suffixes: Collection[str] = SUFFIXES
+) -> list[Path]:
     """The files named, and the audio at any depth in the folders named, each once."""
     found: dict[Path, Path] = {}
     for path in map(Path, paths):
-        for file in _audio_in(path) if path.is_dir() else [path]:
+        for file in _audio_in(path, suffixes) if path.is_dir() else [path]:
             found.setdefault(file.resolve(), file)
     return list(found.values())
 
 
-def _audio_in(folder: Path) -> list[Path]:
+def _audio_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     def hidden(file: Path) -> bool:  # ._name.wav from macOS, .Trash, Windows' $RECYCLE.BIN
         return any(part.startswith((".", "$")) for part in file.relative_to(folder).parts)
 
-    files = (file for file in folder.rglob("*") if file.suffix.lower() in SUFFIXES)
+    files = (file for file in folder.rglob("*") if file.suffix.lower() in suffixes)
     return sorted(file for file in files if not hidden(file) and not file.is_dir())

@@ -7,7 +7,19 @@ import click
 
 from orca_integrations.errors import InputError, UsageError
 
-COMMANDS = ("demo", "detect", "convert", "train", "evaluate", "export")
+COMMANDS = (
+    "demo",
+    "detect",
+    "report",
+    "convert",
+    "send",
+    "clips",
+    "listen",
+    "train",
+    "evaluate",
+    "explain",
+    "export",
+)
 
 
 class Commands(click.Group):

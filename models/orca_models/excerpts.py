@@ -1,0 +1,116 @@
+"""Cutting labelled audio into excerpts, whose power spectrograms are kept in memory."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from orca_models.frontend import emphasise
+from orca_models.recipe import FrontEndSettings
+from orca_models.spectrum import Spectrum
+from orca_plugin import intervals
+from orca_plugin.audio import AudioFile, read_resampled
+from orca_plugin.labelled.track import IGNORE, KILLER_WHALE, NOISE, Span, Track
+
+# What is known of a column or score, where it is not a class's index.
+UNKNOWN, SOMEWHERE = -1, -2
+BACKGROUND, CALL = 0, 1
+MEMORY_BYTES = 2_000_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    """A span with its surroundings. `subject` gives the span's own columns."""
+
+    power: Tensor  # [columns, bins], bfloat16
+    truth: Tensor  # [columns]
+    subject: slice
+    span: Span
+    track: Track
+
+
+def cut_excerpts(
+    tracks: Sequence[Track], settings: FrontEndSettings, context_s: float, longest_s: float
+) -> list[Excerpt]:
+    """An excerpt for every span and reviewed gap, or for a sample that fits `MEMORY_BYTES`.
+
+    The sample takes from each label, call type and group in turn, so that the rare ones stay whole.
+    """
+    kinds: dict[tuple[str, str, str], list[tuple[Track, Span]]] = defaultdict(list)
+    for track in tracks:
+        for span in _pieces(track, longest_s):
+            kinds[span.label, span.call_type, track.group].append((track, span))
+    rng = np.random.default_rng(0)
+    turns = [
+        pair
+        for kind in kinds.values()
+        for pair in zip(rng.permutation(len(kind)), kind, strict=True)
+    ]
+    excerpts, size = [], 0
+    for _, (track, span) in sorted(turns, key=lambda pair: pair[0]):
+        excerpts.append(_excerpt(track, span, settings, context_s))
+        size += excerpts[-1].power.nbytes
+        if size > MEMORY_BYTES:
+            break
+    return [excerpt for excerpt in excerpts if excerpt.power[excerpt.subject].any()]
+
+
+def _pieces(track: Track, longest_s: float) -> Iterator[Span]:
+    spans = [span for span in track.spans if span.label != IGNORE]
+    if track.reviewed:
+        marked = [(span.start_s - 0.3, span.end_s + 0.3) for span in track.spans]
+        gaps = intervals.subtract([(0, track.duration_s)], marked)
+        spans += [Span(start, end, NOISE) for start, end in gaps if end - start > 1]
+    for span in spans:
+        one_call = span.label == KILLER_WHALE and span.extent != "somewhere"
+        count = 1 if one_call else math.ceil((span.end_s - span.start_s) / longest_s)
+        edges = np.linspace(span.start_s, span.end_s, count + 1).tolist()
+        yield from (replace(span, start_s=edges[i], end_s=edges[i + 1]) for i in range(count))
+
+
+def _excerpt(track: Track, span: Span, settings: FrontEndSettings, context_s: float) -> Excerpt:
+    rate = settings.sample_rate
+    start = int(max(0, span.start_s - context_s) * rate)
+    stop = max(int(min(track.duration_s, span.end_s + context_s) * rate), start + settings.n_fft)
+    with AudioFile(track.path) as audio:
+        power = power_of(read_resampled(audio, rate, start, stop, track.channel), settings)
+
+    def columns(of: Span, margin_s: float = 0) -> slice:
+        first, last = (
+            (seconds * rate - start - settings.n_fft / 2) / settings.hop
+            for seconds in (of.start_s - margin_s, of.end_s + margin_s)
+        )
+        return slice(max(0, math.floor(first)), max(0, min(len(power), math.ceil(last) + 1)))
+
+    truth = torch.full((len(power),), BACKGROUND if track.reviewed else UNKNOWN)
+    near = [s for s in track.spans if s.end_s + 1 > start / rate and s.start_s - 1 < stop / rate]
+    for other in near:
+        if other.label not in (KILLER_WHALE, IGNORE):
+            truth[columns(other)] = BACKGROUND
+    for other in near:
+        if other.label in (KILLER_WHALE, IGNORE):
+            truth[columns(other, margin_s=0.15)] = UNKNOWN
+    for other in near:
+        if other.label == KILLER_WHALE:
+            truth[columns(other)] = CALL if other.extent == "exact" else SOMEWHERE
+    return Excerpt(power, truth, columns(span), span, track)
+
+
+def power_of(waveform: np.typing.NDArray[np.floating], settings: FrontEndSettings) -> Tensor:
+    """Power [columns, bins] in bfloat16, which has the range of float32 in half the memory."""
+    spectrum, rows = _whole_spectrum(settings.n_fft, settings.hop)
+    emphasised = emphasise(torch.from_numpy(waveform).float()[None], settings.pre_emphasis)
+    power: Tensor = spectrum(emphasised)[0, rows].T.bfloat16().contiguous()
+    return power
+
+
+@cache
+def _whole_spectrum(n_fft: int, hop: int) -> tuple[Spectrum, list[int]]:
+    spectrum = Spectrum(n_fft, hop, set(range(n_fft // 2 + 1)))
+    row_of = {k: row for row, k in enumerate(spectrum.bins.tolist())}
+    return spectrum, [row_of[k] for k in range(len(row_of))]

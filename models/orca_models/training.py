@@ -1,0 +1,190 @@
+"""The training loop, with validation and checkpoints."""
+
+import copy
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from orca_models import weights
+from orca_models.examples import Examples
+from orca_models.excerpts import CALL, SOMEWHERE
+from orca_models.network import Network
+
+# The papers' patience, in validations: before halving the learning rate, and before stopping.
+_HALVE_AFTER, _STOP_AFTER = 4, 10
+_VALIDATION_STEPS = 12
+
+
+@dataclass(frozen=True)
+class Progress:
+    """One point of the learning curves. The validation figures are NaN where there is none."""
+
+    step: int
+    examples: int
+    cpu_minutes: float
+    loss: float
+    validation_loss: float
+    validation_accuracy: float
+
+
+class Trainer:
+    """Trains `network` in place. With a `teacher`, it adapts while keeping what that one knows."""
+
+    def __init__(
+        self,
+        network: Network,
+        examples: Examples,
+        validation: Examples | None,
+        seed: int,
+        teacher: Network | None = None,
+    ) -> None:
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.network = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.teacher = teacher and teacher.to(self.device).eval()
+        self.examples, self.seed, self.schedule = examples, seed, network.recipe.schedule
+        self.optimiser = torch.optim.AdamW(
+            [parameter for parameter in network.parameters() if parameter.requires_grad],
+            self.schedule.learning_rate,
+            self.schedule.betas,
+            weight_decay=self.schedule.weight_decay,
+            fused=True,
+        )
+        self.plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(
+            self.optimiser, "max", 0.5, _HALVE_AFTER, 1e-3, "abs"
+        )
+        self.history: list[Progress] = []
+        self.best = copy.deepcopy(network.state_dict())
+        self._validation = []
+        if validation:
+            plateau = self.schedule.kind == "plateau"
+            count = validation.epoch_steps if plateau else _VALIDATION_STEPS
+            self._validation = [validation.batch(step, 0) for step in range(count)]
+
+    @property
+    def step(self) -> int:
+        return self.history[-1].step if self.history else 0
+
+    @property
+    def stopped_early(self) -> bool:
+        return self.schedule.kind == "plateau" and self._since_best() >= _STOP_AFTER
+
+    def run(self, checkpoint: Path, cpu_minutes: float, on_step: Callable[[int], None]) -> None:
+        """Trains to the schedule's end, or to the last checkpoint that fits in `cpu_minutes`."""
+        torch.set_flush_denormal(True)  # faded sounds reach tiny values, which are slow
+        try:
+            while self.step < self.schedule.steps and not self.stopped_early:
+                rounds = len(self.history)
+                if rounds and self.history[-1].cpu_minutes * (1 + 1 / rounds) > cpu_minutes:
+                    break
+                self._train_to_next_validation(on_step)
+                self._save(checkpoint)
+        finally:
+            torch.set_flush_denormal(False)
+        self.network.load_state_dict(self.best)
+        self.network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+
+    def resume(self, checkpoint: Path) -> None:
+        stored = weights.read_plain(checkpoint)
+        self.network.load_state_dict(stored["state"])
+        self.optimiser.load_state_dict(stored["optimiser"])
+        self.plateau.load_state_dict(stored["plateau"])
+        self.history = [Progress(**point) for point in stored["history"]]
+        self.best = stored["best"]
+
+    def _save(self, checkpoint: Path) -> None:
+        weights.save(
+            checkpoint,
+            self.network,
+            optimiser=self.optimiser.state_dict(),
+            plateau=self.plateau.state_dict(),
+            history=[asdict(point) for point in self.history],
+            best=self.best,
+        )
+
+    def _train_to_next_validation(self, on_step: Callable[[int], None]) -> None:
+        last = self.history[-1] if self.history else Progress(0, 0, 0, 0, 0, 0)
+        began, seen, losses = time.process_time(), last.examples, []
+        stop = min(last.step + self.examples.epoch_steps, self.schedule.steps)
+        self.network.train(self.teacher is None)  # adapting leaves batch statistics as they are
+        for step in range(last.step, stop):
+            power, truth = self.examples.batch(step, self.seed)
+            losses.append(self._learn(step, power, truth.to(self.device)))
+            seen += len(truth)
+            on_step(step + 1)
+        loss, accuracy = self._validate()
+        minutes = last.cpu_minutes + (time.process_time() - began) / 60
+        self.history.append(
+            Progress(stop, seen, minutes, sum(losses) / len(losses), loss, accuracy)
+        )
+        if self.schedule.kind == "plateau":
+            self.plateau.step(accuracy)
+        if self.schedule.kind == "cosine" or self._since_best() == 0:
+            self.best = copy.deepcopy(self.network.state_dict())
+
+    def _since_best(self) -> int:
+        accuracies = [point.validation_accuracy for point in self.history]
+        if not accuracies or not self._validation:
+            return 0
+        return len(accuracies) - 1 - accuracies.index(max(accuracies))
+
+    def _learn(self, step: int, power: Tensor, truth: Tensor) -> float:
+        if self.schedule.kind == "cosine":
+            done = (step + 0.5) / self.schedule.steps
+            share = min(done / 0.04, (1 + math.cos(math.pi * done)) / 2)
+            self.optimiser.param_groups[0]["lr"] = self.schedule.learning_rate * share
+        levels = self._levels(power)
+        logits = self._logits(self.network, levels)
+        if self.teacher:
+            with torch.no_grad():
+                loss = _loss(logits.detach(), truth)
+        loss = _loss(logits, truth)
+        self.optimiser.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        self.optimiser.step()
+        return loss.item()
+
+    @torch.no_grad()
+    def _validate(self) -> tuple[float, float]:
+        self.network.eval()
+        losses, right = [], []
+        for power, truth in self._validation:
+            logits = self._logits(self.network, self._levels(power)).cpu()
+            losses.append(_loss(logits, truth))
+            right.append((logits.argmax(2) == truth)[truth >= 0])
+        if not losses:
+            return math.nan, math.nan
+        return torch.stack(losses).mean().item(), torch.cat(right).float().mean().item()
+
+    def _levels(self, power: Tensor) -> Tensor:
+        levels, _ = self.network.front_end.levels(power.to(self.device))
+        return levels.contiguous(memory_format=torch.channels_last)
+
+    def _logits(self, network: Network, levels: Tensor) -> Tensor:
+        with torch.autocast(self.device.type, torch.bfloat16, _has_bfloat16(self.device)):
+            return network.logits(levels).float()
+
+
+def _loss(logits: Tensor, truth: Tensor) -> Tensor:
+    """Cross-entropy of every known score. Where a call is only `SOMEWHERE`, the best score counts."""
+    known = truth >= 0
+    each = F.cross_entropy(logits.transpose(1, 2), truth.clamp(min=0), reduction="none") * known
+    loss = each.sum() / known.sum().clamp(min=1)
+    if truth.shape[1] == 1:
+        return loss
+    # One wrong frame makes a false alarm, so each example's worst background frame counts extra.
+    worst = (each * (truth != CALL)).amax(1)
+    places = (truth == SOMEWHERE) | (truth == CALL)
+    best = logits.log_softmax(2)[..., CALL].masked_fill(~places, -100).amax(1) * places.any(1)
+    return loss + 0.15 * (worst - best).mean()
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu._is_avx512_bf16_supported())

@@ -1,0 +1,101 @@
+"""What was found in one recording, and how much of it was heard."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
+
+import numpy as np
+
+from orca_integrations.annotations import Event, Recording, merge_channels, with_clock
+from orca_plugin import intervals
+from orca_plugin.audio import Audio, AudioFile
+from orca_plugin.engine import Engine
+from orca_plugin.events import stretches
+from orca_plugin.scoring import Scores
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`events` has a row for each channel. `analysed` is the effort: seconds that were scored."""
+
+    recording: Recording
+    events: list[Event] = field(default_factory=list, repr=False)
+    analysed: list[intervals.Interval] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    clock_source: str = ""
+    error: str = ""
+
+    @classmethod
+    def failed(cls, path: Path, error: str) -> Self:
+        return cls(Recording(path, 0, 0, 0), error=error)
+
+    @property
+    def status(self) -> Literal["analysed", "not analysed", "failed"]:
+        return "failed" if self.error else "analysed" if self.analysed else "not analysed"
+
+    @property
+    def analysed_s(self) -> float:
+        return intervals.length(self.analysed)
+
+    @property
+    def calls(self) -> list[Event]:
+        """The events, with those that overlap across channels joined."""
+        return merge_channels(self.events) if self.recording.channels > 1 else self.events
+
+    def starting_at(self, start_utc: datetime | None, source: str) -> Self:
+        if start_utc is None or (start_utc, source) == (
+            self.recording.start_utc,
+            self.clock_source,
+        ):
+            return self
+        return replace(
+            self,
+            recording=replace(self.recording, start_utc=start_utc),
+            events=[with_clock(event, start_utc) for event in self.events],
+            clock_source=source,
+        )
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """The events, with the columns of `detections.csv`."""
+        from orca_integrations.frames import to_dataframe
+
+        return to_dataframe(self.events)
+
+
+def analyse(engine: Engine, audio: Audio, scores: Scores) -> Analysis:
+    """Everything that follows from a sound's scores."""
+    file = str(audio.path) if isinstance(audio, AudioFile) else ""
+    events = [replace(event, file=file) for event in engine.name(audio, engine.find(audio, scores))]
+    series = engine.grid(audio.frames, audio.sample_rate).series(scores.values[0])
+    analysed = intervals.union(
+        (
+            int(series.starts[first]) / series.sample_rate,
+            int(series.ends[stop - 1]) / series.sample_rate,
+        )
+        for first, stop in stretches(~np.isnan(scores.values).all(0))
+    )
+    recording = Recording(Path(file), audio.sample_rate, audio.frames, audio.channels)
+    return Analysis(recording, events, analysed, _notes(engine, audio, scores))
+
+
+def _notes(engine: Engine, audio: Audio, scores: Scores) -> list[str]:
+    metadata, notes = engine.model.metadata, []
+    skipped = np.isnan(scores.values).all(1)
+    if isinstance(audio, AudioFile) and audio.cut_off:
+        notes.append("cut off, and analysed as far as it goes")
+    if isinstance(audio, AudioFile) and audio.layout and audio.layout.overrun:
+        notes.append("its header gives too short a length, so it was read to its real end")
+    if audio.sample_rate < metadata.lowest_sample_rate:
+        return [*notes, f"not analysed: its sample rate is below {metadata.lowest_sample_rate} Hz"]
+    if skipped.all():
+        return [*notes, "not analysed: it holds only digital silence"]
+    if audio.sample_rate < 2 * metadata.band_hz[-1]:
+        low, high = audio.sample_rate / 2000, metadata.band_hz[-1] / 1000
+        notes.append(f"lacks {low:g} to {high:.0f} kHz of the model's band, so calls may be missed")
+    channels = np.array(engine.channels(audio.channels))
+    notes += [f"channel {n} was skipped: it is silent, or a copy" for n in channels[skipped]]
+    return notes

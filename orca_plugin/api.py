@@ -1,0 +1,121 @@
+"""Detecting from Python."""
+
+import os
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from orca_integrations.errors import InputError, UsageError
+from orca_plugin.analysis import Analysis, analyse
+from orca_plugin.audio import (
+    MAX_CHANNELS,
+    MAX_SAMPLE_RATE,
+    SUFFIXES,
+    UNDECODABLE,
+    AudioArray,
+    AudioFile,
+    find_audio,
+)
+from orca_plugin.engine import Engine, Settings
+from orca_plugin.starts import Starts
+
+PathLike = str | os.PathLike[str]
+
+
+class Detector:
+    """Loads the models once, for any number of recordings.
+
+    Options are `model`, `call_model`, `threshold`, `window_s`, `hop_s`, `channels`, `device` and
+    `workers`, as for the `detect` command.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        self.engine = Engine(Settings(**options))
+
+    def detect(
+        self,
+        audio: PathLike | ArrayLike,
+        sample_rate: int | None = None,
+        *,
+        start_time: str | datetime | None = None,
+        timezone: str | None = None,
+    ) -> Analysis:
+        """Finds the calls in a file, or in samples shaped [time] or [time, channel]."""
+        starts = Starts.parse(start_time, timezone)
+        if not isinstance(audio, str | os.PathLike):
+            samples = _array(np.asarray(audio), sample_rate)
+            analysis = analyse(self.engine, samples, self.engine.score(samples))
+            return analysis.starting_at(starts.start_utc, "--start-time")
+        if sample_rate is not None:
+            raise UsageError("A file gives its own sample rate. Leave sample_rate out.")
+        with AudioFile(Path(audio).absolute()) as file:
+            analysis = analyse(self.engine, file, self.engine.score(file))
+        return analysis.starting_at(*starts.of(file.path))
+
+    def run(
+        self,
+        paths: PathLike | Iterable[PathLike],
+        out: PathLike,
+        *,
+        formats: Collection[str] = (),
+        scores: bool = False,
+        start_time: str | datetime | None = None,
+        timezone: str | None = None,
+        force: bool = False,
+    ) -> list[Analysis]:
+        """Writes a result folder for files and folders. A file that fails has an `error`."""
+        from orca_plugin import batch
+
+        found = recordings_in([paths] if isinstance(paths, str | os.PathLike) else paths)
+        starts = Starts.parse(start_time, timezone)
+        request = batch.Request(found, Path(out), formats, scores, starts, force)
+        return batch.run(self.engine, request).analyses
+
+
+def detect(
+    audio: PathLike | ArrayLike,
+    sample_rate: int | None = None,
+    *,
+    start_time: str | datetime | None = None,
+    timezone: str | None = None,
+    **options: Any,
+) -> Analysis:
+    """Finds the calls in one file or array. Options are those of `Detector`."""
+    return Detector(**options).detect(audio, sample_rate, start_time=start_time, timezone=timezone)
+
+
+def recordings_in(paths: Iterable[PathLike]) -> list[Path]:
+    """Full paths of the recordings, with any audio that cannot be decoded, so that it is named."""
+    paths = list(paths)
+    found = find_audio(paths, SUFFIXES | UNDECODABLE.keys())
+    decoded = {path.with_suffix("") for path in found if path.suffix.lower() in SUFFIXES}
+    found = [
+        p for p in found if p.suffix.lower() not in UNDECODABLE or p.with_suffix("") not in decoded
+    ]
+    if not found:
+        where = ", ".join(map(str, paths))
+        raise InputError(
+            f"There is no WAV, FLAC, AIFF, MP3 or Ogg file in {where}. Check the path."
+        )
+    # The folder is resolved but not the name, which may hold the time where a link's target does not.
+    return [path.parent.resolve() / path.name for path in found]
+
+
+def _array(samples: np.typing.NDArray[Any], sample_rate: int | None) -> AudioArray:
+    if (
+        sample_rate is None
+        or sample_rate != int(sample_rate)
+        or not 0 < sample_rate <= MAX_SAMPLE_RATE
+    ):
+        raise UsageError(f"An array needs sample_rate, in whole Hz up to {MAX_SAMPLE_RATE}.")
+    shaped = samples.ndim == 1 or (samples.ndim == 2 and 0 < samples.shape[1] <= MAX_CHANNELS)
+    if not shaped or samples.dtype.kind not in "fiu":
+        raise UsageError(
+            f"The samples are {samples.dtype} in the shape {samples.shape}. Give real numbers as "
+            "[time] or [time, channel]; transpose an array that has its channels first."
+        )
+    return AudioArray(samples, int(sample_rate))

@@ -1,0 +1,34 @@
+"""`orca-plugin demo`"""
+
+import io
+from pathlib import Path
+
+import click
+
+from orca_integrations.errors import InputError
+from orca_integrations.files import write_whole
+from orca_plugin.cli.detect import detect
+from orca_plugin.cli.options import say
+
+
+@click.command()
+@click.option("--out", type=Path, default="orca-demo", show_default=True, metavar="DIR")
+@click.pass_context
+def demo(context: click.Context, out: Path) -> None:
+    """Make a short synthetic recording, and find the calls in it."""
+    import soundfile
+
+    from orca_plugin import demonstration
+
+    path, sound = out / "synthetic_20260101T120000Z.wav", io.BytesIO()
+    soundfile.write(sound, demonstration.synthesise(), demonstration.SAMPLE_RATE, format="WAV")
+    if not path.exists():
+        write_whole(path, sound.getvalue())
+    elif path.stat().st_size != len(sound.getvalue()):
+        raise InputError(f"{path} is not the demonstration's recording. Give another --out folder.")
+    say(
+        f"Made {path}. It is synthetic, with no real whale in it: "
+        f"{len(demonstration.CALLS)} calls, a passing boat and a few seconds of silence."
+    )
+    with detect.make_context("detect", ["--out", str(out), "--", str(path)], context) as inner:
+        detect.invoke(inner)

@@ -1,0 +1,89 @@
+"""`orca-plugin detect`"""
+
+import re
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+from orca_plugin.cli.options import engine_options, needs_extra, say
+
+
+def _shard(context: click.Context, option: click.Parameter, text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter("give I/N with I from 1 to N, as in 3/20")
+    return int(match[1]), int(match[2])
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("--out", type=Path, metavar="DIR", help="The result folder.  [required]")
+@click.option(
+    "--format",
+    "formats",
+    multiple=True,
+    type=click.Choice(["raven", "audacity", "pamguard"], case_sensitive=False),
+    help="Besides detections.csv, write only this. Repeat for more.",
+)
+@click.option("--scores", is_flag=True, help="Also write every score, before smoothing.")
+@engine_options
+@click.option("--start-time", metavar="T", help="When a single recording began.")
+@click.option("--timezone", metavar="Z", help="The zone of times that name none: UTC, -07:00, ...")
+@click.option("--shard", default="1/1", callback=_shard, metavar="I/N", help="Do one part of N.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+@click.option("--dry-run", is_flag=True, help="Only take stock of the recordings.")
+@click.option("--force", is_flag=True, help="Replace tables even if they have been edited.")
+def detect(
+    paths: tuple[str, ...],
+    out: Path | None,
+    formats: tuple[str, ...],
+    scores: bool,
+    start_time: str | None,
+    timezone: str | None,
+    shard: tuple[int, int],
+    scheduler: str | None,
+    dry_run: bool,
+    force: bool,
+    **settings: Any,
+) -> None:
+    """Find killer whale calls in recordings, or in folders of them.
+
+    A second run adds to the result folder, and carries on where a stopped one left off.
+    """
+    from tqdm import tqdm
+
+    from orca_plugin import batch
+    from orca_plugin.api import recordings_in
+    from orca_plugin.cli.summary import summary_lines
+    from orca_plugin.engine import Engine, Settings
+    from orca_plugin.starts import Starts
+
+    if out is None and not dry_run:
+        raise click.UsageError("Missing option '--out'.")
+    if scheduler:
+        with needs_extra("cluster"):
+            import orca_plugin.cluster  # noqa: F401
+    began, starts = time.perf_counter(), Starts.parse(start_time, timezone)
+    engine, found = Engine(Settings(**settings)), recordings_in(paths)
+    if out is None or dry_run:
+        from orca_plugin.cli.stock import take_stock
+
+        raise click.exceptions.Exit(take_stock(engine, batch.share(found, *shard), starts))
+
+    request = batch.Request(found, out, formats, scores, starts, force, shard, scheduler)
+    total = sum(map(batch.size_of, batch.share(found, *shard)))
+    tqdm.set_lock(lock := threading.RLock())  # its own would import multiprocessing
+    shape = "{percentage:3.0f}% |{bar}| {elapsed} gone, {remaining} to go"
+    with tqdm(total=total + 1, bar_format=shape, leave=False, smoothing=0.05, disable=None) as bar:
+
+        def progress(size: float) -> None:
+            with lock:
+                bar.update(size)
+
+        summary = batch.run(engine, request, progress)
+    say("\n".join(summary_lines(engine, request, summary, time.perf_counter() - began)))
+    if any(analysis.error for analysis in summary.analyses):
+        raise click.exceptions.Exit(1)

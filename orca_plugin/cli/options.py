@@ -1,0 +1,82 @@
+"""Options and output that several commands share."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import click
+
+from orca_integrations.errors import InputError
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_ENGINE_OPTIONS = [
+    click.option(
+        "--model",
+        default="detector",
+        show_default=True,
+        metavar="NAME|FILE",
+        help="The detector: bundled, or an .onnx file from train or export.",
+    ),
+    click.option(
+        "--call-model",
+        default="none",
+        show_default=True,
+        metavar="NAME|FILE|none",
+        help="The model that names call types.",
+    ),
+    click.option(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="The score that an event must reach. Lower finds more.  [default: the model's]",
+    ),
+    click.option(
+        "--window", "window_s", type=float, metavar="S", help="A sliding window's length."
+    ),
+    click.option("--hop", "hop_s", type=float, metavar="S", help="The step between windows."),
+    click.option(
+        "--channel",
+        "channels",
+        type=int,
+        multiple=True,
+        metavar="N",
+        help="Analyse only this channel, counted from 1. Repeat for more.",
+    ),
+    click.option(
+        "--device",
+        type=click.Choice(["auto", "cpu", "cuda"], case_sensitive=False),
+        default="auto",
+        show_default=True,
+        help="auto takes an NVIDIA GPU where there is one.",
+    ),
+    click.option(
+        "--workers",
+        type=click.IntRange(1, 1024),
+        metavar="N",
+        help="Threads to use.  [default: one for each core]",
+    ),
+]
+
+
+def engine_options(command: F) -> F:
+    """Adds an option for each field of `engine.Settings`, under that field's name."""
+    for option in reversed(_ENGINE_OPTIONS):
+        command = option(command)
+    return command
+
+
+def say(text: str = "") -> None:
+    click.echo(text, err=True)
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Turns a failed import into the command that installs what is missing."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"This needs {error.name}, from the {extra} extra. "
+            f'In the project\'s folder, run: pip install ".[{extra}]"'
+        ) from error

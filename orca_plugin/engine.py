@@ -1,0 +1,171 @@
+"""The engine: audio to scores, scores to events, events to call types."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from orca_integrations.annotations import Event
+from orca_integrations.errors import InputError, UsageError
+from orca_plugin import boxes, naming
+from orca_plugin.audio import Audio
+from orca_plugin.events import Series, averaged, find_runs, pooled
+from orca_plugin.model import Model
+from orca_plugin.runtime import Device, usable_cores
+from orca_plugin.scoring import Grid, Scores, blocks, score_block
+
+T = TypeVar("T")
+MAX_WINDOW_S = 60.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of a run. None takes the model's own value; no `channels` means all of them."""
+
+    model: str | os.PathLike[str] = "detector"
+    call_model: str | os.PathLike[str] | None = None
+    threshold: float | None = None
+    window_s: float | None = None
+    hop_s: float | None = None
+    channels: Sequence[int] = ()
+    device: Device = "auto"
+    workers: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.threshold is not None and not 0 < self.threshold <= 1:
+            raise UsageError(f"The threshold is {self.threshold}. Give one above 0, up to 1.")
+        for name, seconds in {"window": self.window_s, "hop": self.hop_s}.items():
+            if seconds is not None and not 0.01 <= seconds <= MAX_WINDOW_S:
+                raise UsageError(f"The {name} is {seconds} s. Give 0.01 to {MAX_WINDOW_S:.0f} s.")
+        if min(self.channels, default=1) < 1:
+            raise UsageError("Channels count from 1.")
+
+
+class Engine:
+    """The loaded models, and the threads that run them."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.model = Model(settings.model, settings.device)
+        self.device = self.model.device
+        metadata = self.model.metadata
+        if metadata.task != "detector":
+            raise UsageError(f"{self.model.name} names call types. Give it as --call-model.")
+        self.call_model = None
+        if settings.call_model and settings.call_model != "none":
+            self.call_model = Model(settings.call_model, self.device)
+            second = self.call_model.metadata
+            if second.task == "detector" and len(second.classes) == 2:
+                raise UsageError(f"{self.call_model.name} is a detector. Give it as --model.")
+        self.smoothing = metadata.smoothing.at(settings.threshold)
+        self._sliding = self._sliding_window()
+        self._steps = metadata.window, metadata.hop
+        if self._sliding and not metadata.scores_frames:
+            self._steps, self._sliding = self._sliding, None
+        self.workers = settings.workers or usable_cores()
+        self._pool = ThreadPoolExecutor(self.workers)
+
+    def _sliding_window(self) -> tuple[int, int] | None:
+        """The window and hop that were asked for, in samples. The papers' hop is a quarter window."""
+        metadata, window_s, hop_s = self.model.metadata, self.settings.window_s, self.settings.hop_s
+        if window_s is None and hop_s is None:
+            return None
+        rate = metadata.sample_rate
+        window_s = window_s or (2.0 if metadata.scores_frames else metadata.window / rate)
+        hop_s = hop_s or window_s / 4
+        if hop_s > window_s:
+            raise UsageError(f"A hop of {hop_s} s would skip audio. Give at most {window_s} s.")
+        return round(window_s * rate), round(hop_s * rate)
+
+    @property
+    def description(self) -> dict[str, str]:
+        return {
+            "model": self.model.name,
+            "call_model": self.call_model.name if self.call_model else "none",
+            "licence": self.model.metadata.licence,
+        }
+
+    @cached_property
+    def recipe(self) -> dict[str, dict[str, Any]]:
+        """All that a recording's scores, and then its events, depend on besides its samples."""
+        call_model = self.call_model
+        scores = {
+            "model": self.model.sha256,
+            "window and hop": list(self._steps),
+            "channels": sorted(set(self.settings.channels)),
+        }
+        events = {
+            "threshold": vars(self.smoothing),
+            "pooling window and hop": self._sliding and list(self._sliding),
+            "call model": call_model and call_model.sha256,
+        }
+        return {"scores": scores, "events": events}
+
+    def channels(self, count: int) -> list[int]:
+        """The channels to analyse, in a recording that has `count`."""
+        if max(self.settings.channels, default=1) > count:
+            wanted = max(self.settings.channels)
+            raise InputError(f"it has no channel {wanted}, only {count}. Change --channel.")
+        return sorted(set(self.settings.channels)) or list(range(1, count + 1))
+
+    def grid(self, frames: int, sample_rate: int) -> Grid:
+        rate = self.model.metadata.sample_rate
+        return Grid(rate, frames * rate // sample_rate, *self._steps)
+
+    def score(self, audio: Audio, on_share: Callable[[float], object] = float) -> Scores:
+        """Scores every step of every channel, and reports each block's share as it is done."""
+        channels, grid = self.channels(audio.channels), self.grid(audio.frames, audio.sample_rate)
+        scores = Scores.blank(len(channels), len(grid))
+
+        def fill(steps: range) -> None:
+            scores.put(steps, score_block(self.model, audio, grid, steps, channels))
+            on_share(len(steps) / len(grid))
+
+        if audio.sample_rate >= self.model.metadata.lowest_sample_rate:
+            self._map(fill, blocks(self.model, audio, grid))
+        return scores
+
+    def series(self, grid: Grid, values: np.typing.NDArray[np.float32]) -> Series:
+        """One channel's scores, pooled if a sliding window was asked of a model of frames."""
+        if self._sliding:
+            return pooled(grid.series(values), *self._sliding)
+        return grid.series(values)
+
+    def find(self, audio: Audio, scores: Scores) -> list[Event]:
+        """The boxes in a sound's scores, in order of time."""
+        metadata, grid = self.model.metadata, self.grid(audio.frames, audio.sample_rate)
+        events = []
+        for row, channel in enumerate(self.channels(audio.channels)):
+            for target in metadata.targets:
+                values = scores.values[row] * (scores.classes[row] == target)
+                series = self.series(grid, averaged(values, self.smoothing.average))
+                for start, end, score in find_runs(series, self.smoothing):
+                    first = min(start // grid.hop, len(grid) - 1)
+                    last = max(first, -((grid.window - end) // grid.hop))
+                    outlines = scores.outlines[row, first : last + 1]
+                    band = boxes.band_hz(outlines, metadata.band_hz, audio.sample_rate / 2)
+                    times = start / grid.sample_rate, end / grid.sample_rate
+                    label = metadata.classes[target]
+                    events.append(Event(*times, label, "", channel, *band, round(score, 3)))
+        return sorted(events, key=lambda event: (event.start_s, event.channel))
+
+    def name(self, audio: Audio, events: Sequence[Event]) -> list[Event]:
+        """The events with their call types, if there is a model for those."""
+        model, tight = self.call_model, self.model.metadata.scores_frames and not self._sliding
+        if model is None:
+            return list(events)
+        batches = [events[i : i + naming.BATCH] for i in range(0, len(events), naming.BATCH)]
+        named = self._map(lambda batch: naming.name_calls(model, audio, batch, tight), batches)
+        return [event for batch in named for event in batch]
+
+    def _map(self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+        return list(self._pool.map(function, items))
+
+    def cancel(self) -> None:
+        """Drops the work that has not begun."""
+        pool, self._pool = self._pool, ThreadPoolExecutor(self.workers)
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Audio whose content is known, for training and evaluation."""

@@ -1,0 +1,93 @@
+"""Starting onnxruntime on the right device, and never on another without saying so."""
+
+import contextlib
+import ctypes
+import io
+import logging
+import os
+import sys
+from typing import Any, Literal
+
+from orca_integrations.errors import UsageError
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, on import
+import onnxruntime
+
+Device = Literal["auto", "cpu", "cuda"]
+Session = Any
+
+_CUDA = "CUDAExecutionProvider"
+_CUDA_OPTIONS = {
+    "use_tf32": "0",  # TF32's ten bits would bury the quiet bins of the spectrum
+    "cudnn_conv_algo_search": "HEURISTIC",  # the default times every algorithm on each new shape
+}
+_NO_DEVICE = 100  # CUDA_ERROR_NO_DEVICE
+
+log = logging.getLogger(__name__)
+
+
+class _UnusableError(Exception):
+    """Why an NVIDIA card cannot be used, and the cure."""
+
+
+def usable_cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))  # a cluster job may use only some
+    return os.cpu_count() or 1
+
+
+def open_session(model: bytes, device: Device) -> tuple[Session, Device]:
+    """A session and its device. It uses one thread: callers run several blocks at once."""
+    if device not in ("auto", "cpu", "cuda"):
+        raise UsageError(f"{device!r} is not a device. Give auto, cpu or cuda.")
+    session = _session(model, "CPUExecutionProvider")
+    try:
+        if device != "cpu" and has_nvidia_card():
+            return _cuda_session(model), "cuda"
+        if device == "cuda":
+            raise _UnusableError("none was found. Check nvidia-smi, or give --device cpu.")
+    except _UnusableError as cause:
+        if device == "cuda":
+            raise UsageError(f"Cannot use an NVIDIA GPU: {cause}") from cause
+        log.warning("Using the CPU, not the NVIDIA GPU: %s", cause)
+    return session, "cpu"
+
+
+def has_nvidia_card() -> bool:
+    """Asks the driver, because onnxruntime prints errors when asked for a card that is absent."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    status = driver.cuInit(0)
+    if status not in (0, _NO_DEVICE):
+        raise _UnusableError(f"its driver failed with CUDA error {status}. Reinstall the driver.")
+    return bool(status == 0)
+
+
+def _cuda_session(model: bytes) -> Session:
+    if _CUDA not in onnxruntime.get_available_providers():
+        raise _UnusableError(
+            "the CPU build of onnxruntime is in the way. Run: pip uninstall onnxruntime "
+            'onnxruntime-gpu, then pip install "onnxruntime-gpu[cuda,cudnn]"'
+        )
+    onnxruntime.set_default_logger_severity(4)
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):  # it prints each library that is missing
+            onnxruntime.preload_dlls()
+        session = _session(model, (_CUDA, _CUDA_OPTIONS))
+        if _CUDA in session.get_providers():
+            return session
+        cause = "the CUDA libraries did not load"
+    except Exception as error:  # onnxruntime's errors share no other base
+        cause = f"CUDA did not start ({' '.join(str(error).split())[-160:]})"
+    raise _UnusableError(
+        f'{cause}. Run: pip install "onnxruntime-gpu[cuda,cudnn]", and update the NVIDIA driver.'
+    )
+
+
+def _session(model: bytes, provider: object) -> Session:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(model, options, [provider], enable_fallback=False)
