@@ -96,7 +96,7 @@ class Placer:
         nameless = not events or any(not (event.file or event.clock_only) for event in events)
         sequence = self.timeline
         if any(event.unplaced for event in events):
-            sequence = self._sequence_of(source.name, events, named)
+            sequence = self._sequence_of(source.name, events, named, bool(listed))
         elif nameless and (own := self._matcher.namesake(table) or self._only):
             named[""] = own
 
@@ -134,8 +134,10 @@ class Placer:
             return None
         return self.timeline.within(recording, event, event.start_s)
 
-    def _sequence_of(self, name: str, events: list[Event], named: dict[str, Recording]) -> Timeline:
-        """The files that were open in Raven: all that are given, or else those that are named."""
+    def _sequence_of(
+        self, name: str, events: list[Event], named: dict[str, Recording], listed: bool
+    ) -> Timeline:
+        """The files that were open in Raven: those listed, or all given, or else those named."""
         anchors = [
             (named.get(file), event.sequence_s)
             for event in events
@@ -143,7 +145,8 @@ class Placer:
         ]
         in_table = set(named.values())
         given = self.timeline.recordings.values()
-        for timeline in (self.timeline, Timeline(r for r in given if r in in_table)):
+        choices = [self.timeline, Timeline(r for r in given if r in in_table)]
+        for timeline in [Timeline(named.values())] if listed else choices:
             if all(recording and timeline.spans(recording, at) for recording, at in anchors):
                 return timeline
         raise InputError(

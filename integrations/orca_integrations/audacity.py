@@ -16,7 +16,7 @@ SUFFIX = ".orca.labels.txt"
 _OUR_LABEL = "killer_whale"
 _OUR_TEXT = re.compile(rf"{_OUR_LABEL}(?: (\S+))? (-?\d+\.\d\d)")
 # Audacity exports six decimals. A spreadsheet drops zeros, quotes cells and doubles quotes.
-_NOT_AS_EXPORTED = re.compile(r'^(?!\\|-?\d+[.,]\d{6}\t-?\d+[.,]\d{6}\t).|\t".*"".*"$', re.M)
+_NOT_AS_EXPORTED = re.compile(r'^(?!\\|-?\d+[.,]\d{6}\t-?\d+[.,]\d{6}\t).|\t"[^\t\n]*""', re.M)
 _UNDEFINED_HZ = -1.0
 _STARTS_WITH_TIME = re.compile(r'\s*"?[+-]?[.,]?\d')
 

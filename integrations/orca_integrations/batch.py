@@ -158,13 +158,23 @@ class Batch:
                 self.failures.append(str(error))
             else:
                 self.sources.append(source)
-                self.notes.update(dict.fromkeys(source.notes, 1))
+        self._gather_notes()
         # PAMGuard's folders hold every module's files side by side.
         if other_data and self.sources:
             files = counted(len(other_data), "PAMGuard file")
             self.notes[f"Passed over {files} without detections. {other_data[0]}"] += 1
         else:
             self.failures += other_data
+
+    def _gather_notes(self) -> None:
+        """Say each thing once. Among many files, what holds for just one comes with its name."""
+        names = defaultdict(set)
+        for source in self.sources:
+            for note in source.notes:
+                names[note].add(source.name)
+        for note, (name, *others) in names.items():
+            named = len(self.sources) > 1 and not others and not note.startswith(name)
+            self.notes[f"{name}: {note}" if named else note] = 1 + len(others)
 
     def _read(self, item: Any) -> Source:
         options = self._options.reading
@@ -177,6 +187,10 @@ class Batch:
         return read_file(item, options)
 
     def _place(self, source: Source, only: bool) -> None:
+        if self._options.start:  # it overrules the table's own clock times
+            source.events = [
+                e if e.clock_only else replace(e, start_utc=None) for e in source.events
+            ]
         placed = self._placer.place(source)
         nameless = not any(e.file or e.clock_only or e.unplaced for e in source.events)
         if only and nameless and len(placed.covered) == 1:  # the other recordings play no part

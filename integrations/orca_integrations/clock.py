@@ -9,6 +9,8 @@ from orca_integrations.errors import UsageError
 DateOrder = Literal["dmy", "mdy"]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+_HALF_MILLISECOND = _MILLISECOND / 2
 
 # Abbreviations with several meanings, such as CST, BST and IST, are left out.
 _ZONE_HOURS = {
@@ -143,13 +145,13 @@ def start_from_name(name: str, zone: tzinfo | None) -> datetime | None:
 
 
 def epoch_ms(moment: datetime) -> int:
-    return round((moment - EPOCH) / timedelta(milliseconds=1))
+    return (moment - EPOCH + _HALF_MILLISECOND) // _MILLISECOND
 
 
 def iso(moment: datetime) -> str:
     """UTC to the nearest millisecond, as in `2023-07-15T08:30:00.250Z`."""
-    rounded = moment.astimezone(UTC) + timedelta(microseconds=500)
-    return rounded.isoformat(timespec="milliseconds").removesuffix("+00:00") + "Z"
+    rounded = moment.astimezone(UTC) + _HALF_MILLISECOND
+    return rounded.isoformat("T", "milliseconds").removesuffix("+00:00") + "Z"
 
 
 def _fixed_zone(text: str) -> tzinfo | None:

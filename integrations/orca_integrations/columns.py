@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
@@ -129,7 +129,7 @@ class Cells(Mapping[str, str]):
 class RowReader:
     """Reads a sheet by a layout. A format overrides the steps in which it differs."""
 
-    first_channel = 1
+    counts_channels_from_zero = False
 
     def __init__(self, sheet: Sheet, layout: Layout, options: ReadOptions) -> None:
         self.sheet, self.layout, self.options = sheet, layout, options
@@ -146,8 +146,6 @@ class RowReader:
 
     def read(self) -> Source:
         source = Source(self.sheet.name)
-        if self.layout.channel is not None and "0" in self.sheet.values(self.layout.channel):
-            self.first_channel = 0
         for line, row in self.sheet.rows():
             if row[0] in _TOTALS and self.layout.label != 0:
                 source.notes.append("A row of totals was passed over.")
@@ -156,6 +154,12 @@ class RowReader:
                 source.events += self.events(row)
             except ValueError as error:
                 raise self.sheet.error(line, str(error)) from error
+        channels = {event.channel for event in source.events} - {None}
+        if 0 in channels or (channels and self.counts_channels_from_zero):
+            source.notes.append("The table counts channels from 0, so each is now one higher.")
+            for index, event in enumerate(source.events):
+                if event.channel is not None:
+                    source.events[index] = replace(event, channel=event.channel + 1)
         source.notes += self.notes()
         return source
 
@@ -164,10 +168,8 @@ class RowReader:
             yield f'Labels come from the column "{self.sheet.header[self.layout.label]}".'
         else:
             yield "No label column was found; --label-column names one."
-        if self.first_channel == 0 and self.layout.channel is not None:
-            yield "The table counts channels from 0, so each is now one higher."
         if self._reversed:
-            yield f"Start and end were swapped in {counted(self._reversed, 'row')} that ran back."
+            yield f"Swapped start and end in {counted(self._reversed, 'row')} with the end first."
 
     def events(self, row: Row) -> Iterable[Event]:
         return (self.event(row),)
@@ -233,9 +235,9 @@ class RowReader:
         number = self.number(row, self.layout.channel)
         if number is None:
             return None
-        if number % 1 or not self.first_channel <= number <= MAX_CHANNEL:
+        if number % 1 or not 0 <= number <= MAX_CHANNEL:
             raise ValueError(f"{number:g} is not a channel from 1 to {MAX_CHANNEL}")
-        return int(number) + 1 - self.first_channel
+        return int(number)
 
     def extra(self, row: Row) -> Mapping[str, str]:
         cells = [row[index] for index in self._extras]

@@ -63,7 +63,7 @@ def read(sheet: Sheet, options: ReadOptions) -> Source:
 
 
 def _holds_dates(sheet: Sheet, column: int) -> bool:
-    return bool(re.search(r"\d{4}.*\d:\d", next(sheet.values(column), "")))
+    return bool(re.search(r"\d{4}.*\d:\d", next(sheet.values(column), "")[:60]))
 
 
 def _lacks_zone(sheet: Sheet, column: int) -> bool:
@@ -86,7 +86,7 @@ def _class_columns(sheet: Sheet, layout: Layout) -> list[int]:
 class _KaleidoscopeReader(RowReader):
     """The file's folders have columns of their own."""
 
-    first_channel = 0
+    counts_channels_from_zero = True
 
     def __init__(self, sheet: Sheet, layout: Layout, options: ReadOptions) -> None:
         self._folders = sheet.find_all(("INDIR", "FOLDER"))

@@ -1,15 +1,17 @@
 """Finding the recording that a table names, or that it is named after."""
 
+import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
 from pathlib import Path
 
 from orca_integrations.annotations import Recording
 from orca_integrations.errors import InputError
 from orca_integrations.names import folded, output_stems, path_parts
 
-_KINDS = r"labels?|label.?track|annot\w*|selections?|detections?|raven|audacity|tags?"
+_KINDS = r"labels?|label.?track|annot[a-z]*|selections?|detections?|raven|audacity|tags?"
 _ENDING = re.compile(
     rf"(\.Table\.\d+|\.orca|\.BirdNET(\.\w+)*|\.pamguard|[-._ ]({_KINDS}))*\.\w+$", re.I
 )
@@ -26,7 +28,8 @@ class Matcher:
     """Matches by name, whatever its case or extension. Folders decide between namesakes."""
 
     def __init__(self, recordings: Sequence[Recording]) -> None:
-        self._by_path = {recording.path.resolve(): recording for recording in recordings}
+        self._by_path = {_absolute(recording.path): recording for recording in recordings}
+        self._folders = {r: _absolute(r.path).parts[:-1] for r in recordings}
         self._by_name: dict[str, list[Recording]] = defaultdict(list)
         stems = output_stems(recording.path for recording in recordings)
         for recording in recordings:
@@ -41,9 +44,10 @@ class Matcher:
                 claims[recording].append(file)
         matched = {}
         for recording, names in claims.items():  # north/a.wav is not also south/a.wav
-            best = max(_common_folders(name, recording) for name in names)
+            fits = {n: _common_end(path_parts(n)[:-1], self._folders[recording]) for n in names}
+            best = max(fits.values())
             for name in names:
-                if len(path_parts(name)) == 1 or _common_folders(name, recording) == best:
+                if len(path_parts(name)) == 1 or fits[name] == best:
                     matched[name] = recording
         return matched
 
@@ -54,7 +58,7 @@ class Matcher:
         return self._nearest(table, "", names)
 
     def _named(self, table: Path, file: str) -> Recording | None:
-        for path in _places(table, file):
+        for path in (_absolute(table.parent / file), _absolute(Path(file))):
             if path in self._by_path:
                 return self._by_path[path]
         name = path_parts(file)[-1]
@@ -64,14 +68,13 @@ class Matcher:
         found = next(filter(None, (self._by_name.get(folded(name)) for name in names)), [])
         if len(found) < 2:
             return found[0] if found else None
-        folder = table.resolve().parent
+        folder, written = _absolute(table).parts[:-1], path_parts(file)[:-1]
 
         def nearness(recording: Recording) -> tuple[int, bool, int]:
-            other = recording.path.resolve().parent
-            shared = set(folder.parts).intersection(other.parts)
-            return _common_folders(file, recording), other == folder, len(shared)
+            other = self._folders[recording]
+            return _common_end(written, other), other == folder, len(set(folder) & set(other))
 
-        best, second, *_ = sorted(found, key=nearness, reverse=True)
+        best, second = nlargest(2, found, key=nearness)
         if nearness(best) == nearness(second):
             raise InputError(
                 f"{table} could belong to {best.path} or to {second.path}. "
@@ -80,16 +83,12 @@ class Matcher:
         return best
 
 
-def _places(table: Path, file: str) -> Iterator[Path]:
-    for folder in (table.parent, Path()):
-        try:
-            yield (folder / file).resolve()
-        except OSError:  # a path from another system need not be one here
-            continue
+def _absolute(path: Path) -> Path:
+    """Without asking the file system: a table may name a server that is not to be contacted."""
+    return Path(os.path.normpath(path.absolute()))
 
 
-def _common_folders(file: str, recording: Recording) -> int:
-    """How many folders above the file's name are the same in both paths."""
-    written, real = path_parts(file)[-2::-1], recording.path.absolute().parts[-2::-1]
-    same = [folded(a) == folded(b) for a, b in zip(written, real, strict=False)]
-    return [*same, False].index(False)
+def _common_end(written: Sequence[str], real: Sequence[str]) -> int:
+    """How many folders, counted back from the last, are the same in both paths."""
+    pairs = zip(reversed(written), reversed(real), strict=False)
+    return [*(folded(a) == folded(b) for a, b in pairs), False].index(False)

@@ -1,6 +1,5 @@
 """Numbers with a decimal point or comma, and with or without thousands marks."""
 
-import math
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -22,7 +21,7 @@ def plain_number(text: str) -> float:
         value = float(text)
     except ValueError:
         value = _with_decimal(text, "," if text.rfind(",") > text.rfind(".") else ".")
-    if not math.fabs(value) < _LARGEST:
+    if not -_LARGEST < value < _LARGEST:
         raise ValueError("is not a usable number")
     return value
 

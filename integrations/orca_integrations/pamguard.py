@@ -1,7 +1,6 @@
 """PAMGuard's tables as text: the two CSV files that we write, and dumps of its database."""
 
 import json
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -49,9 +48,9 @@ def is_header(keys: Collection[str]) -> bool:
     return ("utc" in keys or "pclocaltime" in keys) and any(mark in keys for mark in marks)
 
 
-def holds_spans(sheet: Sheet) -> bool:
-    """Whether a table's rows are encounters or groups of detections, with a start and an end."""
-    return sheet.find(*_ENDS) is not None and sheet.find("Duration") is None
+def holds_sounds(sheet: Sheet) -> bool:
+    """Whether a table's events are single sounds, and not encounters or groups of them."""
+    return sheet.find("f1", "startSample", "Duration_millis") is not None
 
 
 def holds_events(sheet: Sheet) -> bool:
@@ -237,7 +236,8 @@ def changed_for_import(event: Event) -> bool:
 
 def _import_text(text: str) -> str:
     """As much of a text as Viewer's importer can take."""
-    return re.sub(r', ?|^"+', " ", one_line(text)).strip()[:LONGEST_TEXT].rstrip()
+    text = one_line(text).replace(", ", " ").replace(",", " ")
+    return text.lstrip('" ')[:LONGEST_TEXT].rstrip()
 
 
 def _start(event: Event) -> datetime:

@@ -49,7 +49,7 @@ def _read(name: str, database: sqlite3.Connection, options: ReadOptions) -> Sour
             )
     else:  # Tables of encounters span the very sounds that the other tables list.
         filled = [table for table in readable if sizes[table]]
-        chosen = [table for table in filled if not pamguard.holds_spans(sheets[table])] or filled
+        chosen = [table for table in filled if pamguard.holds_sounds(sheets[table])] or filled
     if sum(sizes[table] for table in chosen) > MAX_ROWS:
         raise InputError(f"{name} is over the limit of {MAX_ROWS} events. Give --table.")
 

@@ -236,8 +236,10 @@ def _filled_columns(events: Sequence[Event]) -> dict[str, Callable[[Event], str]
 
 def _full_path(file: str) -> str:
     """Where Raven is to look for a sound. A bare name that is not found here gives no path."""
+    if not file or file.startswith(("/", "\\")):
+        return file
     try:
-        return str(Path(file).resolve(strict=True)) if file else ""
+        return str(Path(file).resolve(strict=True))
     except OSError:
         return file if len(path_parts(file)) > 1 else ""
 

@@ -127,7 +127,7 @@ def delimited_sheet(
         line = above + 1
         try:
             for cells in reader:
-                row = [cell.strip() for cell in cells]
+                row = list(map(str.strip, cells))
                 if any(row):
                     yield line, list(map(unprotect, row)) if protected else row
                 line = above + reader.line_num + 1

@@ -13,7 +13,7 @@ _FORMULA = re.compile(r"'*(?![+-]\d+(\.\d*)?([eE][+-]?\d+)?\Z)\s*[=+@\t\r-]")
 
 def protect(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return "'" + text if _FORMULA.match(text) else text
+    return "'" + text if not text[:1].isalnum() and _FORMULA.match(text) else text
 
 
 def unprotect(text: str) -> str:
@@ -48,7 +48,9 @@ def extra_names(events: Iterable[Event]) -> list[str]:
 
 
 def extra_cells(event: Event, names: Sequence[str]) -> list[str]:
-    cells = dict(event.extra.items()) if event.extra else {}
+    if not event.extra:
+        return [""] * len(names)
+    cells = dict(event.extra.items())
     return [cells.get(name, "") for name in names]
 
 
