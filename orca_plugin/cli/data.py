@@ -17,11 +17,12 @@ def data_options(command: F) -> F:
     command = click.option(
         "--leave-out", multiple=True, metavar="NAME", help="Drop this site or group."
     )(command)
+    command = click.option("--split", default="train", help="The part of a corpus.")(command)
     return click.argument("data", nargs=-1, type=Path, metavar="DATA...")(command)
 
 
-def load(data: Sequence[Path], leave_out: Sequence[str]) -> "list[Track]":
+def load(data: Sequence[Path], leave_out: Sequence[str], split: str = "train") -> "list[Track]":
     from orca_plugin.labelled.corpus import read_corpus
 
-    tracks = [track for folder in data for track in read_corpus(folder, "train")]
+    tracks = [track for folder in data for track in read_corpus(folder, split)]
     return [track for track in tracks if not {track.site, track.group} & set(leave_out)]

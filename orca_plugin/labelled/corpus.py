@@ -1,6 +1,8 @@
 """A corpus: a folder of audio that a `manifest.tsv` describes, one row a file."""
 
 import csv
+import math
+import re
 from pathlib import Path
 
 from orca_plugin.labelled.track import IGNORE, KILLER_WHALE, Extent, Span, Track
@@ -41,3 +43,14 @@ def _track(folder: Path, row: dict[str, str]) -> Track:
         credit=row["credit"],
         licence=row["licence"],
     )
+
+
+def opening_s(track: Track) -> float:
+    """How soon the call that a clip's type belongs to must start. Others may follow it."""
+    return 0.7 if track.site == "hallo_denoised" else math.inf
+
+
+def population(call_type: str) -> str:
+    """The letters before a catalogue number: S in S01. Empty for any other name."""
+    match = re.match(r"([A-Z]+)\d", call_type)
+    return match[1] if match else ""

@@ -1,0 +1,1 @@
+"""Measuring a detector, ours or any other, against labelled audio."""

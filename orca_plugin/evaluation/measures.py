@@ -1,0 +1,116 @@
+"""The figures: each is one count over another, with a 95 % interval."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from orca_plugin.evaluation.counting import Counts
+
+FEWEST_GROUPS = 5  # to resample
+_Z = 1.959964
+
+Unit = Literal["count", "seconds", "per hour"]
+
+
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    part: str
+    whole: str
+    unit: Unit = "count"
+
+
+DETECTION = {
+    "calls_found": Measure("Calls found", "found", "calls"),
+    "noise_flagged": Measure("Noise time flagged", "noise flagged s", "noise s", "seconds"),
+    "other_animals_flagged": Measure(
+        "Other animals' time flagged", "other_animal flagged s", "other_animal s", "seconds"
+    ),
+    "between_calls_flagged": Measure(
+        "Time between calls flagged", "between flagged s", "between s", "seconds"
+    ),
+    "false_per_hour": Measure("False events an hour", "effort false", "effort s", "per hour"),
+    "false_per_hour_noise": Measure("... in noise", "noise false", "noise s", "per hour"),
+    "false_per_hour_other_animals": Measure(
+        "... among other animals", "other_animal false", "other_animal s", "per hour"
+    ),
+    "precision": Measure("Events that are on a call", "right", "judged"),
+    "paired_recall": Measure("Recall, one event to one boxed call", "paired", "boxes"),
+    "paired_precision": Measure("Precision, one event to one boxed call", "paired", "pairable"),
+    "time_recall": Measure("Recall by time", "boxed flagged s", "boxed s", "seconds"),
+    "time_precision": Measure("Precision by time", "boxed flagged s", "judged s", "seconds"),
+}
+NAMING = {
+    "names_right": Measure("Names given that are right", "named rightly", "typed named"),
+    "known_names_right": Measure("... to calls of known types", "named rightly", "known named"),
+    "known_named": Measure("Calls of known types named", "known named", "known"),
+    "known_named_rightly": Measure("... named rightly", "named rightly", "known"),
+    "unknown_named": Measure("Calls of unknown types named", "unknown named", "unknown"),
+    "same_population_named": Measure("... of the same population", "rare named", "rare"),
+    "other_populations_named": Measure("... of other populations", "foreign named", "foreign"),
+}
+MEASURES = DETECTION | NAMING
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`part` over `whole`. What is undefined is NaN."""
+
+    part: float
+    whole: float
+    unit: Unit = "count"
+    low: float = math.nan
+    high: float = math.nan
+
+    @property
+    def value(self) -> float:
+        return self.part / self.whole * _scale(self.unit) if self.whole else math.nan
+
+
+def total(measure: Measure, counts: Iterable[Counts]) -> Figure:
+    """The figure without its interval."""
+    rows = [(row.get(measure.part, 0), row.get(measure.whole, 0)) for row in counts]
+    return Figure(sum(row[0] for row in rows), sum(row[1] for row in rows), measure.unit)
+
+
+def estimate(measure: Measure, counts: Iterable[tuple[str, Counts]]) -> Figure:
+    """The figure from the counts of each group's tracks.
+
+    Calls of one encounter are alike, so whole groups are resampled. That gives too narrow an
+    interval where mistakes are few, so it is widened to the score interval of the plain counts.
+    """
+    groups: dict[str, list[Counts]] = defaultdict(list)
+    for group, row in counts:
+        if row.get(measure.whole):
+            groups[group].append(row)
+    totals = [total(measure, groups[name]) for name in sorted(groups)]
+    parts, wholes = np.array([t.part for t in totals]), np.array([t.whole for t in totals])
+    part, whole = float(parts.sum()), float(wholes.sum())
+    ends = _score_interval(part, whole, measure.unit) if whole else []
+    if len(totals) >= FEWEST_GROUPS:
+        random = np.random.default_rng(0)
+        draws = (random.integers(len(totals), size=(100, len(totals))) for _ in range(20))
+        ratios = np.concatenate([parts[drawn].sum(1) / wholes[drawn].sum(1) for drawn in draws])
+        ends += np.quantile(ratios, [0.025, 0.975]).tolist()
+    ends = [end * _scale(measure.unit) for end in ends] or [math.nan]
+    if measure.unit == "seconds" and min(ends) == max(ends):
+        ends = [math.nan]  # no mistake was seen, which does not show that there are none
+    return Figure(part, whole, measure.unit, min(ends), max(ends))
+
+
+def _score_interval(part: float, whole: float, unit: Unit) -> list[float]:
+    """Wilson's for a share, and its Poisson counterpart for a rate. Seconds are no trials."""
+    if unit == "seconds":
+        return []
+    variance = part * (1 - part / whole) if unit == "count" else part
+    spread = _Z * math.sqrt(variance + _Z**2 / 4)
+    divisor = whole + _Z**2 if unit == "count" else whole
+    return [max(0.0, part + _Z**2 / 2 + sign * spread) / divisor for sign in (-1, 1)]
+
+
+def _scale(unit: Unit) -> int:
+    return 3600 if unit == "per hour" else 1

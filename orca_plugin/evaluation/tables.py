@@ -1,0 +1,137 @@
+"""An evaluation as Markdown."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from orca_integrations.source import counted
+from orca_plugin.evaluation.counting import Call
+from orca_plugin.evaluation.measures import DETECTION, MEASURES, NAMING, Figure
+from orca_plugin.evaluation.result import Evaluation
+from orca_plugin.labelled.track import KILLER_WHALE
+from orca_plugin.markdown import table
+
+_SUMMARY = (
+    "calls_found",
+    "noise_flagged",
+    "other_animals_flagged",
+    "between_calls_flagged",
+    "false_per_hour",
+)
+
+
+def markdown(result: Evaluation, level: int) -> str:
+    sections = (f"{'#' * level} {title}\n\n{text}" for title, text in _sections(result) if text)
+    return "\n\n".join([_extent(result), *sections]) + "\n"
+
+
+def _sections(result: Evaluation) -> Iterator[tuple[str, str]]:
+    sites = result.by(lambda track: track.site)
+    sites = sites if len(sites) > 1 else {}
+    detected = any(trial.analysed for trial in result.trials) or not result.types
+    if detected:
+        yield "Detection", _headline(result)
+        yield "Detection by site", _parts("Site", sites, _SUMMARY)
+        sounds = result.by(lambda track: track.detail if track.label != KILLER_WHALE else "")
+        yield "Other sounds", _parts("Sound", sounds, _SUMMARY)
+        yield "Thresholds", _thresholds(result)
+    if result.types:
+        yield "Call types", _figures(_rows(result, NAMING))
+        yield (
+            "Call types by site",
+            _parts("Site", sites, ["names_right", "known_named", "unknown_named"]),
+        )
+    yield "Each call type", _each_type(result)
+
+
+def _extent(result: Evaluation) -> str:
+    tracks = [trial.track for trial in result.trials]
+    files = counted(len({track.path for track in tracks}), "recording")
+    groups = counted(len({track.group for track in tracks}), "group")
+    text = f"{files} in {groups}, {sum(track.duration_s for track in tracks) / 60:.1f} minutes."
+    skipped = sum(not trial.analysed for trial in result.trials if trial.scores)
+    if skipped:
+        text += f" Not analysed, for silence or a low sample rate: {skipped}."
+    unjudged = sum(t.counts["events"] - t.counts["judged"] for t in result.trials)
+    if unjudged:
+        text += f" Events in ignored or unreviewed time, which are not counted: {unjudged:.0f}."
+    return text
+
+
+def _headline(result: Evaluation) -> str:
+    rows = _rows(result, DETECTION)
+    if overlaps := result.overlaps:
+        calls = counted(len(overlaps), "call")
+        rows.append(["Median box overlap", f"{result.median_overlap:.2f}", calls, ""])
+    return _figures(rows)
+
+
+def _rows(result: Evaluation, names: Iterable[str]) -> list[list[str]]:
+    figures = ((MEASURES[name].title, result.figure(name)) for name in names)
+    return [[title, value(f), _counts(f), _interval(f)] for title, f in figures if f.whole]
+
+
+def _figures(rows: Sequence[Sequence[str]]) -> str:
+    return table(["Measure", "Value", "Counts", "95 % interval"], rows)
+
+
+def _parts(title: str, parts: Mapping[str, Evaluation], names: Sequence[str]) -> str:
+    figures = {key: {name: part.figure(name) for name in names} for key, part in parts.items()}
+    names = [name for name in names if any(row[name].whole for row in figures.values())]
+    rows = [[key, *(_cell(row[name]) for name in names)] for key, row in figures.items()]
+    header = [title, *(MEASURES[name].title for name in names)]
+    return table(header, [row for row in rows if any(row[1:])])
+
+
+def _thresholds(result: Evaluation) -> str:
+    first = next(iter(result.sweep.values()), None)
+    names = [name for name in (*_SUMMARY, "precision") if first and first[name].whole]
+    rows = [[f"{t:g}", *(value(row[name]) for name in names)] for t, row in result.sweep.items()]
+    return table(["Threshold", *(MEASURES[name].title for name in names)], rows)
+
+
+def _each_type(result: Evaluation) -> str:
+    types, calls = result.types, [call for call in result.calls if call.span.call_type]
+    kinds: dict[str, list[Call]] = defaultdict(list)
+    for call in calls:
+        kinds[call.span.call_type].append(call)
+    rows = []
+    for kind in sorted(kinds.keys() | types, key=lambda kind: (kind not in types, kind)):
+        own = kinds[kind]
+        right = sum(call.name == kind for call in own)
+        given = sum(call.name == kind for call in calls)
+        row = [kind, str(len(own)), str(sum(call.found for call in own))]
+        if types:
+            row += [str(sum(bool(call.name) for call in own))]
+            row += [str(right), f"{right} of {given}"] if kind in types else ["", ""]
+        rows.append(row)
+    header = ["Type", "Calls", "Found", "Named", "Named rightly", "Uses of the name that are right"]
+    return table(header if types else header[:3], rows if calls else [])
+
+
+def value(figure: Figure) -> str:
+    return _number(figure.value, figure) + ("" if figure.unit == "per hour" else " %")
+
+
+def _number(number: float, figure: Figure) -> str:
+    number *= 1 if figure.unit == "per hour" else 100
+    return "-" if math.isnan(number) else f"{number:.{2 if 0 < number < 1 else 1}f}"
+
+
+def _counts(figure: Figure) -> str:
+    if figure.unit == "per hour":
+        return f"{figure.part:.0f} in {figure.whole / 60:.1f} min"
+    if figure.unit == "seconds":
+        return f"{figure.part:.1f} of {figure.whole:.1f} s"
+    return f"{figure.part:.0f} of {figure.whole:.0f}"
+
+
+def _interval(figure: Figure) -> str:
+    if math.isnan(figure.low):
+        return ""
+    return f"{_number(figure.low, figure)} to {_number(figure.high, figure)}"
+
+
+def _cell(figure: Figure) -> str:
+    details = "; ".join(filter(None, [_counts(figure), _interval(figure)]))
+    return f"{value(figure)} ({details})" if figure.whole else ""

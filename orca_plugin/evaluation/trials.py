@@ -1,0 +1,96 @@
+"""Running a model on labelled tracks."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from orca_integrations.annotations import Event
+from orca_plugin.analysis import analyse
+from orca_plugin.audio import Audio, AudioFile, Floats, read_resampled
+from orca_plugin.engine import Engine
+from orca_plugin.evaluation.counting import Call, Counts, boxes_of, calls_of, count_detections
+from orca_plugin.evaluation.truth import Truth
+from orca_plugin.events import Series
+from orca_plugin.intervals import Interval
+from orca_plugin.labelled.track import KILLER_WHALE, NOISE, OTHER_TYPE, Track
+
+THRESHOLDS = (*(n / 20 for n in range(1, 20)), 0.97, 0.98, 0.99, 0.995, 0.999)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What a detector made of one track. `types` are the call types that it can name.
+
+    `scores` are its raw scores, and `sweep` holds its boxes at other thresholds.
+    """
+
+    track: Track
+    events: Sequence[Event]
+    analysed: Sequence[Interval]
+    types: frozenset[str] = frozenset()
+    scores: Series | None = None
+    threshold: float = 0.5
+    sweep: dict[float, list[Interval]] = field(default_factory=dict)
+
+    @cached_property
+    def truth(self) -> Truth:
+        return Truth(self.track, self.analysed)
+
+    @cached_property
+    def counts(self) -> Counts:
+        return count_detections(boxes_of(self.events), self.truth)
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        return list(calls_of(self.track, self.truth, self.events))
+
+
+class _Channel:
+    """One channel of a sound, as a recorder of no more than `highest_rate` would have it."""
+
+    def __init__(self, audio: Audio, channel: int, highest_rate: int | None) -> None:
+        self._audio, self._channel = audio, channel
+        self.channels = 1
+        self.sample_rate = min(highest_rate or audio.sample_rate, audio.sample_rate)
+        self.frames = audio.frames * self.sample_rate // audio.sample_rate
+
+    def read(self, start: int, stop: int) -> Floats:
+        stop = min(stop, self.frames)
+        if stop <= start:
+            return np.empty((0, 1), np.float32)
+        return read_resampled(self._audio, self.sample_rate, start, stop, self._channel)[:, None]
+
+
+def run_model(engine: Engine, track: Track, sample_rate: int | None = None) -> Trial:
+    """Detects and names calls as `detect` does."""
+    with AudioFile(track.path) as file:
+        audio = _Channel(file, track.channel, sample_rate)
+        scores = engine.score(audio)
+        analysis = analyse(engine, audio, scores)
+    other, sweep = copy(engine), {}
+    for threshold in THRESHOLDS:
+        other.smoothing = engine.model.metadata.smoothing.at(threshold)
+        sweep[threshold] = boxes_of(other.find(audio, scores))
+    series = engine.grid(audio.frames, audio.sample_rate).series(scores.values[0])
+    events, threshold = analysis.events, engine.smoothing.on
+    return Trial(track, events, analysis.analysed, _types(engine), series, threshold, sweep)
+
+
+def name_annotated(engine: Engine, track: Track, sample_rate: int | None = None) -> Trial:
+    """Gives the annotated calls to the call-type model, as if a detector had found just those."""
+    events = [
+        Event(span.start_s, span.end_s, KILLER_WHALE)
+        for span in track.spans
+        if span.label == KILLER_WHALE and span.extent != "somewhere"
+    ]
+    with AudioFile(track.path) as file:
+        named = engine.name(_Channel(file, track.channel, sample_rate), events)
+    return Trial(track, named, [], _types(engine))
+
+
+def _types(engine: Engine) -> frozenset[str]:
+    classes = engine.call_model.metadata.classes if engine.call_model else ()
+    return frozenset(classes) - {NOISE, OTHER_TYPE}
