@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor, nn
 
 from orca_models.frontend import FrontEnd
@@ -10,16 +11,19 @@ from orca_models.resnet import ResNet
 
 
 class Network(nn.Module):
-    def __init__(self, recipe: Recipe, classes: Sequence[str]) -> None:
+    """`rare` types are told apart in training, and reported together as the last class."""
+
+    def __init__(self, recipe: Recipe, classes: Sequence[str], rare: Sequence[str] = ()) -> None:
         super().__init__()
-        self.recipe, self.classes = recipe, tuple(classes)
+        self.recipe, self.classes, self.rare = recipe, tuple(classes), tuple(rare)
+        self.outputs = self.classes + self.rare
         self.provenance: dict[str, str] = {}  # origin, licence
         self.front_end = FrontEnd(recipe.front_end)
         self.encoder = ResNet(self.front_end.channels, recipe.resnet)
         features = self.encoder.outputs
         if recipe.pooling in ("frames", "time"):
             features *= -(-recipe.front_end.bands // self.encoder.band_stride)
-        self.linear = nn.Linear(features, len(classes))
+        self.linear = nn.Linear(features, len(self.outputs))
 
     def forward(self, waveform: Tensor) -> tuple[Tensor, Tensor]:
         """Probabilities [batch, scores, classes], and the spectrogram in dB above background."""
@@ -28,6 +32,16 @@ class Network(nn.Module):
 
     def logits(self, levels: Tensor) -> Tensor:
         """[batch, scores, classes]. There is one score unless the recipe scores frames."""
+        return self.gathered(self.output_logits(levels))
+
+    def gathered(self, logits: Tensor) -> Tensor:
+        """The logits of the classes, from those of all the outputs."""
+        last = len(self.classes) - 1
+        if not self.rare:
+            return logits
+        return torch.cat([logits[..., :last], logits[..., last:].logsumexp(2, keepdim=True)], 2)
+
+    def output_logits(self, levels: Tensor) -> Tensor:
         maps = self.encoder(levels).transpose(1, 2)  # [batch, time, channels, bands]
         match self.recipe.pooling:
             case "frames":

@@ -54,6 +54,9 @@ class Schedule:
     weight_decay: float = 0.05
 
 
+ADAPTING = Schedule(steps=400, learning_rate=5e-4, weight_decay=0.0)
+
+
 @dataclass(frozen=True)
 class Recipe:
     """`pooling` says what one score covers.
@@ -98,6 +101,17 @@ _PAPER = Recipe(
 
 RECIPES: dict[tuple[str, Task], Recipe] = {
     ("fast", "detector"): Recipe(),
+    ("fast", "call-types"): Recipe(
+        task="call-types",
+        front_end=FrontEndSettings(low_hz=300, high_hz=10_000, bands=160),
+        resnet=ResNetSettings((24, 48, 64, 96), time_strides=(1, 2, 2, 1)),
+        pooling="time",
+        example_columns=128,
+        schedule=Schedule(steps=3000),
+        window_s=2.56,
+        hop_s=0.64,
+        smoothing=Smoothing(on=0.7, off=0.7, average=1, min_length_s=0.0),
+    ),
     ("paper", "detector"): _PAPER,
     ("paper", "call-types"): replace(
         _PAPER,

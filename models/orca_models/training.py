@@ -13,12 +13,13 @@ from torch.nn import functional as F
 
 from orca_models import weights
 from orca_models.examples import Examples
-from orca_models.excerpts import CALL, SOMEWHERE
+from orca_models.excerpts import CALL, REHEARSED, SOMEWHERE
 from orca_models.network import Network
 
 # The papers' patience, in validations: before halving the learning rate, and before stopping.
 _HALVE_AFTER, _STOP_AFTER = 4, 10
 _VALIDATION_STEPS = 12
+_KEEPING = 1.0  # the weight of a teacher's logits in the loss
 
 
 @dataclass(frozen=True)
@@ -140,10 +141,14 @@ class Trainer:
             self.optimiser.param_groups[0]["lr"] = self.schedule.learning_rate * share
         levels = self._levels(power)
         logits = self._logits(self.network, levels)
-        if self.teacher:
-            with torch.no_grad():
-                loss = _loss(logits.detach(), truth)
         loss = _loss(logits, truth)
+        rehearsed = truth[:, 0] == REHEARSED
+        if self.teacher and rehearsed.any():
+            with torch.no_grad():
+                taught = self._logits(self.teacher, levels[rehearsed])
+            same = [self.network.outputs.index(name) for name in self.teacher.outputs]
+            drift = logits[rehearsed][..., same] - taught
+            loss = loss + _KEEPING * (drift - drift.mean(2, keepdim=True)).square().mean()
         self.optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         self.optimiser.step()
@@ -154,7 +159,8 @@ class Trainer:
         self.network.eval()
         losses, right = [], []
         for power, truth in self._validation:
-            logits = self._logits(self.network, self._levels(power)).cpu()
+            logits = self.network.gathered(self._logits(self.network, self._levels(power))).cpu()
+            truth = truth.clamp(max=logits.shape[2] - 1)
             losses.append(_loss(logits, truth))
             right.append((logits.argmax(2) == truth)[truth >= 0])
         if not losses:
@@ -167,7 +173,7 @@ class Trainer:
 
     def _logits(self, network: Network, levels: Tensor) -> Tensor:
         with torch.autocast(self.device.type, torch.bfloat16, _has_bfloat16(self.device)):
-            return network.logits(levels).float()
+            return network.output_logits(levels).float()
 
 
 def _loss(logits: Tensor, truth: Tensor) -> Tensor:

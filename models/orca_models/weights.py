@@ -26,6 +26,7 @@ def save(path: Path, network: Network, **extra: Any) -> None:
         "version": VERSION,
         "recipe": asdict(network.recipe),
         "classes": network.classes,
+        "rare": network.rare,
         "provenance": network.provenance,
         "state": network.state_dict(),
     }
@@ -54,7 +55,7 @@ def network_from(stored: dict[str, Any], path: Path) -> Network:
         raise InputError(f"{path}: not orca-plugin weights. Give the .pt file that `train` wrote.")
     if stored["version"] > VERSION:
         raise InputError(f"{path}: written by a newer orca-plugin. Upgrade to read it.")
-    network = Network(Recipe.from_dict(stored["recipe"]), stored["classes"])
+    network = Network(Recipe.from_dict(stored["recipe"]), stored["classes"], stored["rare"])
     network.provenance = stored["provenance"]
     network.load_state_dict(stored["state"])
     return network.eval()

@@ -1,0 +1,81 @@
+"""What a training run will do, and the trainer that does it."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import torch
+
+from orca_models.detector_examples import DetectorExamples
+from orca_models.examples import Examples
+from orca_models.network import Network
+from orca_models.paper_examples import PaperExamples
+from orca_models.recipe import Recipe
+from orca_models.training import Trainer
+from orca_models.type_examples import TypeExamples
+from orca_plugin.labelled.track import Track
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`start` is the model to adapt, if there is one."""
+
+    recipe: Recipe
+    classes: tuple[str, ...]
+    training: Sequence[Track]
+    validation: Sequence[Track]
+    seed: int = 0
+    start: Network | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes with anything that would make an old checkpoint belong to another run."""
+
+        def listed(tracks: Sequence[Track]) -> list[object]:
+            return [(t.path.name, t.channel, t.reviewed, repr(t.spans)) for t in tracks]
+
+        parts = asdict(self.recipe), self.classes, self.seed
+        text = json.dumps([*parts, listed(self.training), listed(self.validation)])
+        digest = hashlib.sha256(text.encode())
+        for tensor in self.start.state_dict().values() if self.start else ():
+            digest.update(tensor.numpy().tobytes())
+        return digest.hexdigest()
+
+    def trainer(self) -> Trainer:
+        torch.manual_seed(self.seed)
+        network = self._network()
+        examples = self._examples(self.training, network, augment=True)
+        validation = self._examples(self.validation, network, False) if self.validation else None
+        return Trainer(network, examples, validation, self.seed, self.start)
+
+    def _network(self) -> Network:
+        rare: set[str] = set()
+        if self.recipe.pooling == "time":
+            rare = {span.call_type for track in self.training for span in track.spans}
+            rare |= set(self.start.rare if self.start else ())
+        network = Network(self.recipe, self.classes, sorted(rare - {"", *self.classes}))
+        if self.start:
+            _carry_over(self.start, network)
+        return network
+
+    def _examples(self, tracks: Sequence[Track], network: Network, augment: bool) -> Examples:
+        rehearse = augment and self.start is not None
+        if self.recipe.pooling == "frames":
+            return DetectorExamples(tracks, self.recipe, rehearse)
+        if self.recipe.pooling == "time":
+            return TypeExamples(tracks, self.recipe, network.outputs, augment, rehearse)
+        return PaperExamples(tracks, self.recipe, self.classes, augment)
+
+
+@torch.no_grad()
+def _carry_over(start: Network, network: Network) -> None:
+    """Copies all that `start` has learnt, and freezes the first half of it."""
+    encoder = network.encoder
+    encoder.load_state_dict(start.encoder.state_dict())
+    for layer in (encoder.conv1, encoder.bn1, encoder.layer1, encoder.layer2):
+        layer.requires_grad_(False)
+    same = [network.outputs.index(name) for name in start.outputs]
+    for old, new in zip(start.linear.parameters(), network.linear.parameters(), strict=True):
+        new[:] = old.mean(0)
+        new[same] = old

@@ -1,0 +1,96 @@
+"""What mixed examples are made of: backgrounds, and the sounds to put in front of them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from orca_models.decoys import DECOYS
+from orca_models.examples import Pool
+from orca_models.excerpts import BACKGROUND, UNKNOWN, Excerpt, cut_excerpts
+from orca_models.mixing import Mixer, broad, quiet_of
+from orca_models.recipe import Recipe
+from orca_models.sounds import Sound
+from orca_plugin.labelled.track import KILLER_WHALE, NOISE, Track
+from orca_plugin.synthesis import Signal
+
+ANIMAL = 0.5  # the share of other animals among backgrounds and added sounds
+OTHER_PITCH = 1.4  # the most by which anything but a call is shifted
+LOWEST_CALL_HZ = 280  # below this, clips of calls hold only rumble
+
+
+@dataclass
+class Scene:
+    power: Tensor  # [columns, bands]
+    truth: Tensor  # [columns]
+    focus: slice  # the columns of its latest sound
+
+
+class Scenery:
+    def __init__(self, tracks: Sequence[Track], recipe: Recipe) -> None:
+        self.settings, self.columns = recipe.front_end, recipe.example_columns
+        self._made_up = min(1200, 8 * recipe.schedule.steps)
+        excerpts = cut_excerpts(tracks, self.settings, context_s=3, longest_s=12)
+        self.with_calls = [e for e in excerpts if e.span.label == KILLER_WHALE]
+        self.noise = by_group(e for e in excerpts if e.span.label == NOISE)
+        self.animals = by_group(e for e in excerpts if e.span.label not in (KILLER_WHALE, NOISE))
+        self._sounds: dict[Excerpt, Sound] = {}
+        self._synthesised: dict[tuple[object, int], Sound] = {}
+
+    def sound(self, excerpt: Excerpt) -> Sound:
+        if excerpt not in self._sounds:
+            lowest_hz = LOWEST_CALL_HZ * (excerpt.span.label == KILLER_WHALE)
+            self._sounds[excerpt] = Sound.lifted_from(excerpt, self.settings, lowest_hz)
+        return self._sounds[excerpt]
+
+    def made_up(self, kind: Callable[[np.random.Generator, int], Signal], number: int) -> Sound:
+        if (kind, number) not in self._synthesised:
+            waveform = kind(np.random.default_rng(number), self.settings.sample_rate)
+            self._synthesised[kind, number] = Sound.made_from(waveform, self.settings)
+        return self._synthesised[kind, number]
+
+    def decoy(self, mixer: Mixer) -> Sound:
+        number = int(mixer.rng.integers(self._made_up))
+        return self.made_up(DECOYS[number % len(DECOYS)], number)
+
+    def other(self, mixer: Mixer) -> Excerpt | None:
+        """Something that is no killer whale, if the data has any."""
+        animal = self.animals and (not self.noise or mixer.chance(ANIMAL))
+        pool = self.animals if animal else self.noise
+        return pool.draw(mixer.rng) if pool else None
+
+    def background(self, mixer: Mixer, excerpt: Excerpt | None) -> Scene:
+        """An excerpt without calls, mirrored to fill the example, or else plain noise."""
+        start = int(mixer.rng.integers(self.columns - 30))
+        focus = slice(start, start + 30)
+        if excerpt is None:
+            power = mixer.speckle(self.columns) * mixer.colour(8) / mixer.hz
+            return Scene(power / power.mean(), torch.full((self.columns,), BACKGROUND), focus)
+        pace, length = mixer.factor(1.3) if mixer.chance(0.5) else 1, len(excerpt.power)
+        middle = mixer.rng.integers(excerpt.subject.start, excerpt.subject.stop)
+        first = max(0, min(middle - self.columns * pace / 2, length - self.columns * pace))
+        columns = (int(first) + torch.arange(self.columns) * pace).long() % (2 * length)
+        columns = torch.minimum(columns, 2 * length - 1 - columns)
+        pitch = mixer.factor(OTHER_PITCH) if mixer.chance(0.6) else 1
+        power = mixer.in_bands(excerpt.power[columns], pitch)
+        truth = excerpt.truth[columns].clamp(min=UNKNOWN)
+        return Scene(power / (power.mean() + 1e-30), truth, focus)
+
+    def some_noise(self, mixer: Mixer) -> Scene:
+        return self.background(mixer, self.noise.draw(mixer.rng) if self.noise else None)
+
+    def rerecorded(self, mixer: Mixer, power: Tensor) -> Tensor:
+        """Real audio, perhaps with more noise of the same colour, with clutter and a passband."""
+        power = power / (power.mean() + 1e-30)
+        if mixer.chance(0.5):
+            noise = self.some_noise(mixer).power[: len(power)]
+            quiet = power[::4].quantile(0.3, 0) + 1e-7
+            noise *= broad(quiet) / broad(quiet_of(noise)) * mixer.colour(3) * mixer.factor(3) * 0.5
+            power = mixer.add(power, noise)
+        return mixer.with_clutter(power, power[::4].median(0).values + 1e-7) * mixer.passband()
+
+
+def by_group(excerpts: Iterable[Excerpt]) -> Pool[Excerpt]:
+    return Pool(excerpts, lambda excerpt: excerpt.track.group)

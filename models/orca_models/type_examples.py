@@ -1,0 +1,166 @@
+"""Examples for a call-type model: one call each, cut out as `detect` will cut it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from orca_models.decoys import log_uniform
+from orca_models.excerpts import REHEARSED, Excerpt
+from orca_models.mixing import Mixer, quiet_of
+from orca_models.recipe import Recipe
+from orca_models.scenery import Scenery, by_group
+from orca_models.sounds import Sound, activity
+from orca_plugin.events import stretches
+from orca_plugin.labelled.track import NOISE, OTHER_TYPE, Track
+from orca_plugin.naming import MARGIN_S
+from orca_plugin.synthesis import pulsed_call
+
+# How often an example is each thing.
+RARE_TYPE, NO_TYPE, REHEARSAL = 0.3, 0.15, 0.5
+REAL_SCENE, FOLLOWED, UNCUT = 0.35, 0.25, 0.15
+CALL_PITCH, CALL_STRETCH = 1.08, 1.3  # the most by which a call is changed
+FAINTEST_DB = 9
+_MADE_UP_CALLS = 600
+_LONGEST_PAUSE = 15  # columns, within one call
+
+
+@dataclass(frozen=True)
+class Call:
+    sound: Sound
+    columns: slice  # of the excerpt
+
+
+class TypeExamples:
+    """`outputs` are the network's: its classes, and then the rare types that it calls `other`."""
+
+    def __init__(
+        self,
+        tracks: Sequence[Track],
+        recipe: Recipe,
+        outputs: Sequence[str],
+        augment: bool,
+        rehearse: bool = False,
+    ) -> None:
+        self.recipe, self.columns, self.outputs = recipe, recipe.example_columns, outputs
+        self.augment, self.rehearse = augment, rehearse
+        self.epoch_steps = max(1, recipe.schedule.steps // 20)
+        self.scenery = Scenery(tracks, recipe)
+        self.margin = round(MARGIN_S * recipe.front_end.sample_rate / recipe.front_end.hop)
+        mixer = Mixer(recipe.front_end, np.random.default_rng(0))
+        self.calls = {e: self._call(mixer, e) for e in self.scenery.with_calls if e.span.call_type}
+        self.pools = [by_group(e for e in self.calls if e.span.call_type == o) for o in outputs]
+        self.other = outputs.index(OTHER_TYPE)
+        taught = [i for i, pool in enumerate(self.pools) if pool]
+        self.named = [i for i in taught if i < self.other]
+        self.rare = [i for i in taught if i >= self.other]
+
+    def batch(self, step: int, seed: int) -> tuple[Tensor, Tensor]:
+        mixer = Mixer(self.recipe.front_end, np.random.default_rng([seed, step]))
+        make = self._augmented if self.augment and self.calls else self._plain
+        powers, truths = zip(*(make(mixer) for _ in range(self.recipe.schedule.batch)), strict=True)
+        return torch.stack(powers), torch.tensor(truths)[:, None]
+
+    def _call(self, mixer: Mixer, excerpt: Excerpt) -> Call:
+        """Where in its span the call lies: the stretch around its strongest moment."""
+        sound, offset = self.scenery.sound(excerpt), excerpt.subject.start
+        first, stop = 0, len(sound.power)
+        if excerpt.track.site == "hallo_denoised":
+            stop = min(stop, 75)
+        elif excerpt.span.extent != "exact":
+            shown = activity(mixer.in_bands(sound.power / sound.backdrop))
+            heard = (shown >= 0.15 * shown.max()).float()[None]
+            bridged = F.max_pool1d(heard, _LONGEST_PAUSE, 1, _LONGEST_PAUSE // 2)[0] > 0
+            first, stop = next(r for r in stretches(bridged.numpy()) if r[1] > shown.argmax())
+        return Call(replace(sound, power=sound.power[first:stop]), slice(offset + first, offset + stop))
+
+    def _plain(self, mixer: Mixer) -> tuple[Tensor, int]:
+        """A call as it was recorded."""
+        if not self.calls:
+            return self.scenery.some_noise(mixer).power, self.other
+        excerpt = list(self.calls)[mixer.rng.integers(len(self.calls))]
+        columns, name = self.calls[excerpt].columns, excerpt.span.call_type
+        power = mixer.in_bands(excerpt.power[: columns.stop + self.margin])
+        truth = self.outputs.index(name) if name in self.outputs else self.other
+        return self._window(power, columns.start - self.margin), truth
+
+    def _augmented(self, mixer: Mixer) -> tuple[Tensor, int]:
+        rng = mixer.rng
+        if self.rehearse and mixer.chance(REHEARSAL):
+            return self._mixed(mixer, self._made_up(mixer)), REHEARSED
+        if mixer.chance(NO_TYPE):
+            truth = self.other
+            if other := self.scenery.other(mixer) if mixer.chance(0.3) else None:
+                truth = self.outputs.index(NOISE) if NOISE in self.outputs else truth
+                sound = self.scenery.sound(other)
+                first = rng.integers(max(1, len(sound.power) - 50))
+                return self._mixed(mixer, replace(sound, power=sound.power[first:][:80])), truth
+            return self._mixed(mixer, self._made_up(mixer)), truth
+        rare = self.rare and (not self.named or mixer.chance(RARE_TYPE))
+        truth = int(rng.choice(self.rare if rare else self.named))
+        excerpt = self.pools[truth].draw(rng)
+        if mixer.chance(REAL_SCENE):
+            return self._real(mixer, excerpt), truth
+        return self._mixed(mixer, self.calls[excerpt].sound), truth
+
+    def _made_up(self, mixer: Mixer) -> Sound:
+        if mixer.chance(0.3):
+            return self.scenery.decoy(mixer)
+        return self.scenery.made_up(pulsed_call, int(mixer.rng.integers(_MADE_UP_CALLS)))
+
+    def _real(self, mixer: Mixer, excerpt: Excerpt) -> Tensor:
+        call, reach = self.calls[excerpt].columns, self.columns // 2
+        first = max(0, call.start - reach)
+        around = excerpt.power[first : call.stop + reach]
+        columns = mixer.stretched(len(around), mixer.factor(CALL_STRETCH), wobble=0.1)
+        start, stop = torch.searchsorted(columns, torch.tensor([call.start, call.stop]) - first)
+        power = mixer.in_bands(around[columns], mixer.factor(CALL_PITCH))
+        power = self._cut(mixer, power, int(start), int(stop))
+        heard = power.any(1)
+        if heard.any():
+            power[heard] = mixer.recorded(self.scenery.rerecorded(mixer, power[heard]))
+        return power
+
+    def _mixed(self, mixer: Mixer, sound: Sound) -> Tensor:
+        scene = self.scenery.some_noise(mixer).power
+        quiet = quiet_of(scene)
+        scene, level_db = mixer.with_clutter(scene, quiet), mixer.level_db(FAINTEST_DB)
+
+        def placed(sound: Sound, db: float) -> Tensor:
+            voiced = mixer.voiced(sound, quiet, mixer.factor(CALL_PITCH), mixer.factor(CALL_STRETCH))
+            return mixer.at_level(voiced, quiet, db)
+
+        call = placed(sound, level_db)
+        shown = activity(call / quiet)
+        heard = (shown >= 0.15 * shown.max()).nonzero()
+        start, stop = int(heard[0]), int(heard[-1]) + 1
+        call = F.pad(call, (0, 0, 0, 2 * self.columns))
+        if mixer.chance(FOLLOWED):  # an event may run on into the next call
+            following = self.calls[list(self.calls)[mixer.rng.integers(len(self.calls))]].sound
+            after = placed(following, level_db + mixer.rng.normal(0, 4))[: self.columns]
+            stop += int(mixer.rng.integers(20))
+            call[stop : stop + len(after)] += after
+            stop += len(after)
+        # Ones mark where the background is heard, so that it is cut with the call.
+        both = F.pad(F.pad(call, (0, 0, self.columns, 0)), (0, 1), value=1)
+        both = self._cut(mixer, both, self.columns + start, self.columns + stop)
+        return mixer.recorded(mixer.add(scene, both[:, :-1]) * mixer.passband()) * both[:, -1:]
+
+    def _cut(self, mixer: Mixer, power: Tensor, start: int, stop: int) -> Tensor:
+        """The window that an event around the call would give, with edges that are a little off."""
+        rng = mixer.rng
+        if mixer.chance(UNCUT):  # as PAMGuard or a sliding window gives it
+            spare = max(1, self.columns - (stop - start))
+            return self._window(power, start - int(rng.integers(spare)))
+        first = start - self.margin + round(rng.normal(0, 7))
+        power = power[: max(start + 10, stop + self.margin + round(rng.normal(0, 10)))].clone()
+        if mixer.chance(0.2):  # a tightly cropped clip
+            power[: max(0, start - int(log_uniform(rng, 1, self.margin)))] = 0
+            power[stop + int(log_uniform(rng, 1, self.margin)) :] = 0
+        return self._window(power, first)
+
+    def _window(self, power: Tensor, first: int) -> Tensor:
+        return F.pad(power, (0, 0, -first, self.columns))[: self.columns]
