@@ -14,19 +14,14 @@ _KNEE_HZ = 1000.0
 def band_weights(settings: FrontEndSettings, pitch: float = 1.0) -> Tensor:
     """Weights [bands, bins]. With `pitch`, warped bands hear every sound that much higher."""
     bins = torch.arange(settings.n_fft // 2 + 1, dtype=torch.float64)
-    per_hz = settings.n_fft / settings.sample_rate
     if settings.spacing == "linear":
-        low = math.floor(settings.low_hz * per_hz)
-        high = min(math.ceil(settings.high_hz * per_hz), len(bins))
-        picked = low + torch.arange(settings.bands) * (high - low) // settings.bands
-        return (picked[:, None] == bins).float()
+        return (_picked_bins(settings)[:, None] == bins).float()
     if settings.spacing == "mel":
-        corners = _corners(settings, 700.0) * (settings.n_fft + 1) / settings.sample_rate
-        low_bin, centre, high_bin = (c[:, None] for c in corners.floor().unfold(0, 3, 1).T)
+        low_bin, centre, high_bin = (c[:, None] for c in _mel_bins(settings).unfold(0, 3, 1).T)
         rising = (bins - low_bin) / (centre - low_bin).clamp(min=1)
         falling = (high_bin - bins) / (high_bin - centre).clamp(min=1)
         return torch.where(bins < centre, rising, falling).clamp(min=0).float()
-    corners = _corners(settings, _KNEE_HZ) * per_hz / pitch
+    corners = _corners(settings) * (settings.n_fft / settings.sample_rate) / pitch
     reach = ((corners[2:] - corners[:-2]) / 2).clamp(min=1)
     weights = (1 - (bins - corners[1:-1, None]).abs() / reach[:, None]).clamp(min=0)
     return (weights / weights.sum(1, keepdim=True).clamp(min=1e-3)).float()
@@ -38,6 +33,22 @@ def band_centres_hz(settings: FrontEndSettings) -> Tensor:
     return centres.cummax(0).values * settings.sample_rate / settings.n_fft
 
 
-def _corners(settings: FrontEndSettings, knee_hz: float) -> Tensor:
-    low, high = (math.log1p(hz / knee_hz) for hz in (settings.low_hz, settings.high_hz))
-    return torch.linspace(low, high, settings.bands + 2, dtype=torch.float64).expm1() * knee_hz
+# These two round as ORCA-SPOT does, in float32: exact arithmetic may land on a neighbouring bin.
+def _picked_bins(settings: FrontEndSettings) -> Tensor:
+    size, rate = settings.n_fft // 2 * 2, settings.sample_rate
+    low = math.floor(size * settings.low_hz / rate)
+    high = min(math.ceil(size * settings.high_hz / rate), size // 2 + 1)
+    covered = torch.arange(low, high).float()[None, None]
+    picked: Tensor = torch.nn.functional.interpolate(covered, settings.bands)
+    return picked[0, 0]
+
+
+def _mel_bins(settings: FrontEndSettings) -> Tensor:
+    low, high = (2595 * math.log10(1 + hz / 700) for hz in (settings.low_hz, settings.high_hz))
+    hz: Tensor = 700 * (10 ** (torch.linspace(low, high, settings.bands + 2) / 2595) - 1)
+    return ((settings.n_fft // 2 * 2 + 1) * hz / settings.sample_rate).floor()
+
+
+def _corners(settings: FrontEndSettings) -> Tensor:
+    low, high = (math.log1p(hz / _KNEE_HZ) for hz in (settings.low_hz, settings.high_hz))
+    return torch.linspace(low, high, settings.bands + 2, dtype=torch.float64).expm1() * _KNEE_HZ
