@@ -14,7 +14,7 @@ from orca_integrations.spreadsheet import extra_names, one_line
 SUFFIX = ".orca.labels.txt"
 
 _OUR_LABEL = "killer_whale"
-_OUR_TEXT = re.compile(rf"{_OUR_LABEL}(?: (\S+))? (-?\d+\.\d\d)")
+_OUR_TEXT = re.compile(rf"{_OUR_LABEL}(?:\s+(\S+))?\s+(-?\d+\.\d\d)")
 # Audacity exports six decimals. A spreadsheet drops zeros, quotes cells and doubles quotes.
 _NOT_AS_EXPORTED = re.compile(r'^(?!\\|-?\d+[.,]\d{6}\t-?\d+[.,]\d{6}\t).|\t"[^\t\n]*""', re.M)
 _UNDEFINED_HZ = -1.0

@@ -7,9 +7,9 @@ from orca_integrations.annotations import Event
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _REMARK = re.compile(
-    rf"(?:score=(?P<score>{_NUMBER})(?: |$))?"
-    rf'(?:type=(?:"(?P<words>[^"]+)"|(?P<word>\S+))(?: |$))?'
-    rf"(?:type_score=(?P<type_score>{_NUMBER})(?: |$))?"
+    rf"(?:score=(?P<score>{_NUMBER})(?:\s+|$))?"
+    rf'(?:type=(?:"(?P<words>[^"]+)"|(?P<word>\S+))(?:\s+|$))?'
+    rf"(?:type_score=(?P<type_score>{_NUMBER})(?:\s+|$))?"
 )
 
 

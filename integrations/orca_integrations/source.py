@@ -31,4 +31,4 @@ class Source:
 
 
 def counted(number: int, noun: str = "event") -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+    return f"{number:,} ".replace(",", " ") + (noun if number == 1 else f"{noun}s")

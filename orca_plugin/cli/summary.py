@@ -5,16 +5,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from orca_integrations import pamguard, tables
+from orca_integrations.source import counted
 from orca_plugin.batch import Request, Summary
 from orca_plugin.engine import Engine
 from orca_plugin.labelled.track import OTHER_TYPE
 from orca_plugin.results import RECORDINGS
 
 _MOST_LISTED = 10
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}".replace(",", " ")
 
 
 def duration(seconds: float) -> str:

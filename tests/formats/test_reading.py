@@ -29,6 +29,7 @@ def boxes(events):
         ("1.5 2.5 two words", Event(1.5, 2.5, "two words")),
         ("9|10|wren|0.8", Event(9, 10, "wren", score=0.8)),
         ("1|2|killer_whale S01 0.93", Event(1, 2, "killer_whale", score=0.93, call_type="S01")),
+        ("1|2|killer_whale\xa00.93", Event(1, 2, "killer_whale", score=0.93)),
         ("1|2|depth 0.50", Event(1, 2, "depth 0.50")),
         ('1.000000|2.000000|"as typed"', Event(1, 2, '"as typed"')),
         ('1|2|"saved by R"', Event(1, 2, "saved by R")),
