@@ -3,7 +3,8 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 
 import torch
 
@@ -27,8 +28,9 @@ class Plan:
     validation: Sequence[Track]
     seed: int = 0
     start: Network | None = None
+    provenance: dict[str, str] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """Changes with anything that would make an old checkpoint belong to another run."""
 
@@ -47,7 +49,7 @@ class Plan:
         network = self._network()
         examples = self._examples(self.training, network, augment=True)
         validation = self._examples(self.validation, network, False) if self.validation else None
-        return Trainer(network, examples, validation, self.seed, self.start)
+        return Trainer(network, examples, validation, self.seed, self.start, self.fingerprint)
 
     def _network(self) -> Network:
         rare: set[str] = set()
@@ -55,6 +57,7 @@ class Plan:
             rare = {span.call_type for track in self.training for span in track.spans}
             rare |= set(self.start.rare if self.start else ())
         network = Network(self.recipe, self.classes, sorted(rare - {"", *self.classes}))
+        network.provenance = self.provenance
         if self.start:
             _carry_over(self.start, network)
         return network

@@ -3,7 +3,7 @@
 import copy
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -33,6 +33,14 @@ class Progress:
     validation_loss: float
     validation_accuracy: float
 
+    def __str__(self) -> str:
+        line = f"step {self.step}: loss {self.loss:.3f}"
+        if math.isnan(self.validation_loss):
+            return line
+        return (
+            f"{line}; validation {self.validation_loss:.3f}, {self.validation_accuracy:.1%} right"
+        )
+
 
 class Trainer:
     """Trains `network` in place. With a `teacher`, it adapts while keeping what that one knows."""
@@ -43,8 +51,10 @@ class Trainer:
         examples: Examples,
         validation: Examples | None,
         seed: int,
-        teacher: Network | None = None,
+        teacher: Network | None,
+        fingerprint: str,
     ) -> None:
+        self.fingerprint = fingerprint
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.network = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.teacher = teacher and teacher.to(self.device).eval()
@@ -75,7 +85,17 @@ class Trainer:
     def stopped_early(self) -> bool:
         return self.schedule.kind == "plateau" and self._since_best() >= _STOP_AFTER
 
-    def run(self, checkpoint: Path, cpu_minutes: float, on_step: Callable[[int], None]) -> None:
+    @property
+    def ending(self) -> str:
+        if self.stopped_early:
+            return "stopped when validation no longer improved"
+        if self.step < self.schedule.steps:
+            return "ran out of time before it converged"
+        return "reached the end of its schedule"
+
+    def run(
+        self, checkpoint: Path, cpu_minutes: float, on_step: Callable[[], object]
+    ) -> Iterator[Progress]:
         """Trains to the schedule's end, or to the last checkpoint that fits in `cpu_minutes`."""
         torch.set_flush_denormal(True)  # faded sounds reach tiny values, which are slow
         try:
@@ -85,6 +105,7 @@ class Trainer:
                     break
                 self._train_to_next_validation(on_step)
                 self._save(checkpoint)
+                yield self.history[-1]
         finally:
             torch.set_flush_denormal(False)
         self.network.load_state_dict(self.best)
@@ -102,13 +123,14 @@ class Trainer:
         weights.save(
             checkpoint,
             self.network,
+            run=self.fingerprint,
             optimiser=self.optimiser.state_dict(),
             plateau=self.plateau.state_dict(),
             history=[asdict(point) for point in self.history],
             best=self.best,
         )
 
-    def _train_to_next_validation(self, on_step: Callable[[int], None]) -> None:
+    def _train_to_next_validation(self, on_step: Callable[[], object]) -> None:
         last = self.history[-1] if self.history else Progress(0, 0, 0, 0, 0, 0)
         began, seen, losses = time.process_time(), last.examples, []
         stop = min(last.step + self.examples.epoch_steps, self.schedule.steps)
@@ -117,7 +139,7 @@ class Trainer:
             power, truth = self.examples.batch(step, self.seed)
             losses.append(self._learn(step, power, truth.to(self.device)))
             seen += len(truth)
-            on_step(step + 1)
+            on_step()
         loss, accuracy = self._validate()
         minutes = last.cpu_minutes + (time.process_time() - began) / 60
         self.history.append(

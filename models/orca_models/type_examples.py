@@ -1,5 +1,6 @@
 """Examples for a call-type model: one call each, cut out as `detect` will cut it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,7 @@ from orca_models.recipe import Recipe
 from orca_models.scenery import Scenery, by_group
 from orca_models.sounds import Sound, activity
 from orca_plugin.events import stretches
+from orca_plugin.labelled.corpus import opening_s
 from orca_plugin.labelled.track import NOISE, OTHER_TYPE, Track
 from orca_plugin.naming import MARGIN_S
 from orca_plugin.synthesis import pulsed_call
@@ -23,9 +25,10 @@ from orca_plugin.synthesis import pulsed_call
 RARE_TYPE, NO_TYPE, REHEARSAL = 0.3, 0.15, 0.5
 REAL_SCENE, FOLLOWED, UNCUT = 0.35, 0.25, 0.15
 CALL_PITCH, CALL_STRETCH = 1.08, 1.3  # the most by which a call is changed
-FAINTEST_DB = 9
+FAINTEST_DB = 13
 _MADE_UP_CALLS = 600
 _LONGEST_PAUSE = 15  # columns, within one call
+_OPENING = 75  # columns, of a call that opens a clip
 
 
 @dataclass(frozen=True)
@@ -65,17 +68,19 @@ class TypeExamples:
         return torch.stack(powers), torch.tensor(truths)[:, None]
 
     def _call(self, mixer: Mixer, excerpt: Excerpt) -> Call:
-        """Where in its span the call lies: the stretch around its strongest moment."""
+        """Where in its span the call lies: usually the stretch around its strongest moment."""
         sound, offset = self.scenery.sound(excerpt), excerpt.subject.start
         first, stop = 0, len(sound.power)
-        if excerpt.track.site == "hallo_denoised":
-            stop = min(stop, 75)
+        if math.isfinite(opening_s(excerpt.track)):  # louder calls of other types may follow
+            stop = min(stop, _OPENING)
         elif excerpt.span.extent != "exact":
             shown = activity(mixer.in_bands(sound.power / sound.backdrop))
             heard = (shown >= 0.15 * shown.max()).float()[None]
             bridged = F.max_pool1d(heard, _LONGEST_PAUSE, 1, _LONGEST_PAUSE // 2)[0] > 0
             first, stop = next(r for r in stretches(bridged.numpy()) if r[1] > shown.argmax())
-        return Call(replace(sound, power=sound.power[first:stop]), slice(offset + first, offset + stop))
+        return Call(
+            replace(sound, power=sound.power[first:stop]), slice(offset + first, offset + stop)
+        )
 
     def _plain(self, mixer: Mixer) -> tuple[Tensor, int]:
         """A call as it was recorded."""
@@ -130,7 +135,9 @@ class TypeExamples:
         scene, level_db = mixer.with_clutter(scene, quiet), mixer.level_db(FAINTEST_DB)
 
         def placed(sound: Sound, db: float) -> Tensor:
-            voiced = mixer.voiced(sound, quiet, mixer.factor(CALL_PITCH), mixer.factor(CALL_STRETCH))
+            voiced = mixer.voiced(
+                sound, quiet, mixer.factor(CALL_PITCH), mixer.factor(CALL_STRETCH)
+            )
             return mixer.at_level(voiced, quiet, db)
 
         call = placed(sound, level_db)

@@ -1,5 +1,6 @@
 """Options and output that several commands share."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -64,6 +65,23 @@ def engine_options(command: F) -> F:
     for option in reversed(_ENGINE_OPTIONS):
         command = option(command)
     return command
+
+
+def part_of(
+    context: click.Context, option: click.Parameter, text: str | None
+) -> tuple[int, int] | None:
+    """Reads an option of the form I/N."""
+    if text is None:
+        return None
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter("give I/N with I from 1 to N, as in 3/5")
+    return int(match[1]), int(match[2])
+
+
+def name_list(context: click.Context, option: click.Parameter, text: str | None) -> tuple[str, ...]:
+    """Reads an option of the form A,B,C."""
+    return tuple(filter(None, map(str.strip, (text or "").split(","))))
 
 
 def say(text: str = "") -> None:

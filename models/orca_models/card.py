@@ -1,0 +1,89 @@
+"""What a training run leaves for people to read: a model card and learning curves."""
+
+import io
+from collections import defaultdict
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+
+from orca_models.network import Network
+from orca_models.plan import Plan
+from orca_models.training import Progress, Trainer
+from orca_plugin.labelled.track import Track
+
+
+def model_card(plan: Plan, trainer: Trainer, command: str, figures: str) -> str:
+    network, last = trainer.network, trainer.history[-1]
+    checked = f"Measured on {_groups(plan.validation)} groups that were kept out of training."
+    return f"""\
+# Model card: {network.recipe.task}
+
+{_summary(network)}
+
+- Origin: {network.provenance["origin"]}.
+- Licence: {network.provenance["licence"]}.
+- It is not validated for mitigation decisions. Check it on your own recordings before relying on it.
+
+## Training
+
+```sh
+{command}
+```
+
+It saw {last.examples} examples in {last.step} steps, over {last.cpu_minutes:.0f} minutes of \
+processor time, and {trainer.ending}.
+
+## Figures
+
+{f"{checked}{chr(10) * 2}{figures}" if plan.validation else "None: no audio was kept out of training."}
+
+## Data
+
+{_sources(plan.training)}
+"""
+
+
+def _summary(network: Network) -> str:
+    recipe, settings = network.recipe, network.recipe.front_end
+    weights = sum(parameter.numel() for parameter in network.parameters())
+    return (
+        f"A ResNet{recipe.resnet.depth} of {weights} weights, made by the `{recipe.name}` recipe. "
+        f"It hears {settings.low_hz:g} to {settings.high_hz:g} Hz in {settings.bands} bands. "
+        f"Its classes are {', '.join(map(_text, network.classes))}."
+    )
+
+
+def _groups(tracks: Sequence[Track]) -> int:
+    return len({track.group for track in tracks})
+
+
+def _sources(tracks: Sequence[Track]) -> str:
+    sources = defaultdict(list)
+    for track in tracks:
+        sources[track.site, track.credit, track.licence].append(track)
+    rows = ["| Source | Files | Groups | Minutes | Credit | Licence |", "|---" * 6 + "|"]
+    for (site, credit, licence), members in sorted(sources.items()):
+        minutes = f"{sum(track.duration_s for track in members) / 60:.1f}"
+        cells = site, str(len(members)), str(_groups(members)), minutes, credit, licence
+        rows.append(f"| {' | '.join(_text(cell or 'not stated') for cell in cells)} |")
+    return "\n".join(rows)
+
+
+def _text(text: str) -> str:
+    return "".join(f"\\{c}" if c in "\\|<>[]`*" else c for c in " ".join(text.split()))
+
+
+def learning_curves(history: Sequence[Progress]) -> bytes:
+    """A PNG of the losses and the validation accuracy."""
+    figure = Figure(figsize=(9, 3.4), layout="constrained")
+    loss, accuracy = figure.subplots(1, 2, sharex=True)
+    examples = [point.examples for point in history]
+    loss.plot(examples, [point.loss for point in history], ".-", label="training")
+    loss.plot(examples, [point.validation_loss for point in history], ".-", label="validation")
+    loss.set(xlabel="Examples seen", ylabel="Loss", ylim=(0, None))
+    loss.legend(frameon=False)
+    accuracy.plot(examples, [point.validation_accuracy for point in history], "C1.-")
+    accuracy.set(xlabel="Examples seen", ylabel="Validation accuracy")
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=110)
+    return picture.getvalue()

@@ -1,0 +1,104 @@
+"""From what a user asks for to a plan, with the defaults that depend on the data."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from orca_integrations.errors import InputError, UsageError
+from orca_models import weights
+from orca_models.network import Network
+from orca_models.plan import Plan
+from orca_models.recipe import ADAPTING, RECIPES, Recipe
+from orca_plugin import bundled
+from orca_plugin.labelled.overview import FEWEST_EXAMPLES, check
+from orca_plugin.labelled.track import KILLER_WHALE, NOISE, OTHER_TYPE, Track, split
+from orca_plugin.metadata import Task
+
+_FOLDS = 5
+_SHARE_ALIKE = "CC BY-NC-SA 4.0"
+
+
+@dataclass(frozen=True)
+class Choices:
+    task: Task | None = None
+    recipe: str | None = None
+    start: str | None = None
+    classes: Sequence[str] = ()
+    hold_out: tuple[int, int] | None = None
+    no_hold_out: bool = False
+    steps: int | None = None
+    seed: int = 0
+    licence: str | None = None
+
+
+def plan_for(tracks: Sequence[Track], choices: Choices) -> Plan:
+    start = _start(choices)
+    recipe = _recipe(choices, start)
+    classes = _classes(tracks, choices, recipe, start)
+    training, validation = _split(tracks, choices)
+    check(tracks, classes, adapting=start is not None)
+    if recipe.schedule.kind == "plateau" and not validation:
+        raise UsageError("The papers' schedule needs validation. Leave --no-hold-out out.")
+    minutes = sum(track.duration_s for track in training) / 60
+    origin = f"trained by orca-plugin's {recipe.name} recipe on {minutes:.0f} minutes of audio"
+    licence = _SHARE_ALIKE if any(_SHARE_ALIKE in t.licence for t in training) else "not stated"
+    if start:
+        origin = f"{start.provenance.get('origin', 'not stated')}; adapted on {minutes:.0f} more"
+        licence = start.provenance.get("licence", licence)
+    provenance = {"origin": origin, "licence": choices.licence or licence}
+    return Plan(recipe, classes, training, validation, choices.seed, start, provenance)
+
+
+def _start(choices: Choices) -> Network | None:
+    if choices.start is None:
+        return None
+    path = bundled.model_path(choices.start, ".pt")
+    path = path.with_suffix(".pt") if path.suffix == ".onnx" else path
+    if not path.is_file():
+        names = ", ".join(bundled.NAMES)
+        raise InputError(f"{path}: no such model. Give {names} or the .pt file that `train` wrote.")
+    return weights.load(path)
+
+
+def _recipe(choices: Choices, start: Network | None) -> Recipe:
+    if start is None:
+        recipe = RECIPES[choices.recipe or "fast", choices.task or "detector"]
+    else:
+        recipe = replace(start.recipe, schedule=ADAPTING)
+        if choices.task not in (None, recipe.task) or choices.recipe not in (None, recipe.name):
+            raise UsageError(
+                f"{choices.start} is a {recipe.task} model of the {recipe.name} recipe, and "
+                "--from keeps both. Leave --task and --recipe out."
+            )
+    steps = choices.steps or recipe.schedule.steps
+    return replace(recipe, schedule=replace(recipe.schedule, steps=steps))
+
+
+def _classes(
+    tracks: Sequence[Track], choices: Choices, recipe: Recipe, start: Network | None
+) -> tuple[str, ...]:
+    """`other` comes last. The papers' networks have it only if there are calls to put in it."""
+    if recipe.task == "detector":
+        if choices.classes:
+            raise UsageError("--classes names call types. Give --task call-types with it.")
+        return NOISE, KILLER_WHALE
+    counts = Counter(span.call_type for track in tracks for span in track.spans if span.call_type)
+    wanted = choices.classes or sorted(name for name, n in counts.items() if n >= FEWEST_EXAMPLES)
+    names = dict.fromkeys([*(start.classes if start else ()), *wanted])
+    if not names.keys() - {OTHER_TYPE, NOISE}:
+        raise InputError(
+            f"No call type has {FEWEST_EXAMPLES} examples. Label more, or map labels to types."
+        )
+    other = recipe.pooling == "time" or OTHER_TYPE in names or counts.keys() - names.keys()
+    return *(name for name in names if name != OTHER_TYPE), *([OTHER_TYPE] if other else [])
+
+
+def _split(tracks: Sequence[Track], choices: Choices) -> tuple[list[Track], list[Track]]:
+    if choices.hold_out and choices.no_hold_out:
+        raise UsageError("Give --hold-out or --no-hold-out, not both.")
+    if choices.hold_out:
+        return split(tracks, *choices.hold_out)
+    folds = min(_FOLDS, len({track.group for track in tracks}))
+    if choices.no_hold_out or choices.start or folds < 2:
+        return list(tracks), []
+    return split(tracks, folds, folds)  # the largest groups go to the first folds
