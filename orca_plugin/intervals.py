@@ -1,6 +1,7 @@
 """Sets of time, as sorted lists of (start, end) pairs that do not overlap."""
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 
 Interval = tuple[float, float]
 
@@ -37,3 +38,14 @@ def length(intervals: Iterable[Interval]) -> float:
 
 def shared_length(first: list[Interval], second: list[Interval]) -> float:
     return length(first) - length(subtract(first, second))
+
+
+def within(time: Iterable[Interval], bounds: Iterable[Interval]) -> list[Interval]:
+    time = union(time)
+    return subtract(time, subtract(time, bounds))
+
+
+def touches(box: Interval, time: Sequence[Interval]) -> bool:
+    """Whether a box overlaps a set of time. One that only meets its edge does not."""
+    index = bisect_right(time, box[0], key=lambda interval: interval[1])
+    return index < len(time) and time[index][0] < box[1]

@@ -1,28 +1,99 @@
 """The options that say where labelled audio is, shared by `train` and `evaluate`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from orca_plugin.cli.options import F, say
+
 if TYPE_CHECKING:
+    from orca_plugin.labelled.loading import Loader
     from orca_plugin.labelled.track import Track
 
-F = TypeVar("F", bound=Callable[..., Any])
+
+def _paths(name: str, metavar: str, text: str) -> Any:
+    return click.option(name, multiple=True, type=Path, metavar=metavar, help=text)
+
+
+def _names(name: str, text: str) -> Any:
+    return click.option(name, multiple=True, metavar="NAME", help=text)
+
+
+_DATA_OPTIONS = [
+    click.argument("data", nargs=-1, type=Path, metavar="DATA..."),
+    _paths("--audio", "PATH", "Where the annotated recordings are, if not in DATA."),
+    _paths("--clips", "DIR", "Clips in folders by class, whatever tables lie among them."),
+    click.option("--rename", type=Path, metavar="FILE", help="What labels mean: lines of old,new."),
+    click.option("--reviewed", is_flag=True, help="Every call is marked: the rest is background."),
+    _paths("--reviewed-in", "PATH", "The same for these recordings, even any without a table."),
+    click.option(
+        "--corrected-from",
+        type=Path,
+        metavar="FILE",
+        help="The detections that DATA corrects. Those that were deleted count as rejected.",
+    ),
+    click.option(
+        "--annotated-channel",
+        type=click.IntRange(1),
+        metavar="N",
+        help="The channel that was heard, where annotations name none.",
+    ),
+    click.option(
+        "--group-by",
+        type=click.Choice(["day", "tape", "site", "file"], case_sensitive=False),
+        default="day",
+        show_default=True,
+        help="What a split keeps together. Names without a date are grouped by tape.",
+    ),
+    click.option(
+        "--split",
+        default="train",
+        show_default=True,
+        metavar="NAME",
+        help="The part of a corpus or an ORCA-SPOT data set.",
+    ),
+    _names("--leave-out", "Drop this site, group, sound or file."),
+    _names("--only", "Keep only this site, group, sound or file."),
+    click.option("--label-column", metavar="NAME", help="The column to take labels from."),
+    click.option("--timezone", metavar="ZONE", help="As for convert, like the options below."),
+    click.option("--start-time", metavar="TIME"),
+    click.option("--table", metavar="NAME"),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy"])),
+    click.option("--decimal", type=click.Choice(["point", "comma"])),
+    click.option("--sequence", is_flag=True),
+    click.option("--drop-outside", is_flag=True),
+]
 
 
 def data_options(command: F) -> F:
     """Adds the argument and the options that `load` takes, under the same names."""
-    command = click.option(
-        "--leave-out", multiple=True, metavar="NAME", help="Drop this site or group."
-    )(command)
-    command = click.option("--split", default="train", help="The part of a corpus.")(command)
-    return click.argument("data", nargs=-1, type=Path, metavar="DATA...")(command)
+    for option in reversed(_DATA_OPTIONS):
+        command = option(command)
+    return command
 
 
-def load(data: Sequence[Path], leave_out: Sequence[str], split: str = "train") -> "list[Track]":
-    from orca_plugin.labelled.corpus import read_corpus
+def loader_for(options: dict[str, Any], unwanted: Sequence[Path] = ()) -> "Loader":
+    from orca_integrations.batch import Options
+    from orca_plugin.labelled.loading import Loader
+    from orca_plugin.labelled.selection import Selection
 
-    tracks = [track for folder in data for track in read_corpus(folder, split)]
-    return [track for track in tracks if not {track.site, track.group} & set(leave_out)]
+    names = {field.name for field in fields(Selection)}
+    tables = Options(**{name: value for name, value in options.items() if name not in names})
+    own = {name: value for name, value in options.items() if name in names}
+    return Loader(Selection(**own, tables=tables), unwanted)
+
+
+def tracks_of(loader: "Loader") -> "list[Track]":
+    """Says what was assumed even if loading fails, because that may be why."""
+    try:
+        return loader.tracks()
+    finally:
+        for note in loader.notes:
+            say(note)
+
+
+def load(**options: Any) -> "list[Track]":
+    return tracks_of(loader_for(options))

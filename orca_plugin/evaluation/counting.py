@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from orca_integrations.annotations import Event
-from orca_plugin.evaluation.truth import Truth, touches
-from orca_plugin.intervals import Interval, length, shared_length, union
-from orca_plugin.labelled.corpus import opening_s, population
+from orca_plugin.evaluation.truth import Truth
+from orca_plugin.intervals import Interval, length, shared_length, touches, union
+from orca_plugin.labelled.corpus import opening_s
+from orca_plugin.labelled.meanings import population
 from orca_plugin.labelled.track import OTHER_TYPE, Span, Track
 
 Counts = defaultdict[str, float]

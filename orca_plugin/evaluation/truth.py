@@ -1,9 +1,8 @@
 """A track's time, sorted by what is known of it."""
 
-from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from orca_plugin.intervals import Interval, subtract, union
+from orca_plugin.intervals import Interval, subtract, union, within
 from orca_plugin.labelled.track import IGNORE, KILLER_WHALE, NOISE, OTHER_ANIMAL, Track
 
 MARGIN_S = 0.5  # beside a call, where its echo or a loose box is no mistake
@@ -34,6 +33,7 @@ class Truth:
         self.audible = marked(KILLER_WHALE, extents=["exact", "clip"])
         self.ignored = marked(IGNORE)
         possible = marked(KILLER_WHALE, IGNORE)
+        analysed = within(analysed, [(0, track.duration_s)])
         known = analysed if track.reviewed else within(marked(NOISE, OTHER_ANIMAL), analysed)
         self.call_free = subtract(known, possible)
         self.effort = self.call_free if track.reviewed else []
@@ -42,14 +42,3 @@ class Truth:
         rest = subtract(clear, self.other_animal)
         self.noise = within(rest, marked(NOISE)) if possible else rest
         self.between = subtract(rest, self.noise)
-
-
-def within(time: Iterable[Interval], bounds: Iterable[Interval]) -> list[Interval]:
-    time = union(time)
-    return subtract(time, subtract(time, bounds))
-
-
-def touches(box: Interval, time: Sequence[Interval]) -> bool:
-    """Whether a box overlaps a set of time. One that only meets its edge does not."""
-    index = bisect_right(time, box[0], key=lambda interval: interval[1])
-    return index < len(time) and time[index][0] < box[1]

@@ -1,56 +1,108 @@
 """A corpus: a folder of audio that a `manifest.tsv` describes, one row a file."""
 
-import csv
 import math
-import re
 from pathlib import Path
 
-from orca_plugin.labelled.track import IGNORE, KILLER_WHALE, Extent, Span, Track
+from orca_integrations import reading
+from orca_integrations.errors import InputError, UsageError
+from orca_integrations.files import read_text
+from orca_integrations.numerals import plain_number
+from orca_integrations.sheet import Sheet, find_sheet, quoted
+from orca_plugin.labelled.meanings import Vocabulary
+from orca_plugin.labelled.track import (
+    IGNORE,
+    KILLER_WHALE,
+    NOISE,
+    OTHER_ANIMAL,
+    Extent,
+    Span,
+    Track,
+)
 
 MANIFEST = "manifest.tsv"
 
+_REQUIRED = ("path", "split", "label", "group", "seconds")
+_OPTIONAL = ("extent", "detail", "doubtful", "credit", "licence")
+_CHOICES = {
+    "label": ("orca", OTHER_ANIMAL, NOISE),
+    "extent": ("clip", "somewhere", "labelled", ""),
+}
 
-def read_corpus(folder: Path, split: str) -> list[Track]:
-    with (folder / MANIFEST).open(encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file, delimiter="\t"))
-    return [_track(folder, r) for r in rows if r["split"] == split and r["label"] != "unlabelled"]
+
+def find_manifest(folder: Path) -> Sheet | None:
+    if not (path := folder / MANIFEST).is_file():
+        return None
+    with path.open("rb") as stream:
+        text = read_text(str(path), stream)
+    return find_sheet(str(path), text, lambda keys: {"path", "split", "label"} <= set(keys))
 
 
-def _track(folder: Path, row: dict[str, str]) -> Track:
-    path, seconds, detail = folder / row["path"], float(row["seconds"]), row["detail"]
-    if row["label"] != "orca":
-        spans = [Span(0, seconds, row["label"])]
-    elif row["extent"] == "labelled":
-        spans = [
-            Span(float(a), float(b), KILLER_WHALE if text.strip() == "call" else IGNORE)
-            for a, b, text in (
-                l.split("\t") for l in path.with_suffix(".labels.txt").read_text().splitlines()
-            )
-        ]
-    elif detail == "echolocation":  # clicks alone are neither trained on nor scored
-        spans = [Span(0, seconds, IGNORE)]
-    else:
-        extent: Extent = "clip" if row["extent"] == "clip" else "somewhere"
-        spans = [Span(0, seconds, KILLER_WHALE, "" if row["doubtful"] else detail, extent)]
+def read_corpus(folder: Path, split: str, vocabulary: Vocabulary | None = None) -> list[Track]:
+    manifest, vocabulary = find_manifest(folder), vocabulary or Vocabulary({})
+    if manifest is None:
+        raise InputError(f"{folder} is no corpus. Give it a {MANIFEST} of path, split and label.")
+    columns = {name: manifest.find(name) for name in _REQUIRED + _OPTIONAL}
+    # `find` takes "seconds" for a unit, not a name.
+    columns["seconds"] = next(
+        (i for i, h in enumerate(manifest.header) if h.lower() == "seconds"), None
+    )
+    tracks, splits = [], set()
+    for line, cells in manifest.rows():
+        row = {name: "" if at is None else cells[at] for name, at in columns.items()}
+        row |= {name: row[name].lower() for name in ("split", *_CHOICES)}
+        splits.add(row["split"])
+        try:
+            if row["label"] != "unlabelled" and row["split"] in (split, ""):
+                tracks.append(_track(folder, row, vocabulary))
+        except ValueError as error:
+            raise manifest.error(line, str(error)) from error
+    if split not in splits:
+        choices = ", ".join(sorted(splits))
+        raise UsageError(f"{manifest.name} has no split {split!r}. Give --split one of: {choices}.")
+    return tracks
+
+
+def _track(folder: Path, row: dict[str, str], vocabulary: Vocabulary) -> Track:
+    if missing := [name for name in _REQUIRED if not row[name]]:
+        raise ValueError(f"it has no {missing[0]}")
+    for name, choices in _CHOICES.items():
+        if row[name] not in choices:
+            raise ValueError(f"{name} {quoted(row[name])} is none of {', '.join(choices[:3])}")
+    path = folder / row["path"].replace("\\", "/")
+    if not path.is_file():
+        raise ValueError(f"there is no {path}")
+    try:
+        seconds = plain_number(row["seconds"])
+    except ValueError as error:
+        raise ValueError(f"seconds {quoted(row['seconds'])} {error}") from error
     return Track(
         path,
         seconds,
         row["group"],
-        tuple(spans),
+        tuple(_spans(path, seconds, row, vocabulary)),
         reviewed=True,
         site=path.parent.name,
-        detail=detail,
+        detail=row["detail"],
         credit=row["credit"],
         licence=row["licence"],
     )
 
 
+def _spans(path: Path, seconds: float, row: dict[str, str], vocabulary: Vocabulary) -> list[Span]:
+    if row["label"] != "orca":
+        return [Span(0, seconds, row["label"])]
+    if row["extent"] == "labelled":
+        labels = path.with_suffix(".labels.txt")
+        return [
+            Span(e.start_s, e.end_s, *vocabulary.meaning(e.label, e.call_type, f"in {labels}"))
+            for e in reading.read(labels)
+        ]
+    if row["detail"] == "echolocation":  # clicks alone are neither trained on nor scored
+        return [Span(0, seconds, IGNORE)]
+    extent: Extent = "clip" if row["extent"] == "clip" else "somewhere"
+    return [Span(0, seconds, KILLER_WHALE, "" if row["doubtful"] else row["detail"], extent)]
+
+
 def opening_s(track: Track) -> float:
     """How soon the call that a clip's type belongs to must start. Others may follow it."""
     return 0.7 if track.site == "hallo_denoised" else math.inf
-
-
-def population(call_type: str) -> str:
-    """The letters before a catalogue number: S in S01. Empty for any other name."""
-    match = re.match(r"([A-Z]+)\d", call_type)
-    return match[1] if match else ""

@@ -13,6 +13,8 @@ NOISE = "noise"
 IGNORE = "ignore"
 OTHER_TYPE = "other"
 
+LONGEST_CALL_S = 6.0  # a longer stretch holds calls somewhere, but is not one
+
 Extent = Literal["exact", "clip", "somewhere"]
 
 

@@ -1,0 +1,114 @@
+"""Recordings with annotations, review decisions or corrected detections."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple
+
+from orca_integrations.annotations import Event, Recording
+from orca_integrations.errors import InputError, UsageError
+from orca_plugin.intervals import touches, union
+from orca_plugin.labelled.meanings import Meaning, Vocabulary
+from orca_plugin.labelled.selection import Selection
+from orca_plugin.labelled.track import (
+    IGNORE,
+    KILLER_WHALE,
+    LONGEST_CALL_S,
+    NOISE,
+    OTHER_TYPE,
+    Span,
+    Track,
+)
+
+_POINT_REACH_S = 1.0  # how far a sound is taken to last on each side of a point label
+
+
+def annotated_tracks(
+    recording: Recording,
+    events: Sequence[Event],
+    original: Sequence[Event],
+    site: str,
+    selection: Selection,
+    vocabulary: Vocabulary,
+) -> Iterator[Track]:
+    """A track for each annotated channel. `original` are the detections before correction."""
+    _check_agreement(recording, events)
+    spans: dict[int, set[Span]] = defaultdict(set)
+    for event in events:
+        meaning = _meaning(event, recording, vocabulary)
+        spans[_channel(event.channel, recording, selection)].add(_span(event, meaning, recording))
+    kept = union((span.start_s, span.end_s) for own in spans.values() for span in own)
+    for event in original:
+        if not touches((event.start_s, event.end_s), kept):
+            deleted = _span(event, Meaning(NOISE), recording)
+            spans[_channel(event.channel, recording, selection)].add(deleted)
+
+    # Whoever judged detections has not listened to the time between them.
+    reviewed = selection.reviewed and all(_decision(event) is None for event in events)
+    reviewed = reviewed or is_vouched_for(recording, selection)
+    if reviewed and not spans:
+        spans[_channel(None, recording, selection)] = set()
+    path = recording.path
+    for channel, own in sorted(spans.items()):
+        ordered = tuple(sorted(own, key=astuple))
+        yield Track(path, recording.duration_s, path.stem, ordered, channel, reviewed, site)
+
+
+def is_vouched_for(recording: Recording, selection: Selection) -> bool:
+    path = recording.path
+    return any(path.resolve().is_relative_to(place.resolve()) for place in selection.reviewed_in)
+
+
+def _decision(event: Event) -> str | None:
+    cells = event.extra.items() if event.extra else ()
+    return next((cell.lower() for name, cell in cells if name.lower() == "decision"), None)
+
+
+def _meaning(event: Event, recording: Recording, vocabulary: Vocabulary) -> Meaning:
+    where = f"at {event.start_s:g} s in {recording.path}"
+    decision = _decision(event)
+    if decision == "rejected":
+        return Meaning(NOISE)
+    if decision == "":
+        return Meaning(IGNORE)
+    if decision not in (None, "accepted"):
+        raise InputError(f"The decision {where} is {decision!r}. Write accepted or rejected.")
+    # A model's `other` only says that it would not choose. A person's is a verdict.
+    abstained = event.call_type == OTHER_TYPE and event.call_type_score is not None
+    return vocabulary.meaning(event.label, "" if abstained else event.call_type, where)
+
+
+def _check_agreement(recording: Recording, events: Sequence[Event]) -> None:
+    seen: dict[object, tuple[str, str]] = {}
+    for event in events:
+        if decision := _decision(event):
+            verdict = decision, event.call_type if decision == "accepted" else ""
+            if seen.setdefault((event.channel, event.start_s, event.end_s), verdict) != verdict:
+                raise InputError(
+                    f"There are two different decisions at {event.start_s:g} s in "
+                    f"{recording.path}. Give only the newest file of decisions."
+                )
+
+
+def _span(event: Event, meaning: Meaning, recording: Recording) -> Span:
+    start, end = event.start_s, event.end_s
+    if start == end:
+        end = min(recording.duration_s, end + _POINT_REACH_S)
+        return Span(max(0, start - _POINT_REACH_S), end, *meaning, extent="clip")
+    is_bout = meaning.label == KILLER_WHALE and end - start > LONGEST_CALL_S
+    return Span(start, end, *meaning, extent="somewhere" if is_bout else "exact")
+
+
+def _channel(stated: int | None, recording: Recording, selection: Selection) -> int:
+    path, count = recording.path, recording.channels
+    channel = stated or (1 if count == 1 else selection.annotated_channel)
+    if channel is None:
+        raise UsageError(
+            f"{path} has {count} channels, and its annotations do not say which one was heard. "
+            "Give --annotated-channel N."
+        )
+    if channel > count:
+        raise InputError(
+            f"{path} is annotated on channel {channel}, but has only {count}. "
+            "Give the recording that was annotated, or correct the channel."
+        )
+    return channel

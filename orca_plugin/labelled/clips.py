@@ -1,0 +1,76 @@
+"""Clips that are labelled by their folder, or by a name as ORCA-SPOT and ANIMAL-SPOT have them."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from orca_integrations.errors import InputError
+from orca_integrations.files import read_text
+from orca_integrations.names import path_parts
+from orca_plugin.audio import probe
+from orca_plugin.labelled.meanings import Vocabulary
+from orca_plugin.labelled.selection import Selection
+from orca_plugin.labelled.track import KILLER_WHALE, LONGEST_CALL_S, Extent, Span, Track
+
+SPLIT_LISTS = ("train.csv", "val.csv", "test.csv")
+
+# LABEL_ID_YEAR_TAPE_STARTMS_ENDMS, where LABEL is a class, then perhaps a dash and anything.
+_SPOT_NAME = re.compile(r"(?P<label>[^_]+)_[^_]+_(?P<year>\d{4})_(?P<tape>[^_]+)_\d+_\d+")
+_POSITION = re.compile(r"([-_ ]+\d[\d.]*m?s?){1,8}$")
+
+
+def is_spot_clip(path: Path) -> bool:
+    return bool(_SPOT_NAME.fullmatch(path.stem))
+
+
+def read_clips(
+    folder: Path, files: Sequence[Path], selection: Selection, vocabulary: Vocabulary
+) -> list[Track]:
+    """`folder` holds a folder for each class, or is one. Folders within a class are its sites."""
+    tracks, listed = [], cache(_listed)
+    for path in files:
+        label, *below = path.relative_to(folder).parts[:-1] or [folder.resolve().name]
+        site = below[0] if below else folder.resolve().name
+        where, call_type = f"the folder of {path}", ""
+        tape = _POSITION.sub("", path.stem) if not path.stem.isdigit() else ""
+        if match := _SPOT_NAME.fullmatch(path.stem):
+            if not _in_split(listed(path.parent).get(path.name, "train"), selection.split):
+                continue
+            label, call_type = _spot_label(match["label"])
+            where, tape = f"the name of {path}", f"{match['year']}_{match['tape'].upper()}"
+            site = folder.resolve().name
+        recording = probe(path)
+        seconds, meaning = recording.duration_s, vocabulary.meaning(label, call_type, where)
+        if not seconds:
+            raise InputError(f"{path} holds no sound. Remove it.")
+        extent: Extent = "exact"
+        if meaning.label == KILLER_WHALE:
+            extent = "clip" if seconds <= LONGEST_CALL_S else "somewhere"
+        spans = (Span(0, seconds, meaning.label, meaning.call_type, extent),)
+        channel = min(selection.annotated_channel or 1, recording.channels)
+        detail = meaning.call_type if meaning.label == KILLER_WHALE else label
+        tracks.append(Track(path, seconds, tape or label, spans, channel, True, site, detail))
+    return tracks
+
+
+def _spot_label(field: str) -> tuple[str, str]:
+    """The class and the call type: `call-N9` has both. Other text after the dash is a remark."""
+    label, _, remark = field.partition("-")
+    return label, remark if re.fullmatch(r"[SNT]\d{1,2}[a-z]*", remark) else ""
+
+
+def _in_split(own: str, wanted: str) -> bool:
+    """Validation clips count as training data too, because `train` sets groups aside itself."""
+    return own == wanted or (own, wanted) == ("val", "train")
+
+
+def _listed(folder: Path) -> dict[str, str]:
+    """The split of each clip that the lists in a folder name."""
+    splits = {}
+    for path in (folder / name for name in SPLIT_LISTS):
+        if path.is_file() and path.stat().st_size:
+            with path.open("rb") as stream:
+                rows = read_text(str(path), stream).splitlines()
+            splits |= {path_parts(row.strip('"\t ,;'))[-1]: path.stem for row in rows}
+    return splits

@@ -1,0 +1,167 @@
+"""From the files and folders that a user names to tracks."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from orca_integrations.annotations import Event, Recording
+from orca_integrations.errors import InputError, UsageError
+from orca_integrations.labels import read_mapping
+from orca_integrations.names import folded
+from orca_integrations.reading import find_annotations
+from orca_integrations.source import counted
+from orca_plugin.audio import SUFFIXES, find_audio, probe
+from orca_plugin.labelled.annotated import annotated_tracks, is_vouched_for
+from orca_plugin.labelled.clips import SPLIT_LISTS, is_spot_clip, read_clips
+from orca_plugin.labelled.corpus import MANIFEST, find_manifest, read_corpus
+from orca_plugin.labelled.grouping import regrouped, sites_of
+from orca_plugin.labelled.meanings import Vocabulary
+from orca_plugin.labelled.selection import Selection
+from orca_plugin.labelled.tables import audio_named_in, detections_in, rows_by_recording
+from orca_plugin.labelled.track import Track
+
+
+class Loader:
+    """Reads a selection. `notes` tell the user what was assumed or left out.
+
+    `unwanted` are files and folders that may lie among the data but are no annotations.
+    """
+
+    def __init__(self, selection: Selection, unwanted: Sequence[Path] = ()) -> None:
+        self.selection = selection
+        self.notes: list[str] = []
+        self.vocabulary = Vocabulary(read_mapping(selection.rename) if selection.rename else {})
+        self._recordings: list[Recording] = []
+        others = (selection.rename, selection.corrected_from, *unwanted)
+        self._unwanted = [path.resolve() for path in others if path]
+
+    def tracks(self) -> list[Track]:
+        selection = self.selection
+        given = (*selection.data, *selection.audio, *selection.clips)
+        if not given:
+            raise UsageError("There is no labelled audio. Name recordings and their annotations.")
+        for path in (*given, *selection.reviewed_in):
+            if not path.exists():
+                raise InputError(f"{path}: no such file or folder. Check the path.")
+        tracks, loose = [], []
+        for path in dict.fromkeys(selection.data):
+            if find_manifest(folder := path.parent if path.name == MANIFEST else path):
+                tracks += read_corpus(folder, selection.split, self.vocabulary)
+            else:
+                loose.append(path)
+        tracks += regrouped(self._loose_tracks(loose), selection.group_by)
+        self.vocabulary.check()
+        self.notes += self.vocabulary.notes()
+        if not tracks:
+            raise InputError(
+                f"There is no labelled audio in {', '.join(map(str, given))}. Give recordings "
+                "and their annotations, or a folder with a folder of clips for each class."
+            )
+        return self._chosen(tracks)
+
+    def _loose_tracks(self, paths: Sequence[Path]) -> list[Track]:
+        """A folder holds clips if it has no tables and no table speaks of its audio."""
+        selection = self.selection
+        audio = {path: _audio_in(path) for path in paths}
+        tables = {path: self._tables_in(path, audio[path]) for path in paths}
+        every_table = find_annotations(table for own in tables.values() for table in own)
+        given = find_audio([*(file for own in audio.values() for file in own), *selection.audio])
+        rows = self._rows(every_table, given)
+        annotated = {path.resolve() for path in rows}
+        clips = {folder: _audio_in(folder) for folder in selection.clips} | {
+            folder: files
+            for folder, files in audio.items()
+            if folder.is_dir()
+            and not tables[folder]
+            and not any(file.resolve() in annotated for file in files)
+        }
+        clipped = {file.resolve() for files in clips.values() for file in files}
+        used = annotated | clipped
+        unused = [path for path in given if path.resolve() not in used]
+        if unused:
+            self.notes.append(
+                f"Left out {counted(len(unused), 'recording')} without annotations, such as "
+                f"{unused[0]}. If they hold no calls, name them or their folder with --reviewed-in."
+            )
+        return [*self._annotated(rows), *self._clips(clips)]
+
+    def _tables_in(self, path: Path, audio: Sequence[Path]) -> list[Path]:
+        if not path.is_dir():
+            return [] if audio else [path]
+        lists = SPLIT_LISTS if any(map(is_spot_clip, audio)) else ()
+        return [
+            table
+            for table in find_annotations([path])
+            if table.name not in lists
+            and not any(map(table.resolve().is_relative_to, self._unwanted))
+        ]
+
+    def _rows(self, tables: Sequence[Path], given: Sequence[Path]) -> dict[Path, list[Event]]:
+        """The rows of each recording that has a table or is said to be reviewed."""
+        selection = self.selection
+        vouched = find_audio(selection.reviewed_in)
+        named = audio_named_in(tables, given, selection.tables)
+        for path in find_audio([*given, *named, *vouched] if tables else vouched):
+            try:
+                self._recordings.append(probe(path.parent.resolve() / path.name))
+            except InputError as error:
+                self.notes.append(str(error))
+        rows: dict[Path, list[Event]] = {
+            recording.path: []
+            for recording in self._recordings
+            if is_vouched_for(recording, selection)
+        }
+        if tables and not self._recordings:
+            raise InputError(
+                f"Cannot find the recordings that {tables[0]} describes. "
+                "Give them, or their folder, with --audio."
+            )
+        return rows | rows_by_recording(tables, self._recordings, selection.tables, self.notes)
+
+    def _annotated(self, rows: dict[Path, list[Event]]) -> Iterator[Track]:
+        selection, sites = self.selection, sites_of(rows)
+        original = {}
+        if selection.corrected_from:
+            original = detections_in([selection.corrected_from], list(rows), selection.tables, [])
+        for recording in self._recordings:
+            if (events := rows.get(path := recording.path)) is not None:
+                yield from annotated_tracks(
+                    recording,
+                    events,
+                    original.get(path, []),
+                    sites[path],
+                    selection,
+                    self.vocabulary,
+                )
+
+    def _clips(self, folders: dict[Path, list[Path]]) -> Iterator[Track]:
+        for folder, files in folders.items():
+            tracks = read_clips(folder, files, self.selection, self.vocabulary)
+            if others := len(files) - len(tracks):
+                clips, split = counted(others, "clip"), self.selection.split
+                self.notes.append(f"Left out {clips} of {folder} that are not in --split {split}.")
+            yield from tracks
+
+    def _chosen(self, tracks: list[Track]) -> list[Track]:
+        def names(track: Track) -> set[str]:
+            return set(map(folded, (track.site, track.group, track.detail, track.path.name)))
+
+        selection = self.selection
+        present = {name for track in tracks for name in names(track)}
+        # What is to be left out of training need not occur in another split.
+        for name in (*selection.only, *(selection.leave_out if selection.split == "train" else ())):
+            if folded(name) not in present:
+                sites = [site for site, _ in Counter(t.site for t in tracks).most_common(40)]
+                raise UsageError(
+                    f"No site, group, sound or file is called {name!r}. "
+                    f"Check the name; the sites are {', '.join(sorted(sites))}."
+                )
+        only, unwanted = set(map(folded, selection.only)), set(map(folded, selection.leave_out))
+        tracks = [t for t in tracks if not names(t) & unwanted and (not only or names(t) & only)]
+        if not tracks:
+            raise UsageError("--leave-out and --only leave nothing. Name less to leave out.")
+        return tracks
+
+
+def _audio_in(path: Path) -> list[Path]:
+    return find_audio([path]) if path.is_dir() or path.suffix.lower() in SUFFIXES else []

@@ -1,0 +1,120 @@
+"""What people's labels mean: a killer whale, a call type, another sound, or nothing."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from orca_integrations.errors import InputError
+from orca_integrations.labels import label_key
+from orca_integrations.source import counted
+from orca_integrations.spreadsheet import csv_text
+from orca_plugin.labelled.track import IGNORE, KILLER_WHALE, NOISE, OTHER_ANIMAL
+
+NO_LABEL = "(no label)"
+
+# A whistle or a click may be a dolphin's, so only the user can place those.
+_SPELLINGS = {
+    KILLER_WHALE: "killer whale, killerwhale, orca, orcinus orca, kw, srkw, nrkw, call",
+    OTHER_ANIMAL: "other animal, humpback, humpback whale, dolphin, sperm whale, seal, sea lion",
+    NOISE: "noise, not killer whale, background, negative, ship, boat, vessel",
+    IGNORE: "ignore, uncertain, unsure, ?",
+}
+_WORDS = {word: label for label, words in _SPELLINGS.items() for word in words.split(", ")}
+_CATALOGUE = re.compile(r"([snt]) ?0*(\d{1,2}) ?([a-z]{0,4})")
+_NUMBERED = re.compile(r"([a-z]{1,3}) ?(\d+)(\w*)")
+_DOUBT = re.compile(r"[?+/&,]|^(unknown|unsure|uncertain|unk|na|none)$")
+
+
+class Meaning(NamedTuple):
+    label: str
+    call_type: str = ""
+
+
+def type_name(text: str) -> str:
+    """One spelling of a call type: `s1` is S01. Empty if it is unsure or stands for several."""
+    key = _key(text)
+    if match := _CATALOGUE.fullmatch(key):
+        return f"{match[1].upper()}{int(match[2]):02}{match[3]}"
+    if match := _NUMBERED.fullmatch(key):
+        return f"{match[1].upper()}{match[2]}{match[3]}"
+    return "" if _DOUBT.search(key) else key.replace(" ", "_")
+
+
+def population(call_type: str) -> str:
+    """The letters before a catalogue number: S in S01. Empty for any other name."""
+    match = re.match(r"([A-Z]+)\d", call_type)
+    return match[1] if match else ""
+
+
+class Vocabulary:
+    """Places labels, after renaming them, and remembers those that it could not place."""
+
+    def __init__(self, mapping: Mapping[str, str]) -> None:
+        self._mapping = mapping
+        self._loose = {_key(old): new for old, new in mapping.items()}
+        self._placed: dict[tuple[str, str], Meaning | None] = {}
+        self._unplaced: dict[str, str] = {}
+
+    def meaning(self, label: str, call_type: str, where: str) -> Meaning:
+        """Of a label and its Call Type cell. It is `ignore` if `check` is going to refuse it."""
+        if not label:
+            label, call_type = call_type or NO_LABEL, ""
+        if (label, call_type) not in self._placed:
+            self._placed[label, call_type] = self._place(label, call_type, where)
+        return self._placed[label, call_type] or Meaning(IGNORE)
+
+    def _place(self, label: str, call_type: str, where: str) -> Meaning | None:
+        meaning = _known(self._renamed(label) or label)
+        if meaning and meaning.label == KILLER_WHALE and call_type:
+            if not (renamed := self._renamed(call_type)):
+                return Meaning(KILLER_WHALE, type_name(call_type))
+            label, meaning = call_type, _known(renamed)
+        if meaning is None:
+            self._unplaced.setdefault(label, where)
+        return meaning
+
+    def _renamed(self, label: str) -> str | None:
+        return self._mapping.get(label) or self._loose.get(_key(label))
+
+    def check(self) -> None:
+        if not self._unplaced:
+            return
+        label, where = next(iter(self._unplaced.items()))
+        blanks = {_key(label): label for label in sorted(self._unplaced)}
+        rows = {old: new for old, new in self._mapping.items() if _key(old) not in blanks}
+        rows |= dict.fromkeys(blanks.values(), "")
+        raise InputError(
+            f"Cannot tell what {counted(len(blanks), 'label')} should mean, such as {label!r} "
+            f"({where}). Save the lines below in a file, fill in the gaps, and give it as "
+            "--rename FILE. A new label is killer_whale, other_animal, noise, ignore, or a call "
+            "type: S01, or any name after killer_whale, as in: killer_whale whistle\n\n"
+            + csv_text(["old", "new"], rows.items()).rstrip()
+        )
+
+    def notes(self) -> Iterator[str]:
+        spellings: dict[tuple[str, Meaning | None], set[str]] = defaultdict(set)
+        for (label, call_type), meaning in self._placed.items():
+            spellings[_key(label).replace(" ", ""), meaning and Meaning(meaning.label)].add(label)
+            spellings[_key(call_type).replace(" ", ""), meaning].add(call_type)
+        for alike in sorted(sorted(alike) for alike in spellings.values() if len(alike) > 1):
+            yield f"Taken as one label: {', '.join(map(repr, alike))}."
+
+
+def _key(label: str) -> str:
+    return label_key(re.sub("[-_]", " ", label))
+
+
+def _known(label: str) -> Meaning | None:
+    """Only a catalogue number, or a name after `killer_whale`, is taken for a call type."""
+    key = _key(label)
+    if key in _WORDS:
+        return Meaning(_WORDS[key])
+    if _CATALOGUE.fullmatch(key.rstrip("? ")):
+        return Meaning(KILLER_WHALE, type_name(key))
+    if label.startswith(f"{KILLER_WHALE} "):
+        return Meaning(KILLER_WHALE, type_name(label.removeprefix(KILLER_WHALE)))
+    first, _, last = key.rpartition(" ")
+    if _WORDS.get(first) == KILLER_WHALE and _CATALOGUE.fullmatch(last):
+        return Meaning(KILLER_WHALE, type_name(last))
+    return None
