@@ -16,8 +16,8 @@ class Ledger:
     still knows its own files.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._file = folder, folder / FOLDER / "tables.jsonl"
+    def __init__(self, folder: Path, name: str = "tables") -> None:
+        self._folder, self._file = folder, folder / FOLDER / f"{name}.jsonl"
         self.formats: set[str] = set()
         self._digests: dict[str, set[str]] = {}
         for line in self._file.read_bytes().splitlines() if self._file.exists() else []:

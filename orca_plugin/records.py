@@ -115,12 +115,16 @@ def stamp_of(path: Path) -> list[int]:
 
 def read_results(folder: str | os.PathLike[str]) -> list[Analysis]:
     """Every recording's analysis in a folder that `detect` wrote."""
+    return [record.analysis for record in read_records(folder)]
+
+
+def read_records(folder: str | os.PathLike[str]) -> list[Record]:
     records = Records(Path(folder)).all()
     if not records:
         raise InputError(f"{folder} holds no results. Give the --out folder of `detect`.")
     if len({json.dumps(r.settings) for r in records if not r.analysis.error}) > 1:
         raise InputError(f"{folder} is part way through a change of settings. Run `detect` again.")
-    return [record.analysis for record in records]
+    return records
 
 
 def _read(file: Path) -> Record | None:
