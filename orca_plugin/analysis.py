@@ -47,17 +47,16 @@ class Analysis:
         return merge_channels(self.events) if self.recording.channels > 1 else self.events
 
     def starting_at(self, start_utc: datetime | None, source: str) -> Self:
-        if start_utc is None or (start_utc, source) == (
-            self.recording.start_utc,
-            self.clock_source,
-        ):
+        """The same analysis with this clock time, or with none."""
+        source = source if start_utc else ""
+        if (start_utc, source) == (self.recording.start_utc, self.clock_source):
             return self
-        return replace(
-            self,
-            recording=replace(self.recording, start_utc=start_utc),
-            events=[with_clock(event, start_utc) for event in self.events],
-            clock_source=source,
-        )
+        events = [
+            with_clock(event, start_utc) if start_utc else replace(event, start_utc=None)
+            for event in self.events
+        ]
+        recording = replace(self.recording, start_utc=start_utc)
+        return replace(self, recording=recording, events=events, clock_source=source)
 
     def to_dataframe(self) -> "pd.DataFrame":
         """The events, with the columns of `detections.csv`."""
@@ -83,14 +82,13 @@ def analyse(engine: Engine, audio: Audio, scores: Scores) -> Analysis:
 
 
 def _notes(engine: Engine, audio: Audio, scores: Scores) -> list[str]:
-    metadata, notes = engine.model.metadata, []
+    metadata = engine.model.metadata
+    notes = audio.faults() if isinstance(audio, AudioFile) else []
     skipped = np.isnan(scores.values).all(1)
-    if isinstance(audio, AudioFile) and audio.cut_off:
-        notes.append("cut off, and analysed as far as it goes")
-    if isinstance(audio, AudioFile) and audio.layout and audio.layout.overrun:
-        notes.append("its header gives too short a length, so it was read to its real end")
     if audio.sample_rate < metadata.lowest_sample_rate:
         return [*notes, f"not analysed: its sample rate is below {metadata.lowest_sample_rate} Hz"]
+    if not audio.frames:
+        return [*notes, "not analysed: it holds no samples"]
     if skipped.all():
         return [*notes, "not analysed: it holds only digital silence"]
     if audio.sample_rate < 2 * metadata.band_hz[-1]:

@@ -3,7 +3,7 @@
 import bisect
 import math
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol, Self
 
@@ -14,17 +14,19 @@ from numpy.typing import NDArray
 
 from orca_integrations.annotations import Recording
 from orca_integrations.errors import InputError
+from orca_integrations.source import counted
 from orca_plugin import wav
 
 Floats = NDArray[np.float32]
 
 SUFFIXES = {".wav", ".flac", ".aif", ".aiff", ".aifc", ".mp3", ".ogg", ".opus", ".w64", ".rf64"}
+_USE_FFMPEG = "Convert it: ffmpeg -i FILE FILE.flac"
 UNDECODABLE = {
     ".sud": "Expand it to WAV with SoundTrap Host.",
     ".dtg": "Expand it to WAV with the DTAG's own software.",
     ".wac": "Convert it to WAV with Kaleidoscope.",
     ".w4v": "Convert it to WAV with Kaleidoscope.",
-    **dict.fromkeys([".m4a", ".aac", ".wma", ".wv"], "Convert it: ffmpeg -i FILE FILE.flac"),
+    **dict.fromkeys([".m4a", ".aac", ".wma", ".wv"], _USE_FFMPEG),
 }
 _UNKNOWN_LENGTH = 2**40  # libsndfile gives more than this for a stream that has no length
 MAX_SAMPLE_RATE = 2_000_000
@@ -33,6 +35,9 @@ MAX_CHANNELS = 256
 _FILTER_MARGIN = 512
 # An MP3 frame may borrow bits from earlier ones, so decoding starts this many samples early.
 _MP3_RUN_UP = 16 * 1152
+_MP3_SLACK = 0.01  # of its length, by which an estimate may be out without anything being wrong
+# The folders in which Windows and file servers keep deleted files and thumbnails.
+_SYSTEM_FOLDERS = {"system volume information", "recycler", "#recycle", "@eadir", "lost+found"}
 
 
 class Audio(Protocol):
@@ -71,6 +76,8 @@ class AudioFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        if path.is_dir():
+            raise InputError(f"{path}: this folder cannot be opened. Check its permissions.")
         if not path.is_file():
             raise InputError(f"{path}: no such file. Check the path.")
         if path.stat().st_size == 0:
@@ -78,34 +85,53 @@ class AudioFile:
         self.layout = wav.read_layout(path)
         handle = self._open()
         self._idle = [handle]
-        self.sample_rate: int = handle.samplerate
+        harp = self.layout and self.layout.harp
+        self.sample_rate: int = (harp and harp.sample_rate) or handle.samplerate
         self.channels: int = handle.channels
         self.frames: int = handle.frames
         self._run_up = _MP3_RUN_UP if handle.format == "MP3" else 0
-        if self.sample_rate > MAX_SAMPLE_RATE or self.channels > MAX_CHANNELS:
-            self.close()
-            raise InputError(
-                f"{path}: its header claims {self.channels} channels at {self.sample_rate} Hz, "
-                f"past the limits of {MAX_CHANNELS} and {MAX_SAMPLE_RATE} Hz. Repair the header."
-            )
         self.cut_off = bool(self.layout and self.layout.cut_off)
-        if not self.layout and not self._holds(self.frames):
-            self.cut_off = self.frames < _UNKNOWN_LENGTH
-            ends = range(1, min(self.frames, _UNKNOWN_LENGTH))
+        try:
+            check_limits(path, self.sample_rate, self.channels)
+            if not self.layout:
+                self._find_end(handle.format == "MP3")
+        except InputError:
+            self.close()
+            raise
+
+    def _find_end(self, estimated: bool) -> None:
+        """A compressed file's length is a promise, or in an MP3 file often an estimate."""
+        promised = self.frames
+        if not self._holds(promised):
+            ends = range(1, min(promised, _UNKNOWN_LENGTH))
             self.frames = bisect.bisect(ends, False, key=lambda end: not self._holds(end))
+            slack = _MP3_SLACK * promised + self._run_up if estimated else 0
+            self.cut_off = self.frames + slack < promised < _UNKNOWN_LENGTH
+        elif estimated and _goes_on(self.path):
+            raise InputError(
+                f"{self.path}: its header gives no true length, so only the first "
+                f"{promised / self.sample_rate:.0f} s can be read. {_USE_FFMPEG}"
+            )
 
     def _open(self) -> soundfile.SoundFile:
         try:
             handle = soundfile.SoundFile(self.path)
             if self.layout and self.layout.overrun:
                 with handle:
-                    form = handle.samplerate, handle.channels, handle.subtype, "LITTLE", "RAW"
-                handle = soundfile.SoundFile(wav.Samples(self.path, self.layout.offset), "r", *form)
+                    form = handle.samplerate, handle.channels, handle.subtype, self.layout.endian
+                samples = wav.Samples(self.path, self.layout.offset)
+                handle = soundfile.SoundFile(samples, "r", *form, "RAW")
         except (soundfile.SoundFileError, TypeError, ValueError) as error:
             cause = getattr(error, "error_string", "it has no usable header").rstrip(".")
             remedy = UNDECODABLE.get(self.path.suffix.lower(), "Convert it to WAV or FLAC.")
             raise InputError(f"{self.path}: cannot be read as audio ({cause}). {remedy}") from error
         return handle
+
+    def faults(self) -> list[str]:
+        """Notes for the user on what is wrong with a file that can still be read."""
+        if self.layout and self.layout.overrun:
+            return ["its header gives too short a length, so it is read to its real end"]
+        return ["cut off, and read as far as it goes"] if self.cut_off else []
 
     def _holds(self, frames: int) -> bool:
         try:
@@ -146,6 +172,22 @@ class AudioFile:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _goes_on(mp3: Path) -> bool:
+    """Whether much of a file lies past the last sample that libsndfile will give."""
+    with mp3.open("rb") as file, soundfile.SoundFile(file) as handle:
+        handle.seek(max(0, handle.frames - 1))
+        handle.read(1)
+        return file.tell() < (1 - _MP3_SLACK) * mp3.stat().st_size - 4096
+
+
+def check_limits(name: object, sample_rate: int, channels: int) -> None:
+    if not (0 < sample_rate <= MAX_SAMPLE_RATE and 0 < channels <= MAX_CHANNELS):
+        raise InputError(
+            f"{name}: its header claims {counted(channels, 'channel')} at {sample_rate} Hz. "
+            f"The limits are {MAX_CHANNELS} and {MAX_SAMPLE_RATE} Hz. Repair the header."
+        )
 
 
 def read_resampled(audio: Audio, rate: int, start: int, stop: int, channel: int) -> Floats:
@@ -195,19 +237,36 @@ def probe(path: Path) -> Recording:
 
 
 def find_audio(
-    paths: Iterable[str | os.PathLike[str]], suffixes: Collection[str] = SUFFIXES
+    paths: Iterable[str | os.PathLike[str]],
+    suffixes: Collection[str] = SUFFIXES,
+    skip: Path | None = None,
 ) -> list[Path]:
-    """The files named, and the audio at any depth in the folders named, each once."""
-    found: dict[Path, Path] = {}
+    """The files named, and the audio at any depth in the folders named, each once.
+
+    `skip` is a folder not to enter. One that cannot be entered is listed as if it were a file, so
+    that it is reported.
+    """
+    found: dict[str, Path] = {}
+    seen = {os.path.realpath(skip)} if skip else set()
+
+    def audio_in(folder: Path) -> Iterator[tuple[str, Path]]:
+        seen.add(real := os.path.realpath(folder))
+        try:
+            entries = sorted(os.scandir(folder), key=lambda entry: os.path.normcase(entry.name))
+        except OSError:
+            yield real, folder
+            return
+        for entry in entries:
+            if entry.name.startswith((".", "$")) or entry.name.lower() in _SYSTEM_FOLDERS:
+                continue
+            path = folder / entry.name
+            target = os.path.realpath(path) if entry.is_symlink() else real + os.sep + entry.name
+            if entry.is_dir():
+                yield from () if target in seen else audio_in(path)
+            elif path.suffix.lower() in suffixes:
+                yield target, path
+
     for path in map(Path, paths):
-        for file in _audio_in(path, suffixes) if path.is_dir() else [path]:
-            found.setdefault(file.resolve(), file)
+        for target, file in audio_in(path) if path.is_dir() else [(os.path.realpath(path), path)]:
+            found.setdefault(target, file)
     return list(found.values())
-
-
-def _audio_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
-    def hidden(file: Path) -> bool:  # ._name.wav from macOS, .Trash, Windows' $RECYCLE.BIN
-        return any(part.startswith((".", "$")) for part in file.relative_to(folder).parts)
-
-    files = (file for file in folder.rglob("*") if file.suffix.lower() in suffixes)
-    return sorted(file for file in files if not hidden(file) and not file.is_dir())

@@ -7,6 +7,9 @@ from typing import Self
 
 from orca_integrations import clock
 from orca_plugin import wav
+from orca_plugin.harp import Harp
+
+GIVEN = "--start-time"  # as the source of a clock time
 
 
 @dataclass(frozen=True)
@@ -23,22 +26,23 @@ class Starts:
 
     def of(self, path: Path) -> tuple[datetime | None, str]:
         """A recording's start and the source of that, or None and how to get one."""
-        if path.name.lower().endswith(".wav") and _is_harp(path):
-            return None, "a HARP x.wav may have gaps inside it; split it into plain WAV files"
+        name, harp = path.name, _harp(path)
+        if not harp.continuous if harp else clock.is_harp(name):
+            return None, "a HARP x.wav that may have gaps inside it; split it into plain WAV files"
         if self.start_utc:
-            return self.start_utc, "--start-time"
-        if start := clock.start_from_name(path.name, self.zone):
+            return self.start_utc, GIVEN
+        if start := clock.start_from_name(path.stem if harp else name, self.zone):
             return start, "file name"
-        if not clock.time_in_name(path.name):
+        if not clock.time_in_name(name):
             return None, "the file name holds no time; give --start-time, one recording at a time"
         if self.zone:
             return None, "the clocks change in that hour; give --timezone as an offset"
         return None, "the time in the file name has no zone; give --timezone"
 
 
-def _is_harp(path: Path) -> bool:
+def _harp(path: Path) -> Harp | None:
     try:
-        layout = wav.read_layout(path)
+        layout = wav.read_layout(path) if path.is_file() else None
     except OSError:
-        return False
-    return bool(layout and layout.harp)
+        return None
+    return layout.harp if layout else None

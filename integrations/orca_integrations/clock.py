@@ -124,24 +124,31 @@ def date_order(text: str) -> DateOrder | None:
 
 def time_in_name(name: str) -> datetime | None:
     """The time stamp in a recording's file name: naive unless the name gives a zone."""
-    for pattern in _STAMPS:
-        for match in pattern.finditer(name):
-            if moment := _moment(_groups(match)):
-                named = _ZONE_AFTER.match(name, match.end()) or _ZONE_BEFORE.search(
-                    name, 0, match.start()
-                )
-                zone = _fixed_zone(re.sub(r"^([_ .]|-(?=\D))", "", named[1])) if named else None
-                return moment.replace(tzinfo=zone)
-    return None
+    if not (match := stamp_in(name)) or not (moment := _moment(_groups(match))):
+        return None
+    named = _ZONE_AFTER.match(name, match.end()) or _ZONE_BEFORE.search(name, 0, match.start())
+    zone = _fixed_zone(re.sub(r"^([_ .]|-(?=\D))", "", named[1])) if named else None
+    return moment.replace(tzinfo=zone)
+
+
+def stamp_in(name: str) -> re.Match[str] | None:
+    """The part of a file name that spells a date and time."""
+    matches = (match for pattern in _STAMPS for match in pattern.finditer(name))
+    return next((match for match in matches if _moment(_groups(match))), None)
 
 
 def start_from_name(name: str, zone: tzinfo | None) -> datetime | None:
     """A recording's start in UTC, from its file name. A zone in the name overrules `zone`.
 
-    None if the name has no time, no zone is known, or the clocks change in that hour.
+    None if the name has no time, no zone is known, or the clocks change in that hour. Also None
+    for a HARP x.wav: it may have gaps inside it, so that times in it do not count from its start.
     """
-    moment = time_in_name(name)
+    moment = None if is_harp(name) else time_in_name(name)
     return _to_utc(moment, zone) if moment else None
+
+
+def is_harp(name: str) -> bool:
+    return bool(re.search(r"\.x\.(wav|flac)\b", name, re.I))
 
 
 def epoch_ms(moment: datetime) -> int:
