@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -65,6 +65,8 @@ def convert(annotations: Annotations, out: PathLike, to: str, **options: Any) ->
     batch = _batch(given, to, settings, path)
     if not batch.sources:
         raise InputError("\n".join(batch.failures))
+    if to != "csv":  # a host program would show them as calls
+        batch.drop_rejected()
     bands = not settings.no_bands
     texts: dict[Path, str] = {}
     for table, events in _tables(batch, path, to, split).items():
@@ -109,20 +111,24 @@ def _batch(given: list[Any], to: str, options: Options, out: Path | None = None)
         inputs = find_annotations(given, skip=out)
         if not inputs:
             raise InputError(f"There are no annotation files in {', '.join(map(str, given))}.")
-    recordings, failures = _recordings(options.audio) if options.audio else ([], [])
+    recordings, failures = _recordings(options) if options.audio else ([], [])
     batch = Batch(inputs, recordings, to, options)
     batch.failures += failures
     return batch
 
 
-def _recordings(paths: PathLike | Iterable[PathLike]) -> tuple[list[Recording], list[str]]:
+def _recordings(options: Options) -> tuple[list[Recording], list[str]]:
     """The recordings that can be read, and a message for each other."""
     from orca_plugin.audio import find_audio, probe
+    from orca_plugin.starts import Starts
 
-    recordings, failures = [], []
+    recordings, failures, paths = [], [], options.audio
     for path in find_audio([paths] if isinstance(paths, str | os.PathLike) else paths):
+        start, reason = Starts(options.start, options.zone).of(path)
+        if options.start and not start:
+            raise UsageError(f"--start-time cannot be used for {path}: {reason}.")
         try:
-            recordings.append(probe(path))
+            recordings.append(replace(probe(path), start_utc=start))
         except InputError as error:
             failures.append(str(error))
     if not recordings:

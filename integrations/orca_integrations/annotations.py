@@ -53,6 +53,12 @@ class Event:
         return self.end_s - self.start_s
 
     @property
+    def decision(self) -> str | None:
+        """What a reviewer made of it, in lower case. None if its table has no such column."""
+        cells = self.extra.items() if self.extra else ()
+        return next((c.lower() for name, c in cells if name.lower() == "decision"), None)
+
+    @property
     def unplaced(self) -> bool:
         """Whether its times are those of a sequence, because its file or place there is unknown."""
         return not self.file and self.sequence_s is not None

@@ -86,7 +86,9 @@ class Batch:
         self.notes: Counter[str] = Counter()
         self._to, self._options = to, options
         self._covered: list[Recording] = []
-        self._placer = Placer(_timed(recordings, options), len(inputs) == 1, options.sequence)
+        if options.start and len(recordings) > 1:
+            raise UsageError(_ONE_START)
+        self._placer = Placer(recordings, len(inputs) == 1, options.sequence)
         self.timeline = self._placer.timeline
         rename = options.rename or {}
         mapping = rename if isinstance(rename, Mapping) else read_mapping(rename)
@@ -103,6 +105,9 @@ class Batch:
 
     def events(self) -> list[Event]:
         return [event for source in self.sources for event in source.events]
+
+    def drop_rejected(self) -> None:
+        self._keep(lambda event: event.decision != "rejected", "that a reviewer rejected")
 
     def summary(self) -> list[str]:
         return [note if n == 1 else f"{note} ({n} files)" for note, n in self.notes.items()]
@@ -306,13 +311,3 @@ _ONE_START = (
     "--start-time is for one recording, and there are several. Give --audio and --timezone, "
     "so that each start is read from its name."
 )
-
-
-def _timed(recordings: Iterable[Recording], options: Options) -> list[Recording]:
-    timed = [
-        replace(r, start_utc=options.start or clock.start_from_name(r.path.name, options.zone))
-        for r in recordings
-    ]
-    if options.start and len(timed) > 1:
-        raise UsageError(_ONE_START)
-    return timed

@@ -43,7 +43,7 @@ def annotated_tracks(
             spans[_channel(event.channel, recording, selection)].add(deleted)
 
     # Whoever judged detections has not listened to the time between them.
-    reviewed = selection.reviewed and all(_decision(event) is None for event in events)
+    reviewed = selection.reviewed and all(event.decision is None for event in events)
     reviewed = reviewed or is_vouched_for(recording, selection)
     if reviewed and not spans:
         spans[_channel(None, recording, selection)] = set()
@@ -58,14 +58,9 @@ def is_vouched_for(recording: Recording, selection: Selection) -> bool:
     return any(path.resolve().is_relative_to(place.resolve()) for place in selection.reviewed_in)
 
 
-def _decision(event: Event) -> str | None:
-    cells = event.extra.items() if event.extra else ()
-    return next((cell.lower() for name, cell in cells if name.lower() == "decision"), None)
-
-
 def _meaning(event: Event, recording: Recording, vocabulary: Vocabulary) -> Meaning:
     where = f"at {event.start_s:g} s in {recording.path}"
-    decision = _decision(event)
+    decision = event.decision
     if decision == "rejected":
         return Meaning(NOISE)
     if decision == "":
@@ -80,7 +75,7 @@ def _meaning(event: Event, recording: Recording, vocabulary: Vocabulary) -> Mean
 def _check_agreement(recording: Recording, events: Sequence[Event]) -> None:
     seen: dict[object, tuple[str, str]] = {}
     for event in events:
-        if decision := _decision(event):
+        if decision := event.decision:
             verdict = decision, event.call_type if decision == "accepted" else ""
             if seen.setdefault((event.channel, event.start_s, event.end_s), verdict) != verdict:
                 raise InputError(
