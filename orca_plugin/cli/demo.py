@@ -9,13 +9,14 @@ from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
 from orca_plugin.cli.detect import detect
 from orca_plugin.cli.options import say
+from orca_plugin.cli.report import report
 
 
 @click.command()
 @click.option("--out", type=Path, default="orca-demo", show_default=True, metavar="DIR")
 @click.pass_context
 def demo(context: click.Context, out: Path) -> None:
-    """Make a short synthetic recording, and find the calls in it."""
+    """Make a short synthetic recording, find the calls in it, and make their report."""
     import soundfile
 
     from orca_plugin import demonstration
@@ -30,5 +31,6 @@ def demo(context: click.Context, out: Path) -> None:
         f"Made {path}. It is synthetic, with no real whale in it: "
         f"{len(demonstration.CALLS)} calls, a passing boat and a few seconds of silence."
     )
-    with detect.make_context("detect", ["--out", str(out), "--", str(path)], context) as inner:
-        detect.invoke(inner)
+    for command, arguments in [(detect, ["--out", out, "--", path]), (report, ["--", out])]:
+        with command.make_context(command.name, list(map(str, arguments)), context) as inner:
+            command.invoke(inner)

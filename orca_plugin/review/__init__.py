@@ -1,0 +1,1 @@
+"""Looking over a result folder: the report, decisions, summary tables and clips."""

@@ -1,0 +1,80 @@
+"""The decisions file: rows of `detections.csv` that a reviewer has accepted or rejected."""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from orca_integrations import detections
+from orca_integrations.annotations import Event
+from orca_integrations.errors import InputError
+from orca_integrations.files import read_text
+from orca_integrations.numerals import is_number, plain_number
+from orca_integrations.reading import read_sheet
+from orca_integrations.sheet import MISSING, Sheet, column_key, find_sheet, quoted
+
+FILE = Path("decisions.csv")
+FORMAT_VERSION = 1
+ACCEPTED, REJECTED = "accepted", "rejected"
+COLUMNS = (*detections.COLUMNS, "decision", "decided_utc", "detection_id", "format_version")
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """`event` is the detection, with the call type that the reviewer left on it."""
+
+    event: Event
+    verdict: str
+    decided_utc: str
+
+
+def identity(event: Event) -> str:
+    """The same in two runs only for the same box and score in the same file.
+
+    It starts with a letter so that a spreadsheet does not take it for a number.
+    """
+    numbers = event.start_s, event.end_s, event.low_hz, event.high_hz, event.score, event.channel
+    text = "\0".join([event.file, event.label, *(f"{number or 0:.3f}" for number in numbers)])
+    return "d" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20]
+
+
+def read_decisions(path: Path) -> dict[str, Decision]:
+    """By the identity of their detections. A row with an empty `decision` is undecided."""
+    with path.open("rb") as stream:
+        sheet = find_sheet(str(path), read_text(str(path), stream), _is_header)
+    if sheet is None:
+        raise InputError(
+            f"{path} has no header with the columns file and decision. "
+            "Give the file that the report's Save button made."
+        )
+    _check(sheet)
+    decisions: dict[str, Decision] = {}
+    for event in read_sheet(sheet).events:
+        cells = {
+            column_key(name): "" if c in MISSING else c for name, c in (event.extra or {}).items()
+        }
+        if (verdict := event.decision) and verdict in (ACCEPTED, REJECTED):
+            key = cells.get("detectionid") or identity(event)
+            decision = Decision(replace(event, extra=None), verdict, cells.get("decidedutc", ""))
+            first = decisions.setdefault(key, decision)
+            if (first.verdict, first.event.call_type) != (verdict, event.call_type):
+                raise InputError(
+                    f"{path} decides in two ways on {event.file} at {event.start_s:g} s. "
+                    "Remove one of those lines."
+                )
+    return decisions
+
+
+def _is_header(keys: Collection[str]) -> bool:
+    return {"file", "decision"} <= set(keys)
+
+
+def _check(sheet: Sheet) -> None:
+    versions = filter(is_number, sheet.values(*sheet.find_all(["format_version"])))
+    if max(map(plain_number, versions), default=0) > FORMAT_VERSION:
+        raise InputError(f"{sheet.name} was written by a newer orca-plugin. Upgrade to read it.")
+    column = sheet.keys.index("decision")
+    for line, row in sheet.rows():
+        if row[column] not in MISSING and row[column].casefold() not in (ACCEPTED, REJECTED):
+            remedy = f"Write {ACCEPTED}, {REJECTED} or nothing"
+            raise sheet.error(line, f"{quoted(row[column])} is no decision. {remedy}")

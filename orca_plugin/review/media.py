@@ -1,0 +1,107 @@
+"""The picture and the sound of each call in a report."""
+
+import io
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import soundfile
+from PIL import Image
+
+from orca_integrations.annotations import Event, Recording
+from orca_integrations.errors import InputError
+from orca_integrations.files import write_whole
+from orca_plugin.audio import Audio, AudioFile, read_resampled
+from orca_plugin.review.survey import Call
+from orca_plugin.runtime import usable_cores
+from orca_plugin.spectrogram import TOP_HZ, spectrogram
+
+FOLDER = Path("report")
+# The second is MP3, under a name that `detect` does not take for a recording.
+TYPES = {".jpg": "image/jpeg", ".mpga": "audio/mpeg"}
+
+_CONTEXT_S, _SHORTEST_S, _LONGEST_S = 0.6, 3.0, 20.0
+_COLOURS = [
+    (7, 14, 30),
+    (13, 36, 68),
+    (21, 92, 128),
+    (48, 170, 172),
+    (170, 230, 196),
+    (255, 252, 232),
+]
+_PALETTE = np.column_stack(
+    [np.interp(np.arange(256), np.linspace(0, 255, len(c)), c) for c in np.transpose(_COLOURS)]
+).astype(np.uint8)
+
+
+@dataclass(frozen=True)
+class View:
+    """The time and band that are shown around an event. A very long one is shown from its start."""
+
+    start_s: float
+    end_s: float
+    top_hz: float
+
+    @classmethod
+    def of(cls, event: Event, recording: Recording) -> Self:
+        seconds = min(max(event.duration_s + 2 * _CONTEXT_S, _SHORTEST_S), _LONGEST_S)
+        start = event.start_s - max(_CONTEXT_S, (seconds - event.duration_s) / 2)
+        start = max(0, min(start, recording.duration_s - seconds))
+        top_hz = min(max(TOP_HZ, event.high_hz or 0), recording.sample_rate / 2)
+        return cls(round(start, 3), round(min(start + seconds, recording.duration_s), 3), top_hz)
+
+
+def files(call: Call) -> list[Path]:
+    """Within the result folder. No one folder gets more than a 256th of them."""
+    return [FOLDER / call.id[1:3] / (call.id + suffix) for suffix in TYPES]
+
+
+def make(
+    folder: Path,
+    views: Sequence[tuple[Call, View]],
+    sources: Mapping[str, Path],
+    progress: Callable[[int], object],
+) -> set[str]:
+    """Makes what is missing, where the audio can be read. Returns the ids that have both files."""
+
+    def one(call: Call, view: View) -> bool:
+        paths, event = [folder / file for file in files(call)], call.detected
+        if not all(path.exists() for path in paths) and event.file in sources:
+            with suppress(InputError), AudioFile(sources[event.file]) as audio:
+                for path, render in zip(paths, (picture, sound), strict=True):
+                    write_whole(path, render(audio, view, event.channel or 1))
+        return all(path.exists() for path in paths)
+
+    ready = set()
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        for (call, _), done in zip(views, pool.map(lambda pair: one(*pair), views), strict=True):
+            ready.update([call.id] if done else [])
+            progress(1)
+    return ready
+
+
+def picture(audio: Audio, view: View, channel: int) -> bytes:
+    levels = spectrogram(audio, view.start_s, view.end_s, channel, view.top_hz).levels
+    buffer = io.BytesIO()
+    Image.fromarray(_PALETTE[(255 * levels[::-1]).astype(np.uint8)]).save(
+        buffer, "JPEG", quality=70
+    )
+    return buffer.getvalue()
+
+
+def sound(audio: Audio, view: View, channel: int) -> bytes:
+    """Loud enough to hear on a laptop: without rumble, and with the sharpest clicks cut off."""
+    rate = 24_000 if view.top_hz <= TOP_HZ else 48_000
+    first, stop = round(view.start_s * rate), round(view.end_s * rate)
+    samples = read_resampled(audio, rate, first, max(stop, first + 1), channel)
+    size = 1 << len(samples).bit_length()
+    gains = np.interp(np.fft.rfftfreq(size, 1 / rate), [60, 200], [0, 1])
+    heard = np.fft.irfft(np.fft.rfft(samples - samples.mean(), size) * gains)[: len(samples)]
+    loud = max(float(np.percentile(np.abs(heard), 99.5)), 1e-12)
+    buffer = io.BytesIO()
+    soundfile.write(buffer, (0.3 * heard / loud).clip(-0.9, 0.9), rate, format="MP3")
+    return buffer.getvalue()

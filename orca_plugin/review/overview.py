@@ -1,0 +1,94 @@
+"""The figures behind a report's charts."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from orca_plugin.intervals import Interval
+from orca_plugin.review import periods
+from orca_plugin.review.periods import DAY_S, HOUR_S
+from orca_plugin.review.survey import Site, standing
+
+_MOST_BARS = 120
+_STEPS = {
+    "second": (1, (1, 2, 5, 10, 30)),
+    "minute": (60, (1, 2, 5, 10, 30)),
+    "hour": (HOUR_S, (1, 2, 3, 6, 12)),
+    "day": (DAY_S, (1, 2, 4, 7, 14, 30, 90, 365, 36_500)),
+}
+
+
+def timeline(sites: Sequence[Site], zone: tzinfo) -> dict[str, Any] | None:
+    """Calls and effort along the clock or, if no recording has one, along them all end to end."""
+    efforts = [site.effort for site in sites if site.effort]
+    starts = [call.span[0] for site in sites for call in standing(site.timed)]
+    if not (timed := bool(efforts)):
+        effort, starts = _end_to_end(sites)
+        if not effort:
+            return None
+        efforts = [effort]
+
+    first, last = min(e[0][0] for e in efforts), max(e[-1][1] for e in efforts)
+    unit, count, step = next(
+        (unit, count, count * seconds)
+        for unit, (seconds, counts) in _STEPS.items()
+        for count in counts
+        if count * seconds * _MOST_BARS >= last - first
+    )
+    offset = datetime.fromtimestamp(first, zone).utcoffset() if timed else None
+    first -= (first + (offset.total_seconds() if offset else 0)) % min(step, DAY_S)
+    bars = np.arange(first, last, step)[:, None] + np.array([0, step])
+    form = {"second": "%H:%M:%S", "minute": "%H:%M", "hour": "%d %b %H:%M", "day": "%d %b %Y"}[unit]
+    return {
+        "timed": timed,
+        "step": f"{count} {unit}s" if count > 1 else unit,
+        "day": f"{datetime.fromtimestamp(first, zone):%d %b %Y}" if timed and unit != "day" else "",
+        "labels": [
+            datetime.fromtimestamp(s + HOUR_S * (unit == "day"), zone).strftime(form)
+            if timed
+            else f"{s // 3600:.0f}:{s // 60 % 60:02.0f}:{s % 60:02.0f}"
+            for s in bars[:, 0].tolist()
+        ],
+        "calls": periods.starts_in(bars, starts).tolist(),
+        "effort_s": np.sum([periods.seconds_in(bars, e) for e in efforts], 0).tolist(),
+    }
+
+
+def _end_to_end(sites: Sequence[Site]) -> tuple[list[Interval], list[float]]:
+    """The effort and the starts of calls, in seconds along all the recordings."""
+    analyses = [analysis for site in sites for analysis in site.analyses]
+    before = accumulate((analysis.recording.duration_s for analysis in analyses), initial=0.0)
+    offsets = {str(a.recording.path): s for a, s in zip(analyses, before, strict=False)}
+    effort = [
+        (offset + start, offset + end)
+        for analysis, offset in zip(analyses, offsets.values(), strict=True)
+        for start, end in analysis.analysed
+    ]
+    calls = (call for site in sites for call in standing(site.calls))
+    return effort, [offsets[call.detected.file] + call.span[0] for call in calls]
+
+
+def time_of_day(sites: Sequence[Site], zone: tzinfo) -> dict[str, list[float]]:
+    calls, effort = np.zeros(24), np.zeros(24)
+    for site in sites:
+        hours = periods.hours(periods.days(site.effort, zone))
+        on_clock = [datetime.fromtimestamp(start, zone).hour for start in hours[:, 0].tolist()]
+        np.add.at(calls, on_clock, periods.calls_in(hours, standing(site.timed)))
+        np.add.at(effort, on_clock, periods.seconds_in(hours, site.effort))
+    return {"calls": calls.tolist(), "effort_s": effort.tolist()}
+
+
+def call_types(sites: Sequence[Site]) -> list[tuple[str, int]]:
+    types = (call.event.call_type for site in sites for call in standing(site.calls))
+    return Counter(filter(None, types)).most_common()
+
+
+def scores(sites: Sequence[Site]) -> list[int]:
+    """The number of calls in each fiftieth of the range from 0 to 1."""
+    thousandths = (round(1000 * call.score) for site in sites for call in standing(site.calls))
+    counts = Counter(min(score // 20, 49) for score in thousandths)
+    return [counts[index] for index in range(50)]

@@ -1,0 +1,85 @@
+"""Tables for statistics: calls, encounters, and presence by hour and by day, with effort."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+
+from orca_integrations import clock, detections
+from orca_integrations.spreadsheet import csv_text
+from orca_plugin.review import periods
+from orca_plugin.review.decisions import ACCEPTED, REJECTED
+from orca_plugin.review.survey import Call, Site, encounters, standing
+
+FOLDER = Path("summary")
+
+_ENCOUNTER = "site encounter start_utc end_utc duration_s file start_s calls accepted unreviewed"
+_COUNTS = "effort_s effort_minutes calls positive_minutes accepted unreviewed rejected"
+
+
+def tables(sites: Sequence[Site], gap_s: float, zone: tzinfo) -> Iterator[tuple[Path, str]]:
+    """Each table's path within the result folder, and its text."""
+    runs = [(site, run) for site in sites for run in encounters(standing(site.calls), gap_s)]
+    yield FOLDER / "calls.csv", _calls(runs)
+    rows = ([site.name, n, *_encounter(run)] for n, (site, run) in enumerate(runs, 1))
+    yield (
+        FOLDER / "encounters.csv",
+        csv_text([*_ENCOUNTER.split(), "best_score", "call_types"], rows),
+    )
+
+    hourly, daily = [], []
+    for site in sites:
+        days = periods.days(site.effort, zone)
+        for start, counts in _counts(site, periods.hours(days)):
+            local = start.astimezone(zone)
+            hourly.append([site.name, clock.iso(start), local.date(), local.hour, *counts])
+        for start, counts in _counts(site, days):
+            daily.append([site.name, clock.iso(start), start.astimezone(zone).date(), *counts])
+    yield FOLDER / "hourly.csv", csv_text(f"site start_utc date hour {_COUNTS}".split(), hourly)
+    yield FOLDER / "daily.csv", csv_text(f"site start_utc date {_COUNTS}".split(), daily)
+
+
+def _calls(runs: Sequence[tuple[Site, list[Call]]]) -> str:
+    header, rows = detections.tabulate([call.event for _, run in runs for call in run])
+    more = (
+        [site.name, number, "TRUE" if call.decision else "FALSE"]
+        for number, (site, run) in enumerate(runs, 1)
+        for call in run
+    )
+    whole = (row + cells for row, cells in zip(rows, more, strict=True))
+    return csv_text([*header, "site", "encounter", "reviewed"], whole)
+
+
+def _encounter(run: Sequence[Call]) -> list[object]:
+    first, end = run[0].detected, max(call.span[1] for call in run)
+    accepted = sum(call.verdict == ACCEPTED for call in run)
+    types = Counter(filter(None, (call.event.call_type for call in run)))
+    return [
+        first.start_utc and clock.iso(first.start_utc),
+        first.start_utc and clock.iso(datetime.fromtimestamp(end, UTC)),
+        round(end - run[0].span[0], 3),
+        first.file,
+        round(first.start_s, 3),
+        len(run),
+        accepted,
+        len(run) - accepted,
+        max(call.score for call in run),
+        "; ".join(f"{name} {count}" for name, count in types.most_common()),
+    ]
+
+
+def _counts(site: Site, spans: periods.Periods) -> Iterator[tuple[datetime, list[object]]]:
+    """Where nothing was heard the counts are empty, since 0 would say that no whale called."""
+    calls = standing(site.timed)
+    columns = [
+        periods.seconds_in(spans, site.effort),
+        periods.minutes_in(spans, site.effort),
+        periods.calls_in(spans, calls),
+        periods.minutes_in(spans, (call.span for call in calls)),
+        *(
+            periods.calls_in(spans, (call for call in site.timed if call.verdict == verdict))
+            for verdict in (ACCEPTED, "", REJECTED)
+        ),
+    ]
+    for start, *row in zip(spans[:, 0].tolist(), *(c.tolist() for c in columns), strict=True):
+        yield datetime.fromtimestamp(start, UTC), row if row[0] else [0, 0, *[None] * 5]
