@@ -40,7 +40,7 @@ def read_annotations(annotations: Annotations, **options: Any) -> list[Event]:
 
     A file that cannot be read raises InputError. Notes are logged at level INFO.
     """
-    batch = _batch(_listed(annotations), "csv", Options(**options))
+    batch = read_batch(_listed(annotations), "csv", Options(**options))
     if batch.failures:
         raise InputError("\n".join(batch.failures))
     for note in batch.summary():
@@ -62,7 +62,7 @@ def convert(annotations: Annotations, out: PathLike, to: str, **options: Any) ->
     if split and (path == STANDARD_STREAM or path.is_file()):
         raise UsageError(f"A table for each recording needs a folder, and {path} is not one.")
 
-    batch = _batch(given, to, settings, path)
+    batch = read_batch(given, to, settings, path)
     if not batch.sources:
         raise InputError("\n".join(batch.failures))
     if to != "csv":  # a host program would show them as calls
@@ -105,7 +105,7 @@ def _means_folder(out: PathLike, given: list[Any]) -> bool:
     return many and not path.suffix and path != STANDARD_STREAM and not path.exists()
 
 
-def _batch(given: list[Any], to: str, options: Options, out: Path | None = None) -> Batch:
+def read_batch(given: list[Any], to: str, options: Options, out: Path | None = None) -> Batch:
     inputs = given
     if isinstance(given[0], Path):
         inputs = find_annotations(given, skip=out)

@@ -30,7 +30,7 @@ LONGEST_TEXT = 50
 IMPORTED = ("Note", "ChannelBitmap")  # the pass-through cells that both files hold
 
 _LEVELS = ("snr", "RMS", "ZeroPeak", "PeakPeak", "SEL")
-_COLUMNS = (
+COLUMNS = (
     *("Id", "UID", "UTC", "UTCMilliseconds", "PCLocalTime", "PCTime", "ChannelBitmap"),
     *("SequenceBitmap", "Sequence", "Duration", "f1", "f2", *_LEVELS, "Note", "Label"),
 )
@@ -196,21 +196,27 @@ def _prediction(text: str) -> tuple[str, dict[str, float]]:
 def write(events: Sequence[Event], recordings: Mapping[str, Recording]) -> str:
     """A CSV file with the columns of the table `Spectrogram_Annotation`."""
     extras = [n for n in extra_names(events) if n not in (*_LEVELS, *IMPORTED)]
+    rows = (
+        (*annotation_row(event, number, recordings), *extra_cells(event, extras))
+        for number, event in enumerate(events, start=1)
+    )
+    return csv_text(distinct([*COLUMNS, *extras]), rows)
 
-    def rows() -> Iterator[Sequence[object]]:
-        for number, event in enumerate(events, start=1):
-            # PAMGuard misreads a T, or a fraction of any length but three.
-            utc = clock.iso(_start(event)).replace("T", " ").removesuffix("Z")
-            channels = _bitmap(event)
-            yield (
-                *(number, number, utc, int(utc[-3:]), utc, utc, channels, None, channels),
-                rounded(event.duration_s),
-                *band(event, recordings.get(event.file)),
-                *extra_cells(event, _LEVELS),
-                *(_note(event), event.label, *extra_cells(event, extras)),
-            )
 
-    return csv_text(distinct([*_COLUMNS, *extras]), rows())
+def annotation_row(
+    event: Event, number: int, recordings: Mapping[str, Recording]
+) -> tuple[object, ...]:
+    """The cells under `COLUMNS`."""
+    # PAMGuard misreads a T, or a fraction of any length but three.
+    utc = clock.iso(_start(event)).replace("T", " ").removesuffix("Z")
+    channels = _bitmap(event)
+    return (
+        *(number, number, utc, int(utc[-3:]), utc, utc, channels, None, channels),
+        rounded(event.duration_s),
+        *band(event, recordings.get(event.file)),
+        *extra_cells(event, _LEVELS),
+        *(_note(event), event.label),
+    )
 
 
 def write_import(events: Sequence[Event], recordings: Mapping[str, Recording]) -> str:

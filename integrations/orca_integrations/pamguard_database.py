@@ -1,4 +1,4 @@
-"""PAMGuard's SQLite databases, which are opened read-only."""
+"""Reading PAMGuard's SQLite databases."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -14,10 +14,15 @@ from orca_integrations.source import ReadOptions, Source, counted
 MAX_ROWS = 5_000_000
 
 
+def connect(path: Path, mode: str) -> sqlite3.Connection:
+    """`mode` is SQLite's: `ro`, `rw`, or `rwc` to create the file."""
+    uri = f"file:///{quote(path.resolve().as_posix().removeprefix('/'), safe='/:')}?mode={mode}"
+    return sqlite3.connect(uri, uri=True, timeout=2, isolation_level=None)
+
+
 def read(path: Path, options: ReadOptions) -> Source:
-    uri = f"file:///{quote(path.resolve().as_posix().removeprefix('/'), safe='/:')}?mode=ro"
     try:
-        with closing(sqlite3.connect(uri, uri=True)) as database:
+        with closing(connect(path, "ro")) as database:
             return _read(str(path), database, options)
     except sqlite3.Error as error:
         raise InputError(
@@ -29,7 +34,7 @@ def _read(name: str, database: sqlite3.Connection, options: ReadOptions) -> Sour
     query = "SELECT name FROM sqlite_master WHERE type = 'table'"
     sheets = {table: _sheet(name, database, table) for (table,) in database.execute(query)}
     sizes = {
-        table: database.execute(f"SELECT count(*) FROM {_identifier(table)}").fetchone()[0]
+        table: database.execute(f"SELECT count(*) FROM {identifier(table)}").fetchone()[0]
         for table in sheets
     }
     readable = [table for table, sheet in sheets.items() if pamguard.holds_events(sheet)]
@@ -64,7 +69,7 @@ def _read(name: str, database: sqlite3.Connection, options: ReadOptions) -> Sour
 
 
 def _sheet(name: str, database: sqlite3.Connection, table: str) -> Sheet:
-    query = f"SELECT * FROM {_identifier(table)}"
+    query = f"SELECT * FROM {identifier(table)}"
 
     def rows() -> Iterator[tuple[int, Row]]:
         for number, row in enumerate(database.execute(query), start=1):
@@ -74,5 +79,5 @@ def _sheet(name: str, database: sqlite3.Connection, table: str) -> Sheet:
     return Sheet(f"{name}, table {table}", header, rows, unit="row")
 
 
-def _identifier(name: str) -> str:
+def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
