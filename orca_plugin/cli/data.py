@@ -1,6 +1,7 @@
 """The options that say where labelled audio is, shared by `train` and `evaluate`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,8 @@ from orca_plugin.cli.options import F, say
 if TYPE_CHECKING:
     from orca_plugin.labelled.loading import Loader
     from orca_plugin.labelled.track import Track
+
+_MOST_NOTES = 30
 
 
 def _paths(name: str, metavar: str, text: str) -> Any:
@@ -86,14 +89,19 @@ def loader_for(options: dict[str, Any], unwanted: Sequence[Path] = ()) -> "Loade
     return Loader(Selection(**own, tables=tables), unwanted)
 
 
-def tracks_of(loader: "Loader") -> "list[Track]":
-    """Says what was assumed even if loading fails, because that may be why."""
+@contextmanager
+def telling(loader: "Loader") -> "Iterator[Loader]":
+    """Says what was assumed, even if loading fails, because that may be why."""
     try:
-        return loader.tracks()
+        yield loader
     finally:
-        for note in loader.notes:
+        notes = list(dict.fromkeys(loader.notes))
+        for note in notes[:_MOST_NOTES]:
             say(note)
+        if len(notes) > _MOST_NOTES:
+            say(f"... and {len(notes) - _MOST_NOTES} more notes.")
 
 
 def load(**options: Any) -> "list[Track]":
-    return tracks_of(loader_for(options))
+    with telling(loader_for(options)) as loader:
+        return loader.tracks()

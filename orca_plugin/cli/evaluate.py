@@ -1,45 +1,172 @@
 """`orca-plugin evaluate`"""
 
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
-from orca_plugin.cli.data import data_options, load
-from orca_plugin.cli.options import engine_options
+from orca_plugin.cli.data import data_options, loader_for, telling
+from orca_plugin.cli.options import engine_options, needs_extra, part_of, say
+
+if TYPE_CHECKING:
+    from orca_plugin.engine import Settings
+    from orca_plugin.evaluation.trials import Trial
+    from orca_plugin.labelled.track import Track
+
+_MODEL_ONLY = (
+    "model",
+    "call_model",
+    "window_s",
+    "hop_s",
+    "folds",
+    "sample_rate",
+    "annotated_calls",
+)
 
 
 @click.command()
-@data_options
+@click.option("--out", type=Path, metavar="DIR", help="Also write tables and pictures here.")
+@click.option(
+    "--detections",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    help="Measure these, from any tool, instead of a model.",
+)
 @engine_options
-@click.option("--fold", metavar="I/N")
-@click.option("--folds", type=click.IntRange(2, 100), metavar="N")
-@click.option("--sample-rate", type=click.IntRange(1000), metavar="HZ")
-@click.option("--annotated-calls", is_flag=True)
+@click.option(
+    "--sample-rate", type=click.IntRange(1000), metavar="HZ", help="Lower it to this first."
+)
+@click.option("--annotated-calls", is_flag=True, help="Name the annotated calls; detect nothing.")
+@click.option("--fold", callback=part_of, metavar="I/N", help="Only this fold of the groups.")
+@click.option(
+    "--folds",
+    type=click.IntRange(2, 100),
+    metavar="N",
+    help="Pool N folds, each with the model whose path has its number for {fold}.",
+)
+@click.option(
+    "--precision",
+    type=click.FloatRange(0, 1, min_open=True),
+    metavar="P",
+    help="Suggest a threshold for this share of right events.",
+)
+@click.option(
+    "--false-per-hour",
+    type=click.FloatRange(0),
+    metavar="N",
+    help="Suggest a threshold for this alarm rate.",
+)
+@data_options
+@click.option("--force", is_flag=True, help="Replace an earlier evaluation in DIR.")
 def evaluate(
-    fold: str | None,
-    folds: int | None,
+    out: Path | None,
+    detections: tuple[Path, ...],
     sample_rate: int | None,
     annotated_calls: bool,
+    fold: tuple[int, int] | None,
+    folds: int | None,
+    precision: float | None,
+    false_per_hour: float | None,
+    force: bool,
     **options: Any,
 ) -> None:
-    """Measure a model against labelled audio."""
-    from orca_plugin.engine import Engine, Settings
-    from orca_plugin.evaluation.result import Evaluation, evaluate_model
+    """Measure a model, or any tool's detections, against labelled audio.
+
+    DATA is recordings and their annotations, review decisions, folders of clips by class, or an
+    ORCA-SPOT data set. The figures go to standard output, as Markdown.
+    """
+    from orca_plugin.engine import Settings
+    from orca_plugin.evaluation.foreign import trials_of
+    from orca_plugin.evaluation.result import Evaluation
+    from orca_plugin.evaluation.tables import suggestion
+
+    settings = {field.name: options.pop(field.name) for field in fields(Settings)}
+    _check_options(settings, bool(detections), fold, folds, annotated_calls)
+    unwanted = list(detections)
+    if out:
+        with needs_extra("plots"):
+            from orca_plugin.evaluation import files
+        if not force:
+            files.check_free(out)
+        unwanted += files.paths_in(out)
+
+    with telling(loader_for(options, unwanted)) as loader:
+        channels = settings.pop("channels")
+        tracks = [t for t in loader.tracks() if not channels or t.channel in channels]
+        parts = _parts(tracks, fold, folds)
+        if detections:
+            (chosen,) = parts.values()
+            trials = trials_of(detections, chosen, loader, settings["threshold"])
+    if not detections:
+        trials = list(_run(Settings(**settings), parts, sample_rate, annotated_calls))
+
+    result = Evaluation(trials)
+    report = result.markdown()
+    if precision is not None or false_per_hour is not None:
+        report += f"\n## Suggested threshold\n\n{suggestion(result, precision, false_per_hour)}\n"
+    click.echo(report.encode(), nl=False)
+    if out:
+        files.write(out, result, report)
+        say(f"The tables and pictures are in {out}.")
+
+
+def _check_options(
+    settings: dict[str, Any],
+    detections: bool,
+    fold: tuple[int, int] | None,
+    folds: int | None,
+    annotated_calls: bool,
+) -> None:
+    context = click.get_current_context()
+    for option in context.command.params if detections else ():
+        name = option.name or ""
+        if name in _MODEL_ONLY and context.get_parameter_source(name) != ParameterSource.DEFAULT:
+            raise click.UsageError(f"--detections runs no model. Leave {option.opts[0]} out.")
+    numbered = "{fold}" in f"{settings['model']} {settings['call_model']}"
+    if fold and folds:
+        raise click.UsageError("Give --fold or --folds, not both.")
+    if numbered and not (fold or folds):
+        raise click.UsageError("{fold} stands for a fold's number. Give --folds N or --fold I/N.")
+    if folds and not numbered:
+        raise click.UsageError("--folds needs a model for each. Put {fold} in the model's path.")
+    if annotated_calls and settings["call_model"] == "none":
+        raise click.UsageError("--annotated-calls measures call types. Give --call-model.")
+
+
+def _parts(
+    tracks: "list[Track]", fold: tuple[int, int] | None, folds: int | None
+) -> "dict[int, list[Track]]":
     from orca_plugin.labelled.track import split
 
-    settings = {name: options.pop(name) for name in Settings.__annotations__}
-    tracks = load(**options)
-    parts = {0: tracks}
-    if fold:
-        index, count = map(int, fold.split("/"))
-        parts = {index: split(tracks, index, count)[1]}
-    elif folds:
-        parts = {i: split(tracks, i, folds)[1] for i in range(1, folds + 1)}
-    trials: list[Any] = []
-    for index, part in parts.items():
-        models = {k: settings[k].replace("{fold}", str(index)) for k in ("model", "call_model")}
-        engine = Engine(Settings(**settings | models))
-        trials += evaluate_model(
-            engine, part, sample_rate=sample_rate, annotated_calls=annotated_calls
+    if not tracks:
+        raise click.UsageError("Nothing is annotated on that channel. Leave --channel out.")
+    count, groups = fold[1] if fold else folds or 1, len({track.group for track in tracks})
+    if count > groups:
+        raise click.UsageError(f"{count} folds need as many groups, not {groups}. Give fewer.")
+    return {i: split(tracks, i, count)[1] for i in ([fold[0]] if fold else range(1, count + 1))}
+
+
+def _run(
+    settings: "Settings",
+    parts: "dict[int, list[Track]]",
+    sample_rate: int | None,
+    annotated_calls: bool,
+) -> "Iterator[Trial]":
+    from tqdm import tqdm
+
+    from orca_plugin.engine import Engine
+    from orca_plugin.evaluation.result import evaluate_model
+
+    for index, tracks in parts.items():
+        model, call_model = (
+            str(name).replace("{fold}", str(index))
+            for name in (settings.model, settings.call_model)
+        )
+        engine = Engine(replace(settings, model=model, call_model=call_model))
+        shown = tqdm(tracks, unit="recording", leave=False, disable=None)
+        yield from evaluate_model(
+            engine, shown, sample_rate=sample_rate, annotated_calls=annotated_calls
         ).trials
-    click.echo(Evaluation(trials).markdown(), nl=False)

@@ -11,7 +11,7 @@ from orca_integrations.annotations import Event
 from orca_plugin.evaluation.truth import Truth
 from orca_plugin.intervals import Interval, length, shared_length, touches, union
 from orca_plugin.labelled.corpus import opening_s
-from orca_plugin.labelled.meanings import population
+from orca_plugin.labelled.meanings import population, type_name
 from orca_plugin.labelled.track import OTHER_TYPE, Span, Track
 
 Counts = defaultdict[str, float]
@@ -19,13 +19,17 @@ Counts = defaultdict[str, float]
 
 @dataclass(frozen=True)
 class Call:
-    """An annotated call and what became of it. `name` is empty if it was given none."""
+    """An annotated call and what became of it. `named_by` is its surest named event."""
 
     track: Track
     span: Span
     found: bool
     overlap: float
-    name: str
+    named_by: Event | None
+
+    @property
+    def name(self) -> str:
+        return type_name(self.named_by.call_type) if self.named_by else ""
 
 
 def boxes_of(events: Sequence[Event]) -> list[Interval]:
@@ -102,7 +106,7 @@ def calls_of(track: Track, truth: Truth, events: Sequence[Event]) -> Iterator[Ca
         ]
         best = max(named, key=lambda event: event.call_type_score or 0, default=None)
         overlap = max((_overlap(span, event) for event in met), default=0.0)
-        yield Call(track, span, bool(met), overlap, best.call_type if best else "")
+        yield Call(track, span, bool(met), overlap, best)
 
 
 def _overlap(span: Span, event: Event) -> float:

@@ -2,18 +2,19 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orca_plugin.evaluation.counting import Counts
 
 FEWEST_GROUPS = 5  # to resample
 _Z = 1.959964
 
-Unit = Literal["count", "seconds", "per hour"]
+Unit = Literal["count", "seconds", "windows", "per hour", "area"]
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,17 @@ NAMING = {
     "same_population_named": Measure("... of the same population", "rare named", "rare"),
     "other_populations_named": Measure("... of other populations", "foreign named", "foreign"),
 }
-MEASURES = DETECTION | NAMING
+WINDOWS = {
+    f"{kind}_{name}": Measure(title, f"{kind} {part}", whole.format(kind), "windows")
+    for kind in ("raw", "smoothed")
+    for name, title, part, whole in [
+        ("accuracy", "Accuracy", "right", "windows"),
+        ("tpr", "True positive rate", "true", "positive"),
+        ("fpr", "False positive rate", "false", "negative"),
+        ("precision", "Precision", "true", "{} flagged"),
+    ]
+}
+MEASURES = DETECTION | WINDOWS | NAMING
 
 
 @dataclass(frozen=True)
@@ -92,19 +103,24 @@ def estimate(measure: Measure, counts: Iterable[tuple[str, Counts]]) -> Figure:
     part, whole = float(parts.sum()), float(wholes.sum())
     ends = _score_interval(part, whole, measure.unit) if whole else []
     if len(totals) >= FEWEST_GROUPS:
-        random = np.random.default_rng(0)
-        draws = (random.integers(len(totals), size=(100, len(totals))) for _ in range(20))
-        ratios = np.concatenate([parts[drawn].sum(1) / wholes[drawn].sum(1) for drawn in draws])
+        ratios = np.concatenate([w @ parts / (w @ wholes) for w in resampled_weights(len(totals))])
         ends += np.quantile(ratios, [0.025, 0.975]).tolist()
     ends = [end * _scale(measure.unit) for end in ends] or [math.nan]
-    if measure.unit == "seconds" and min(ends) == max(ends):
+    if min(ends) == max(ends):
         ends = [math.nan]  # no mistake was seen, which does not show that there are none
     return Figure(part, whole, measure.unit, min(ends), max(ends))
 
 
+def resampled_weights(groups: int) -> Iterator[NDArray[np.int64]]:
+    """How often each group is drawn in 2000 resamples, as [resample, group] in portions."""
+    random = np.random.default_rng(0)
+    for _ in range(10):
+        yield random.multinomial(groups, np.full(groups, 1 / groups), size=200)
+
+
 def _score_interval(part: float, whole: float, unit: Unit) -> list[float]:
-    """Wilson's for a share, and its Poisson counterpart for a rate. Seconds are no trials."""
-    if unit == "seconds":
+    """Wilson's for a share, and its Poisson counterpart for a rate."""
+    if unit in ("seconds", "windows"):  # neighbours are too alike to count as separate trials
         return []
     variance = part * (1 - part / whole) if unit == "count" else part
     spread = _Z * math.sqrt(variance + _Z**2 / 4)

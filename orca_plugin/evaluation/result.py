@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
 
+from orca_plugin.audio import Floats
 from orca_plugin.engine import Engine
 from orca_plugin.evaluation.counting import Call, Counts, count_detections, count_names
-from orca_plugin.evaluation.measures import MEASURES, Figure, estimate, total
+from orca_plugin.evaluation.measures import DETECTION, MEASURES, Figure, estimate, total
 from orca_plugin.evaluation.trials import Trial, name_annotated, run_model
+from orca_plugin.evaluation.windows import Flags, auc
 from orca_plugin.labelled.track import Track
 
 MISSED, UNNAMED = "(missed)", "(no name)"
@@ -65,23 +67,41 @@ class Evaluation:
     def median_overlap(self) -> float:
         return median(self.overlaps or [math.nan])
 
-    @property
-    def confusion(self) -> Counter[tuple[str, str]]:
-        """How often each annotated type got each name."""
-        return Counter(
+    def confusion_matrix(self) -> tuple[list[str], list[str], list[list[int]]]:
+        """Annotated types, the names given, and how often each type got each name."""
+        counts = Counter(
             (call.span.call_type, call.name or (UNNAMED if call.found else MISSED))
             for call in self.calls
             if call.span.call_type
         )
+        types = self.types
+        rows = sorted({row for row, _ in counts}, key=lambda row: (row not in types, row))
+        columns = [*sorted(types), UNNAMED, MISSED]
+        return rows, columns, [[counts[row, column] for column in columns] for row in rows]
+
+    def windows(self, smoothed: bool) -> list[tuple[str, Flags, Floats]]:
+        """For each track, its group, which of its windows hold calls, and their scores."""
+        return [
+            (trial.track.group, judged.positive, judged.smoothed if smoothed else judged.raw)
+            for trial in self.trials
+            if (judged := trial.windows)
+        ]
+
+    def auc(self, smoothed: bool = False) -> Figure:
+        return auc(self.windows(smoothed))
 
     @cached_property
     def sweep(self) -> dict[float, dict[str, Figure]]:
         """The detection figures at each threshold, without intervals."""
         sweep = {}
         for threshold in self.trials[0].sweep if self.trials else ():
-            counts = [count_detections(t.sweep[threshold], t.truth) for t in self.trials]
-            sweep[threshold] = {name: total(m, counts) for name, m in MEASURES.items()}
+            counts = [row for _, row in self.counts_at(threshold)]
+            sweep[threshold] = {name: total(m, counts) for name, m in DETECTION.items()}
         return sweep
+
+    def counts_at(self, threshold: float) -> list[tuple[str, Counts]]:
+        """Each track's group and counts, at one of the thresholds of the sweep."""
+        return [(t.track.group, count_detections(t.sweep[threshold], t.truth)) for t in self.trials]
 
     def threshold_for(
         self, precision: float | None = None, false_per_hour: float | None = None

@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from orca_integrations.source import counted
 from orca_plugin.evaluation.counting import Call
-from orca_plugin.evaluation.measures import DETECTION, MEASURES, NAMING, Figure
+from orca_plugin.evaluation.measures import DETECTION, MEASURES, NAMING, WINDOWS, Figure, estimate
 from orca_plugin.evaluation.result import Evaluation
 from orca_plugin.labelled.track import KILLER_WHALE
 from orca_plugin.markdown import table
@@ -34,9 +34,10 @@ def _sections(result: Evaluation) -> Iterator[tuple[str, str]]:
         yield "Detection by site", _parts("Site", sites, _SUMMARY)
         sounds = result.by(lambda track: track.detail if track.label != KILLER_WHALE else "")
         yield "Other sounds", _parts("Sound", sounds, _SUMMARY)
+        yield "Windows, as the papers count", _windows(result, sites)
         yield "Thresholds", _thresholds(result)
     if result.types:
-        yield "Call types", _figures(_rows(result, NAMING))
+        yield "Call types", _figures(_rows({name: result.figure(name) for name in NAMING}))
         yield (
             "Call types by site",
             _parts("Site", sites, ["names_right", "known_named", "unknown_named"]),
@@ -59,16 +60,19 @@ def _extent(result: Evaluation) -> str:
 
 
 def _headline(result: Evaluation) -> str:
-    rows = _rows(result, DETECTION)
+    rows = _rows({name: result.figure(name) for name in DETECTION})
     if overlaps := result.overlaps:
         calls = counted(len(overlaps), "call")
         rows.append(["Median box overlap", f"{result.median_overlap:.2f}", calls, ""])
     return _figures(rows)
 
 
-def _rows(result: Evaluation, names: Iterable[str]) -> list[list[str]]:
-    figures = ((MEASURES[name].title, result.figure(name)) for name in names)
-    return [[title, value(f), _counts(f), _interval(f)] for title, f in figures if f.whole]
+def _rows(figures: Mapping[str, Figure]) -> list[list[str]]:
+    return [
+        [MEASURES[name].title, _value(figure), _counts(figure), _interval(figure)]
+        for name, figure in figures.items()
+        if figure.whole
+    ]
 
 
 def _figures(rows: Sequence[Sequence[str]]) -> str:
@@ -83,10 +87,43 @@ def _parts(title: str, parts: Mapping[str, Evaluation], names: Sequence[str]) ->
     return table(header, [row for row in rows if any(row[1:])])
 
 
+def _windows(result: Evaluation, sites: Mapping[str, Evaluation]) -> str:
+    """Without both classes, most of these figures mean nothing."""
+    rows = []
+    names = [name.removeprefix("raw_") for name in WINDOWS if name.startswith("raw_")]
+    for site, part in [("(all)", result), *sites.items()]:
+        for kind in ("raw", "smoothed"):
+            if (area := part.auc(kind == "smoothed")).whole:
+                figures = [*(part.figure(f"{kind}_{name}") for name in names), area]
+                rows.append([site, kind, *map(_cell, figures)])
+    return table(["Site", "Scores", *(WINDOWS[f"raw_{name}"].title for name in names), "AUC"], rows)
+
+
+def suggestion(result: Evaluation, precision: float | None, false_per_hour: float | None) -> str:
+    """The threshold that meets what is asked, and what to expect of it."""
+    if not result.sweep:
+        return "There is none, because there are no detection scores to choose by."
+    if not result.figure("calls_found").whole and precision is not None:
+        return "There is none, because precision needs annotated calls."
+    if not result.figure("false_per_hour").whole and false_per_hour is not None:
+        return "There is none, because an alarm rate needs reviewed audio. Give --reviewed."
+    if (threshold := result.threshold_for(precision, false_per_hour)) is None:
+        return "No threshold reaches that. Ask for less, or adapt the model with train --from."
+    counts = result.counts_at(threshold)
+    names = ("calls_found", "precision", "false_per_hour")
+    figures = {name: estimate(DETECTION[name], counts) for name in names}
+    text = f"`--threshold {threshold:g}` gives, on this audio:\n\n{_figures(_rows(figures))}"
+    if (precision is not None and figures["precision"].low < precision) or (
+        false_per_hour is not None and figures["false_per_hour"].high > false_per_hour
+    ):
+        text += "\n\nThe interval reaches past what was asked for. More audio would narrow it."
+    return text
+
+
 def _thresholds(result: Evaluation) -> str:
     first = next(iter(result.sweep.values()), None)
     names = [name for name in (*_SUMMARY, "precision") if first and first[name].whole]
-    rows = [[f"{t:g}", *(value(row[name]) for name in names)] for t, row in result.sweep.items()]
+    rows = [[f"{t:g}", *(_value(row[name]) for name in names)] for t, row in result.sweep.items()]
     return table(["Threshold", *(MEASURES[name].title for name in names)], rows)
 
 
@@ -109,16 +146,22 @@ def _each_type(result: Evaluation) -> str:
     return table(header if types else header[:3], rows if calls else [])
 
 
-def value(figure: Figure) -> str:
-    return _number(figure.value, figure) + ("" if figure.unit == "per hour" else " %")
+def _value(figure: Figure) -> str:
+    if not figure.whole:
+        return ""
+    return _number(figure.value, figure) + ("" if figure.unit in ("per hour", "area") else " %")
 
 
 def _number(number: float, figure: Figure) -> str:
+    if figure.unit == "area":
+        return f"{number:.3f}"
     number *= 1 if figure.unit == "per hour" else 100
-    return "-" if math.isnan(number) else f"{number:.{2 if 0 < number < 1 else 1}f}"
+    return f"{number:.{2 if 0 < number < 1 else 1}f}"
 
 
 def _counts(figure: Figure) -> str:
+    if figure.unit == "area":
+        return ""
     if figure.unit == "per hour":
         return f"{figure.part:.0f} in {figure.whole / 60:.1f} min"
     if figure.unit == "seconds":
@@ -134,4 +177,4 @@ def _interval(figure: Figure) -> str:
 
 def _cell(figure: Figure) -> str:
     details = "; ".join(filter(None, [_counts(figure), _interval(figure)]))
-    return f"{value(figure)} ({details})" if figure.whole else ""
+    return f"{_value(figure)} ({details})" if figure.whole and details else _value(figure)

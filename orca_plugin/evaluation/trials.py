@@ -13,8 +13,10 @@ from orca_plugin.audio import Audio, AudioFile, Floats, read_resampled
 from orca_plugin.engine import Engine
 from orca_plugin.evaluation.counting import Call, Counts, boxes_of, calls_of, count_detections
 from orca_plugin.evaluation.truth import Truth
-from orca_plugin.events import Series
+from orca_plugin.evaluation.windows import HOP_S, WINDOW_S, Windows, count_windows, judged_windows
+from orca_plugin.events import Series, pooled
 from orca_plugin.intervals import Interval
+from orca_plugin.labelled.meanings import type_name
 from orca_plugin.labelled.track import KILLER_WHALE, NOISE, OTHER_TYPE, Track
 
 THRESHOLDS = (*(n / 20 for n in range(1, 20)), 0.97, 0.98, 0.99, 0.995, 0.999)
@@ -24,7 +26,7 @@ THRESHOLDS = (*(n / 20 for n in range(1, 20)), 0.97, 0.98, 0.99, 0.995, 0.999)
 class Trial:
     """What a detector made of one track. `types` are the call types that it can name.
 
-    `scores` are its raw scores, and `sweep` holds its boxes at other thresholds.
+    `scores` are those of its sliding windows, and `sweep` holds its boxes at other thresholds.
     """
 
     track: Track
@@ -41,7 +43,12 @@ class Trial:
 
     @cached_property
     def counts(self) -> Counts:
-        return count_detections(boxes_of(self.events), self.truth)
+        counts = count_detections(boxes_of(self.events), self.truth)
+        return counts | count_windows(self.windows, self.threshold) if self.windows else counts
+
+    @cached_property
+    def windows(self) -> Windows | None:
+        return self.scores and judged_windows(self.scores, self.truth, self.track.duration_s)
 
     @cached_property
     def calls(self) -> list[Call]:
@@ -74,7 +81,10 @@ def run_model(engine: Engine, track: Track, sample_rate: int | None = None) -> T
     for threshold in THRESHOLDS:
         other.smoothing = engine.model.metadata.smoothing.at(threshold)
         sweep[threshold] = boxes_of(other.find(audio, scores))
-    series = engine.grid(audio.frames, audio.sample_rate).series(scores.values[0])
+    series = engine.series(engine.grid(audio.frames, audio.sample_rate), scores.values[0])
+    settings, rate = engine.settings, series.sample_rate
+    if engine.model.metadata.scores_frames and not (settings.window_s or settings.hop_s):
+        series = pooled(series, round(WINDOW_S * rate), round(HOP_S * rate))
     events, threshold = analysis.events, engine.smoothing.on
     return Trial(track, events, analysis.analysed, _types(engine), series, threshold, sweep)
 
@@ -93,4 +103,4 @@ def name_annotated(engine: Engine, track: Track, sample_rate: int | None = None)
 
 def _types(engine: Engine) -> frozenset[str]:
     classes = engine.call_model.metadata.classes if engine.call_model else ()
-    return frozenset(classes) - {NOISE, OTHER_TYPE}
+    return frozenset(map(type_name, classes)) - {NOISE, OTHER_TYPE}

@@ -67,7 +67,7 @@ def _in_split(own: str, wanted: str) -> bool:
 
 def _listed(folder: Path) -> dict[str, str]:
     """The split of each clip that the lists in a folder name."""
-    splits = {}
+    splits: dict[str, str] = {}
     for path in (folder / name for name in SPLIT_LISTS):
         if path.is_file() and path.stat().st_size:
             with path.open("rb") as stream:

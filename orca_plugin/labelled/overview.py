@@ -53,13 +53,13 @@ def overview(parts: Mapping[str, Sequence[Track]], classes: Sequence[str]) -> st
     return table(["Class", *parts], [[name, *(str(s[name]) for s in stocks)] for name in names])
 
 
-def check(tracks: Sequence[Track], classes: Sequence[str], *, fine_tuning: bool = False) -> None:
+def check(tracks: Sequence[Track], classes: Sequence[str], *, adapting: bool = False) -> None:
     """Raises InputError with everything that would make a useless model.
 
-    A model that is fine-tuned knows every class already, so any examples at all will do.
+    A model that is being adapted knows every class already, so any examples at all will do.
     """
     stocks = _stocks(tracks, classes)
-    problems = [] if fine_tuning else list(_problems(stocks, classes))
+    problems = [] if adapting else list(_problems(stocks, classes))
     if not any(stocks[name].groups for name in classes):
         problems = [f"Nothing is labelled as one of {', '.join(classes)}. Check the labels."]
     if problems:
