@@ -7,14 +7,10 @@ import click
 
 from orca_integrations.errors import InputError, UsageError
 from orca_plugin import bundled
-from orca_plugin.cli.options import needs_extra, say
+from orca_plugin.cli.options import name_list, needs_extra, say
 
 _SUFFIXES = {"onnx": ".onnx", "pamguard": ".pk"}
 _SECONDS = click.FloatRange(0, min_open=True)
-
-
-def _names(context: click.Context, option: click.Parameter, text: str | None) -> tuple[str, ...]:
-    return tuple(name.strip() for name in text.split(",")) if text else ()
 
 
 @click.command()
@@ -41,7 +37,10 @@ def _names(context: click.Context, option: click.Parameter, text: str | None) ->
     help="Imported: min-max if it was trained with min_max_norm.",
 )
 @click.option(
-    "--classes", callback=_names, metavar="A,B,...", help="Imported: new names, in order of output."
+    "--classes",
+    callback=name_list,
+    metavar="A,B,...",
+    help="Imported: new names, in order of output.",
 )
 @click.option("--licence", metavar="TEXT", help="Imported: the licence of its weights.")
 @click.option("--force", is_flag=True, help="Replace OUT if it exists.")
