@@ -27,6 +27,19 @@ class Parcel:
     recordings: Mapping[str, Recording]
     notes: list[str]
 
+    def timed(self, skip_others: bool) -> list[Event]:
+        """The events that have a clock time. Any other is an error, unless it is to be skipped."""
+        untimed = [event for event in self.events if not event.start_utc]
+        if untimed and not skip_others:
+            where = untimed[0].file and f", the first in {untimed[0].file}"
+            raise UsageError(
+                f"PAMGuard needs clock times, and there is none for {counted(len(untimed))}"
+                f"{where}. Give --timezone if the recordings' names hold their start times, or "
+                "--start-time for one recording; for a result folder, give them to detect. "
+                "--skip-untimed sends the rest."
+            )
+        return [event for event in self.events if event.start_utc]
+
     def of_recording(self, name: str | None) -> tuple[str, list[Event]]:
         """One recording's file and events. Without a name, there must be only one."""
         if any(event.clock_only or event.unplaced for event in self.events):

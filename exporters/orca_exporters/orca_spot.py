@@ -188,8 +188,8 @@ def _windowed(recipe: Recipe, choices: Choices) -> Recipe:
     longest = min(MAX_WINDOW_S, MAX_COLUMNS * settings.hop / rate)
     if not shortest <= window_s <= longest:
         raise UsageError(
-            f"The window is {window_s:g} s, and this model takes {shortest:.3g} to {longest:.3g} s. "
-            "Give --window in seconds."
+            f"The window is {window_s:g} s. Give --window in seconds, "
+            f"from {shortest:.3g} to {longest:.3g} for this model."
         )
     if not 0 < hop_s <= window_s:
         raise UsageError(f"A hop of {hop_s:g} s would skip audio. Give at most {window_s:g} s.")

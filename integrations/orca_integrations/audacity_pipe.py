@@ -89,8 +89,8 @@ class Pipe:
         """Replies once on connecting, and then to each command. An empty one only reads."""
         try:
             with (
-                open(os.open(PIPES[0], os.O_WRONLY), "wb", buffering=0) as commands,
-                open(PIPES[1], "rb") as replies,  # noqa: PTH123
+                os.fdopen(os.open(PIPES[0], os.O_WRONLY), "wb", buffering=0) as commands,
+                os.fdopen(os.open(PIPES[1], os.O_RDONLY), "rb") as replies,
             ):
                 self._replies.put([])
                 for command in iter(self._commands.get, None):

@@ -17,7 +17,7 @@ from orca_plugin.cli.convert import convert
 from orca_plugin.cli.options import say
 
 _OWN_OPTIONS = {
-    "pamguard": ("database", "out", "in_place", "module", "ignore_offset", "force"),
+    "pamguard": ("database", "out", "in_place", "module", "ignore_offset", "skip_untimed", "force"),
     "audacity": ("recording", "open_audio", "track"),
 }
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -31,6 +31,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--in-place", is_flag=True, help="PAMGuard: add to the database, not to a copy.")
 @click.option("--module", metavar="NAME", help=f"PAMGuard: your name for its {MODULE}.")
 @click.option("--ignore-offset", is_flag=True, help="PAMGuard: send even if start times differ.")
+@click.option("--skip-untimed", is_flag=True, help="PAMGuard: leave out what has no clock time.")
 @click.option("--force", is_flag=True, help="PAMGuard: replace an earlier copy with a fresh one.")
 @click.option("--recording", metavar="NAME", help="Audacity: which one, if there are several.")
 @click.option("--open", "open_audio", is_flag=True, help="Audacity: open the recording too.")
@@ -67,11 +68,15 @@ def _to_pamguard(
     in_place: bool,
     module: str | None,
     ignore_offset: bool,
+    skip_untimed: bool,
     force: bool,
 ) -> None:
     if in_place and (out or not database):
         raise UsageError("--in-place needs --database, and takes no --out.")
-    rows = Annotations(parcel.events, parcel.recordings, module or MODULE, not ignore_offset)
+    events = parcel.timed(skip_untimed)
+    if untimed := len(parcel.events) - len(events):
+        say(f"Left out {counted(untimed)} with no clock time.")
+    rows = Annotations(events, parcel.recordings, module or MODULE, not ignore_offset)
     original = database if database and database.exists() else None
     if original:
         target = original if in_place else out or original.with_suffix(".orca.sqlite3")

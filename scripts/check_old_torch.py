@@ -1,0 +1,84 @@
+"""Check that PAMGuard exports load, and give the same scores, in the oldest PyTorch it may use.
+
+    micromamba create -y -p torch-2.1 -c conda-forge python=3.11 "pytorch=2.1.2=cpu_generic*"
+    python scripts/check_old_torch.py torch-2.1/bin/python [MODEL...]
+
+Without a MODEL it checks the bundled ones, and the papers' network with seeded weights in both
+of the level scalings that an imported model may have. Needs the `train` extra.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from orca_exporters import checkpoints
+from orca_exporters.orca_spot import Choices
+from orca_exporters.pamguard import export_pamguard, settings_for
+from orca_models.network import Network
+from orca_models.recipe import RECIPES
+from orca_plugin import bundled
+
+TOLERANCE = 1e-3
+# TorchScript optimises a graph on its second or third run, so each batch is run several times.
+SCORE = """
+import json, sys, torch
+module, segments = torch.jit.load(sys.argv[1]), torch.tensor(json.load(sys.stdin))[:, None, None]
+with torch.no_grad():
+    rows = [module(batch).softmax(1) for size in (1, 3, 1, 3) for batch in segments.split(size)]
+print(json.dumps([torch.__version__, torch.cat(rows).tolist()]))
+"""
+
+
+def networks(names: list[str]) -> Iterator[tuple[str, Network]]:
+    for name in names or bundled.NAMES:
+        yield name, checkpoints.load(name, Choices())[0]
+    paper = RECIPES["paper", "detector"]
+    for levels in () if names else ("fixed", "min-max"):
+        torch.manual_seed(0)
+        recipe = replace(paper, front_end=replace(paper.front_end, levels=levels))
+        network = Network(recipe, ["noise", "killer_whale"])
+        network.linear.weight.data *= 30  # so that the scores move with the sound
+        yield f"paper, {levels}", network.eval()
+
+
+def segments_for(network: Network) -> str:
+    """Noise alone, and with a faint and a loud stack of rising harmonics, floored to 16 bits."""
+    rate = network.recipe.front_end.sample_rate
+    time = np.arange(settings_for(network).window_ms * rate // 1000) / rate
+    phase = 2 * np.pi * (900 * time + 150 * time**2)
+    call = sum(np.sin(n * phase) / n for n in range(1, 6)) * (abs(time / time[-1] - 0.5) < 0.2)
+    noise = np.random.default_rng(0).normal(0, 0.01, (3, len(time)))
+    return json.dumps(
+        (np.floor((noise + np.outer([0, 0.003, 0.1], call)) * 2**15) / 2**15).tolist()
+    )
+
+
+def scores(python: str, file: Path, segments: str) -> tuple[str, np.ndarray]:
+    command = [python, "-W", "ignore", "-c", SCORE, str(file)]
+    done = subprocess.run(command, input=segments, stdout=subprocess.PIPE, text=True, check=True)
+    version, rows = json.loads(done.stdout)
+    return version, np.array(rows)
+
+
+def main(python: str, *names: str) -> int:
+    differences = []
+    for name, network in networks(list(names)):
+        with tempfile.TemporaryDirectory() as folder:
+            export_pamguard(network, file := Path(folder, "model.pk"))
+            segments = segments_for(network)
+            old, theirs = scores(python, file, segments)
+            new, ours = scores(sys.executable, file, segments)
+        differences.append(abs(theirs - ours).max())
+        print(f"{name}: PyTorch {old} differs from {new} by {differences[-1]:.1e}")
+    return int(not np.max(differences) <= TOLERANCE)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]) if len(sys.argv) > 1 else __doc__)
