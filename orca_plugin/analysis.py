@@ -81,19 +81,24 @@ def analyse(engine: Engine, audio: Audio, scores: Scores) -> Analysis:
     return Analysis(recording, events, analysed, _notes(engine, audio, scores))
 
 
-def _notes(engine: Engine, audio: Audio, scores: Scores) -> list[str]:
+def shortcomings(engine: Engine, audio: Audio) -> list[str]:
+    """Notes for the user that follow from a sound's header alone."""
     metadata = engine.model.metadata
     notes = audio.faults() if isinstance(audio, AudioFile) else []
-    skipped = np.isnan(scores.values).all(1)
     if audio.sample_rate < metadata.lowest_sample_rate:
-        return [*notes, f"not analysed: its sample rate is below {metadata.lowest_sample_rate} Hz"]
-    if not audio.frames:
-        return [*notes, "not analysed: it holds no samples"]
-    if skipped.all():
-        return [*notes, "not analysed: it holds only digital silence"]
-    if audio.sample_rate < 2 * metadata.band_hz[-1]:
+        notes.append(f"not analysed: its sample rate is below {metadata.lowest_sample_rate} Hz")
+    elif audio.sample_rate < 2 * metadata.band_hz[-1]:
         low, high = audio.sample_rate / 2000, metadata.band_hz[-1] / 1000
         notes.append(f"lacks {low:g} to {high:.0f} kHz of the model's band, so calls may be missed")
-    channels = np.array(engine.channels(audio.channels))
-    notes += [f"channel {n} was skipped: it is silent, or a copy" for n in channels[skipped]]
     return notes
+
+
+def _notes(engine: Engine, audio: Audio, scores: Scores) -> list[str]:
+    notes, skipped = shortcomings(engine, audio), np.isnan(scores.values).all(1)
+    if audio.sample_rate < engine.model.metadata.lowest_sample_rate:
+        return notes
+    if skipped.all():
+        held = "only digital silence" if audio.frames > 1 else "no sound"
+        return [*notes, f"not analysed: it holds {held}"]
+    channels = np.array(engine.channels(audio.channels))
+    return notes + [f"channel {n} was skipped: it is silent, or a copy" for n in channels[skipped]]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from orca_plugin.audio import (
     find_audio,
 )
 from orca_plugin.engine import Engine, Settings
-from orca_plugin.starts import Starts
+from orca_plugin.starts import GIVEN, Starts
 
 PathLike = str | os.PathLike[str]
 
@@ -49,7 +50,7 @@ class Detector:
         if not isinstance(audio, str | os.PathLike):
             samples = _array(np.asarray(audio), sample_rate)
             analysis = analyse(self.engine, samples, self.engine.score(samples))
-            return analysis.starting_at(starts.start_utc, "--start-time")
+            return analysis.starting_at(starts.start_utc, GIVEN)
         if sample_rate is not None:
             raise UsageError("A file gives its own sample rate. Leave sample_rate out.")
         with AudioFile(Path(audio).absolute()) as file:
@@ -70,7 +71,7 @@ class Detector:
         """Writes a result folder for files and folders. A file that fails has an `error`."""
         from orca_plugin import batch
 
-        found = recordings_in([paths] if isinstance(paths, str | os.PathLike) else paths)
+        found = recordings_in([paths] if isinstance(paths, str | os.PathLike) else paths, Path(out))
         starts = Starts.parse(start_time, timezone)
         request = batch.Request(found, Path(out), formats, scores, starts, force)
         return batch.run(self.engine, request).analyses
@@ -88,21 +89,24 @@ def detect(
     return Detector(**options).detect(audio, sample_rate, start_time=start_time, timezone=timezone)
 
 
-def recordings_in(paths: Iterable[PathLike]) -> list[Path]:
-    """Full paths of the recordings, with any audio that cannot be decoded, so that it is named."""
+def recordings_in(paths: Iterable[PathLike], out: Path | None = None) -> list[Path]:
+    """Full paths of the recordings, with any audio that cannot be decoded, so that it is named.
+
+    The result folder `out` may lie among them and hold clips, so it is not searched.
+    """
     paths = list(paths)
-    found = find_audio(paths, SUFFIXES | UNDECODABLE.keys())
-    decoded = {path.with_suffix("") for path in found if path.suffix.lower() in SUFFIXES}
-    found = [
-        p for p in found if p.suffix.lower() not in UNDECODABLE or p.with_suffix("") not in decoded
-    ]
+    found = find_audio(paths, SUFFIXES | UNDECODABLE.keys(), skip=out)
+    if undecodable := {path for path in found if path.suffix.lower() in UNDECODABLE}:
+        decoded = {path.with_suffix("") for path in found if path not in undecodable}
+        found = [p for p in found if p not in undecodable or p.with_suffix("") not in decoded]
     if not found:
         where = ", ".join(map(str, paths))
         raise InputError(
             f"There is no WAV, FLAC, AIFF, MP3 or Ogg file in {where}. Check the path."
         )
-    # The folder is resolved but not the name, which may hold the time where a link's target does not.
-    return [path.parent.resolve() / path.name for path in found]
+    # Not the name: it may hold the time where a link's target does not.
+    resolved = cache(Path.resolve)
+    return [resolved(path.parent) / path.name for path in found]
 
 
 def _array(samples: np.typing.NDArray[Any], sample_rate: int | None) -> AudioArray:

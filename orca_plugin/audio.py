@@ -182,6 +182,13 @@ def _goes_on(mp3: Path) -> bool:
         return file.tell() < (1 - _MP3_SLACK) * mp3.stat().st_size - 4096
 
 
+def why_unreadable(path: Path, error: InputError | OSError) -> str:
+    """The cause and the remedy, without the path."""
+    if isinstance(error, OSError):
+        return f"cannot be read ({error.strerror}). Check the drive and permissions."
+    return str(error).removeprefix(f"{path}: ")
+
+
 def check_limits(name: object, sample_rate: int, channels: int) -> None:
     if not (0 < sample_rate <= MAX_SAMPLE_RATE and 0 < channels <= MAX_CHANNELS):
         raise InputError(

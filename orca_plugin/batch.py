@@ -1,9 +1,9 @@
 """Running the engine over many recordings, into a result folder."""
 
+import errno
 import tempfile
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +12,12 @@ from filelock import FileLock
 from orca_integrations.errors import InputError, UsageError
 from orca_plugin import job, results
 from orca_plugin.analysis import Analysis
+from orca_plugin.audio import UNDECODABLE
 from orca_plugin.engine import Engine
 from orca_plugin.ledger import Ledger
-from orca_plugin.records import Record, Records, stamp_of
+from orca_plugin.records import Record, Records, stamp_of, status_of
 from orca_plugin.starts import Starts
+from orca_plugin.threads import in_threads
 
 Progress = Callable[[float], object]  # takes the bytes of audio that have just been dealt with
 
@@ -41,35 +43,31 @@ class Summary:
     analyses: list[Analysis]
     formats: set[str]
     kept: list[Path]
-    waiting: int  # recordings that other shards have yet to finish
+    waiting: int  # recordings that other shards have yet to finish; the tables wait for them
+    reused: int  # recordings that an earlier run had finished
+    changed: int  # recordings that are no longer the files that an earlier run analysed
 
 
 def run(engine: Engine, request: Request, progress: Progress = float) -> Summary:
-    records = Records(request.out)
-    _check(engine, records, request)
-    paths = share(request.paths, *request.shard)
-    if request.scheduler:
-        from orca_plugin import cluster
-
-        analyses = cluster.run(request.scheduler, engine, records, paths, request.starts, progress)
-    else:
-        analyses = _run_here(engine, records, paths, request.starts, progress)
-
-    with FileLock(records.folder / "tables.lock"):
-        current = {
-            record.analysis.recording.path: record.analysis
-            for record in records.all()
-            if record.settings == engine.recipe
-        }
-        everything = {analysis.recording.path: analysis for analysis in analyses} | current
-        ledger = Ledger(request.out)
-        ledger.formats |= {*(request.formats or results.HOST_FORMATS)}
-        ledger.formats |= {"scores"} if request.scores else set()
-        in_order = [everything[path] for path in sorted(everything)]
-        kept = ledger.write(
-            results.tables(engine, records, in_order, ledger.formats), request.force
+    records, paths = Records(request.out), share(request.paths, *request.shard)
+    of_other_shards = set(request.paths).difference(paths)
+    old = records.all(skip=of_other_shards)
+    _check_options(request, paths, old)
+    with _writing(request.out):
+        records.folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=records.folder).close()
+        _follow_moves(records, old, paths)
+        _check_unmixed(engine, request, (old[path] for path in old.keys() - set(paths)))
+        new = _update(engine, records, request, {path: old.get(path) for path in paths}, progress)
+        waiting = sum(
+            not job.is_done(engine, records.read(path), path) and path.exists()
+            for path in of_other_shards
         )
-    return Summary(analyses, ledger.formats, kept, len(set(request.paths) - everything.keys()))
+        formats, kept = (set(), []) if waiting else _gather(engine, records, request, new)
+    before = [(old[r.path], r) for r in new if r.path in old and not r.analysis.error]
+    reused = sum(a.stamp == b.stamp and a.settings == b.settings for a, b in before)
+    changed = sum(a.stamp != b.stamp and not a.analysis.error for a, b in before)
+    return Summary([record.analysis for record in new], formats, kept, waiting, reused, changed)
 
 
 def share(paths: Sequence[Path], shard: int, shards: int) -> list[Path]:
@@ -78,58 +76,116 @@ def share(paths: Sequence[Path], shard: int, shards: int) -> list[Path]:
 
 
 def size_of(path: Path) -> int:
-    return next(iter(stamp_of(path)), 0)
+    return next(iter(status_of(path)), 0)
 
 
-def _run_here(
-    engine: Engine, records: Records, paths: Sequence[Path], starts: Starts, progress: Progress
-) -> list[Analysis]:
-    def one(path: Path) -> Analysis:
+def _update(
+    engine: Engine,
+    records: Records,
+    request: Request,
+    old: dict[Path, Record | None],
+    progress: Progress,
+) -> list[Record]:
+    new = {}
+    if request.scheduler:
+        from orca_plugin import cluster
+
+        left = [
+            path
+            for path, record in old.items()
+            if not record or record.analysis.error or not job.is_done(engine, record, path)
+        ]
+        for record in cluster.run(request.scheduler, engine, records, left, request.starts):
+            new[record.path] = record
+            progress(size_of(record.path))
+
+    def here(path: Path) -> Record:
         size, shares = size_of(path), []
 
         def on_share(share: float) -> None:
             shares.append(share)
             progress(size * share)
 
-        analysis = job.update(engine, records, path, starts, on_share)
+        record = job.update(engine, records, path, request.starts, old[path], on_share)
         on_share(max(0, 1 - sum(shares)))
-        return analysis
+        return record
 
     # These threads mostly wait for the engine's. One extra keeps it busy between recordings.
-    with ThreadPoolExecutor(engine.workers + 1) as pool:
-        try:
-            return list(pool.map(one, paths))
-        except BaseException:
-            pool.shutdown(wait=False, cancel_futures=True)
-            engine.cancel()
-            raise
+    left = [path for path in old if path not in new]
+    new.update(zip(left, in_threads(here, left, engine.workers + 1, engine.cancel), strict=True))
+    return [new[path] for path in old]
 
 
-def _check(engine: Engine, records: Records, request: Request) -> None:
+def _gather(
+    engine: Engine, records: Records, request: Request, ours: list[Record]
+) -> tuple[set[str], list[Path]]:
+    """Writes the tables of the whole folder. Returns its formats, and the tables it spared."""
+    with FileLock(records.folder / "tables.lock"):
+        everything = {record.path: record for record in ours}
+        others = records.all(skip=(record.path for record in ours if record.stamp))
+        # Another run may have begun since the first check.
+        _check_unmixed(engine, request, (r for r in others.values() if r.path not in everything))
+        for path, record in others.items():
+            if record.settings == engine.recipe or path not in everything:
+                everything[path] = record
+        for path in _mended(everything) - set(request.paths):
+            records.remove(everything.pop(path).path)
+        ledger = Ledger(request.out)
+        ledger.formats |= {*(request.formats or results.HOST_FORMATS)}
+        ledger.formats |= {"scores"} if request.scores else set()
+        in_order = [everything[path] for path in sorted(everything)]
+        tables = results.tables(engine, records, in_order, ledger.formats)
+        return ledger.formats, ledger.write(tables, request.force)
+
+
+def _mended(records: dict[Path, Record]) -> set[Path]:
+    """The files that failed, and have since been deleted or converted to another format."""
+    failed = {path for path, record in records.items() if record.analysis.error}
+    read = {path.with_suffix("") for path in records.keys() - failed} if failed else set()
+    return {
+        p for p in failed if p.with_suffix("") in read or (p.parent.is_dir() and not p.exists())
+    }
+
+
+def _follow_moves(records: Records, old: dict[Path, Record], paths: Sequence[Path]) -> None:
+    """A recording that has moved, or whose drive has a new letter, keeps its one record."""
+    unclaimed = {(path.name, *old[path].stamp): path for path in old.keys() - set(paths)}
+    names = {name for name, *_ in unclaimed}
+    for path in paths:
+        if path.name in names and path not in old:
+            before = unclaimed.pop((path.name, *stamp_of(path)), None)
+            if before and not before.exists():
+                old[path] = records.move(old.pop(before), path)
+
+
+@contextmanager
+def _writing(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = "Close any program that has it open, or give another --out folder."
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            remedy = "Make room. The same command then carries on where it stopped."
+        cause = error.strerror or error
+        raise InputError(f"Cannot write to {error.filename or out} ({cause}). {remedy}") from error
+
+
+def _check_options(request: Request, paths: Sequence[Path], old: dict[Path, Record]) -> None:
     """Finds, before any audio is read, whatever would stop the results from being written."""
     if unknown := set(request.formats) - set(results.HOST_FORMATS):
         raise UsageError(f"{unknown.pop()!r} is not one of {', '.join(results.HOST_FORMATS)}.")
-    if request.starts.start_utc and len(request.paths) > 1:
-        raise UsageError(f"--start-time is for one recording, and {len(request.paths)} were given.")
-    old = {record.analysis.recording.path: record for record in records.all()}
-    _check_unmixed(engine, request, [old[path] for path in old.keys() - set(request.paths)])
-    for path in request.paths if "pamguard" in request.formats else ():
-        start, remedy = request.starts.of(path)
-        if not start and path.is_file() and not (path in old and old[path].analysis.clock_source):
+    request.starts.check(request.paths)
+    for path in paths if "pamguard" in request.formats else ():
+        start, remedy = job.start_of(path, request.starts, old.get(path))
+        if not start and size_of(path) and path.suffix.lower() not in UNDECODABLE:
             raise UsageError(f"PAMGuard needs a clock time for {path}, but {remedy}.")
-    try:
-        records.folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=records.folder).close()
-    except OSError as error:
-        message = f"Cannot write to {request.out} ({error.strerror}). Give another --out folder."
-        raise InputError(message) from error
 
 
-def _check_unmixed(engine: Engine, request: Request, others: list[Record]) -> None:
-    differences = Counter(
+def _check_unmixed(engine: Engine, request: Request, others: Iterable[Record]) -> None:
+    differences = dict.fromkeys(
         name
         for record in others
-        if not record.analysis.error
+        if record.settings != engine.recipe and not record.analysis.error
         for stage, settings in engine.recipe.items()
         for name, value in settings.items()
         if record.settings[stage].get(name) != value

@@ -1,14 +1,15 @@
 """Bringing one recording's record up to date, with no more work than it needs."""
 
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 
 from orca_integrations.errors import InputError
 from orca_plugin.analysis import Analysis, analyse
-from orca_plugin.audio import AudioFile
+from orca_plugin.audio import AudioFile, why_unreadable
 from orca_plugin.engine import Engine
-from orca_plugin.records import Record, Records, stamp_of
-from orca_plugin.starts import Starts
+from orca_plugin.records import Record, Records, stamp_of, status_of
+from orca_plugin.starts import GIVEN, Starts
 
 
 def update(
@@ -16,25 +17,38 @@ def update(
     records: Records,
     path: Path,
     starts: Starts,
+    old: Record | None = None,
     on_share: Callable[[float], object] = float,
-) -> Analysis:
-    """A recording that cannot be read gives a failed analysis. Failing to store one raises."""
-    stamp, old = stamp_of(path), records.read(path)
+) -> Record:
+    """A recording that cannot be read gives a failed analysis. Failing to store one raises.
+
+    `old` is its record, if that has been read already.
+    """
+    stamp, old = stamp_of(path), old or records.read(path)
     same_file = old if old and old.stamp == stamp and not old.analysis.error else None
     if same_file and same_file.settings == engine.recipe:
         analysis, run = same_file.analysis, same_file.run
     else:
         analysis = _analyse(engine, records, path, stamp, on_share)
         run = engine.description | {"device": engine.device}
-    if same_file:  # a clock time that was given once is not lost by leaving the option out
-        earlier = same_file.analysis
-        analysis = analysis.starting_at(earlier.recording.start_utc, earlier.clock_source)
-    if not (analysis.clock_source == "--start-time" and starts == Starts()):
-        analysis = analysis.starting_at(*starts.of(path))
+    analysis = analysis.starting_at(*start_of(path, starts, same_file))
     record = Record(analysis, stamp, engine.recipe, run)
     if stamp and record != old:  # a drive that is unplugged does not undo its results
         records.write(record)
-    return analysis
+    return record
+
+
+def start_of(path: Path, starts: Starts, old: Record | None) -> tuple[datetime | None, str]:
+    """As `starts.of`, except that a clock time is not lost by leaving its option out."""
+    source = old.analysis.clock_source if old else ""
+    if old and source and not starts.start_utc and (source == GIVEN or not starts.zone):
+        return old.analysis.recording.start_utc, source
+    return starts.of(path)
+
+
+def is_done(engine: Engine, record: Record | None, path: Path) -> bool:
+    """Whether a record has these settings, and its file's present size and time of change."""
+    return bool(record and record.settings == engine.recipe and record.stamp[:2] == status_of(path))
 
 
 def _analyse(
@@ -49,12 +63,8 @@ def _analyse(
         with AudioFile(path) as audio:
             scores = stored[0] if stored else engine.score(audio, on_share)
             analysis = analyse(engine, audio, scores)
-    except InputError as error:
-        return Analysis.failed(path, str(error).removeprefix(f"{path}: "))
-    except OSError as error:
-        return Analysis.failed(
-            path, f"cannot be read ({error.strerror}). Check the drive and permissions."
-        )
+    except (InputError, OSError) as error:
+        return Analysis.failed(path, why_unreadable(path, error))
     if not stored:
         grid = engine.grid(audio.frames, audio.sample_rate)
         records.write_scores(path, stamp, engine.recipe["scores"], scores, grid)

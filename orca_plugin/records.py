@@ -5,7 +5,10 @@ import io
 import json
 import os
 import zipfile
-from dataclasses import dataclass
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -21,6 +24,9 @@ from orca_plugin.scoring import Grid, Scores
 FORMAT_VERSION = 1
 FOLDER = "records"
 
+_RECORD = ".record.json"
+_SCORES = ".scores.npz"
+_SAMPLED_BYTES = 4096
 _EVENT_FIELDS = (
     "start_s",
     "end_s",
@@ -38,7 +44,7 @@ _EVENT_FIELDS = (
 class Record:
     """An analysis and all that it depends on.
 
-    `stamp` is the audio file's size and time of change. `settings` is `Engine.recipe`.
+    `stamp` is `stamp_of` the audio file, and `settings` is `Engine.recipe`.
     `run` names the models and the device, for people to read.
     """
 
@@ -47,18 +53,26 @@ class Record:
     settings: dict[str, dict[str, Any]]
     run: dict[str, str]
 
+    @property
+    def path(self) -> Path:
+        return self.analysis.recording.path
+
 
 class Records:
     def __init__(self, results: Path) -> None:
         self.folder = results / FOLDER
 
-    def all(self) -> list[Record]:
-        """In order of path."""
-        records = (_read(file) for file in self.folder.glob("*.record.json"))
-        return sorted(filter(None, records), key=lambda record: record.analysis.recording.path)
+    def all(self, skip: Iterable[Path] = ()) -> dict[Path, Record]:
+        """The record of each recording, but for those to `skip`."""
+        names = os.listdir(self.folder) if self.folder.is_dir() else []  # noqa: PTH208
+        wanted = {name for name in names if name.endswith(_RECORD)}
+        if wanted:
+            wanted -= {_key(path) + _RECORD for path in skip}
+        records = filter(None, (_read(self.folder / name) for name in wanted))
+        return {record.path: record for record in records}
 
     def read(self, path: Path) -> Record | None:
-        return _read(self._file(path, ".record.json"))
+        return _read(self._file(path, _RECORD))
 
     def write(self, record: Record) -> None:
         analysis, recording = record.analysis, record.analysis.recording
@@ -78,14 +92,14 @@ class Records:
             "analysed": analysis.analysed,
             "events": {name: [getattr(e, name) for e in analysis.events] for name in _EVENT_FIELDS},
         }
-        write_whole(self._file(recording.path, ".record.json"), json.dumps(stored))
+        write_whole(self._file(recording.path, _RECORD), json.dumps(stored))
 
     def read_scores(
         self, path: Path, stamp: list[int], settings: object
     ) -> tuple[Scores, Grid] | None:
         """The stored scores, if they were made from the same file in the same way."""
         try:
-            with np.load(self._file(path, ".scores.npz")) as stored:
+            with np.load(self._file(path, _SCORES)) as stored:
                 if json.loads(stored["made_from"].item()) != [stamp, settings]:
                     return None
                 scores = Scores(stored["values"], stored["classes"], stored["outlines"])
@@ -98,14 +112,50 @@ class Records:
     ) -> None:
         buffer, made_from = io.BytesIO(), json.dumps([stamp, settings]).encode()
         np.savez(buffer, made_from=made_from, grid=list(vars(grid).values()), **vars(scores))
-        write_whole(self._file(path, ".scores.npz"), buffer.getvalue())
+        write_whole(self._file(path, _SCORES), buffer.getvalue())
+
+    def move(self, record: Record, path: Path) -> Record:
+        """Files a record, and its scores, under its recording's new path."""
+        analysis = replace(
+            record.analysis,
+            recording=replace(record.analysis.recording, path=path),
+            events=[replace(event, file=str(path)) for event in record.analysis.events],
+        )
+        with suppress(FileNotFoundError):
+            self._file(record.path, _SCORES).replace(self._file(path, _SCORES))
+        # In this order, a run that is killed between the two leaves no recording counted twice.
+        self._file(record.path, _RECORD).unlink(missing_ok=True)
+        self.write(moved := replace(record, analysis=analysis))
+        return moved
+
+    def remove(self, path: Path) -> None:
+        for suffix in (_RECORD, _SCORES):
+            self._file(path, suffix).unlink(missing_ok=True)
 
     def _file(self, path: Path, suffix: str) -> Path:
-        return self.folder / (hashlib.sha256(os.fsencode(path)).hexdigest()[:24] + suffix)
+        return self.folder / (_key(path) + suffix)
+
+
+def _key(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(os.path.normcase(path))).hexdigest()[:24]
 
 
 def stamp_of(path: Path) -> list[int]:
-    """Empty if the file is out of reach."""
+    """A file's size, its time of change and a checksum of its middle. Empty if out of reach.
+
+    Recorders on one schedule write files that agree in name, size and time.
+    """
+    stamp = status_of(path)
+    with suppress(OSError):
+        if stamp and stamp[0]:
+            with path.open("rb", buffering=0) as file:
+                file.seek(stamp[0] // 2)
+                stamp.append(zlib.crc32(file.read(_SAMPLED_BYTES)))
+    return stamp
+
+
+def status_of(path: Path) -> list[int]:
+    """As much of a stamp as can be had without opening the file."""
     try:
         status = path.stat()
     except OSError:
@@ -119,7 +169,7 @@ def read_results(folder: str | os.PathLike[str]) -> list[Analysis]:
 
 
 def read_records(folder: str | os.PathLike[str]) -> list[Record]:
-    records = Records(Path(folder)).all()
+    records = sorted(Records(Path(folder)).all().values(), key=lambda record: record.path)
     if not records:
         raise InputError(f"{folder} holds no results. Give the --out folder of `detect`.")
     if len({json.dumps(r.settings) for r in records if not r.analysis.error}) > 1:

@@ -12,7 +12,7 @@ from orca_integrations.spreadsheet import csv_text
 from orca_integrations.tables import detection_tables
 from orca_plugin.analysis import Analysis
 from orca_plugin.engine import Engine
-from orca_plugin.records import Records, stamp_of
+from orca_plugin.records import FORMAT_VERSION, Record, Records
 
 HOST_FORMATS = ("raven", "audacity", "pamguard")
 RECORDINGS = Path("recordings.csv")
@@ -20,17 +20,19 @@ RUN = Path("run.json")
 
 
 def tables(
-    engine: Engine, records: Records, analyses: Sequence[Analysis], formats: Collection[str]
+    engine: Engine, store: Records, records: Sequence[Record], formats: Collection[str]
 ) -> Iterator[tuple[Path, str]]:
-    readable = [analysis for analysis in analyses if analysis.recording.frames]
-    events = (event for analysis in readable for event in analysis.events)
-    yield from detection_tables(events, [analysis.recording for analysis in readable], formats)
-    yield RECORDINGS, _recordings(analyses)
-    yield RUN, json.dumps(engine.description | {"settings": engine.recipe}, indent=2) + "\n"
+    readable = [record for record in records if record.analysis.recording.frames]
+    events = (event for record in readable for event in record.analysis.events)
+    yield from detection_tables(events, [record.analysis.recording for record in readable], formats)
+    yield RECORDINGS, _recordings([record.analysis for record in records])
+    devices = sorted({record.run["device"] for record in readable})
+    run = {"format_version": FORMAT_VERSION, **engine.description, "devices": devices}
+    yield RUN, json.dumps(run | {"settings": engine.recipe}, indent=2) + "\n"
     if "scores" in formats:
-        stems = output_stems(analysis.recording.path for analysis in readable)
-        for path, stem in stems.items():
-            yield Path(f"{stem}.scores.csv"), _scores(engine, records, path)
+        stems = output_stems(record.path for record in readable)
+        for record in readable:
+            yield Path(f"{stems[record.path]}.scores.csv"), _scores(engine, store, record)
 
 
 def _recordings(analyses: Sequence[Analysis]) -> str:
@@ -55,11 +57,9 @@ def _recordings(analyses: Sequence[Analysis]) -> str:
     return csv_text([*header.split(), "notes"], map(row, analyses))
 
 
-def _scores(engine: Engine, records: Records, path: Path) -> str:
+def _scores(engine: Engine, store: Records, record: Record) -> str:
     lines = ["channel,start_s,end_s,score\n"]
-    record = records.read(path)
-    stamp = record.stamp if record else stamp_of(path)
-    if record and (stored := records.read_scores(path, stamp, engine.recipe["scores"])):
+    if stored := store.read_scores(record.path, record.stamp, engine.recipe["scores"]):
         scores, grid = stored
         channels = engine.channels(record.analysis.recording.channels)
         for channel, values in zip(channels, scores.values, strict=True):

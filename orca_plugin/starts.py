@@ -1,11 +1,13 @@
 """When recordings began."""
 
+from collections.abc import Sized
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Self
 
 from orca_integrations import clock
+from orca_integrations.errors import UsageError
 from orca_plugin import wav
 from orca_plugin.harp import Harp
 
@@ -24,11 +26,15 @@ class Starts:
         zone = clock.parse_zone(timezone) if timezone else None
         return cls(clock.parse_time(str(start_time), zone) if start_time else None, zone)
 
+    def check(self, paths: Sized) -> None:
+        if self.start_utc and len(paths) > 1:
+            raise UsageError(f"--start-time is for one recording, and {len(paths)} were given.")
+
     def of(self, path: Path) -> tuple[datetime | None, str]:
         """A recording's start and the source of that, or None and how to get one."""
         name, harp = path.name, _harp(path)
         if not harp.continuous if harp else clock.is_harp(name):
-            return None, "a HARP x.wav that may have gaps inside it; split it into plain WAV files"
+            return None, "it is a HARP x.wav that may have gaps; split it into plain WAV files"
         if self.start_utc:
             return self.start_utc, GIVEN
         if start := clock.start_from_name(path.stem if harp else name, self.zone):

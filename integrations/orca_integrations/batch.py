@@ -88,7 +88,7 @@ class Batch:
         self._covered: list[Recording] = []
         if options.start and len(recordings) > 1:
             raise UsageError(_ONE_START)
-        self._placer = Placer(recordings, len(inputs) == 1, options.sequence)
+        self._placer = Placer(_timed(recordings, options), len(inputs) == 1, options.sequence)
         self.timeline = self._placer.timeline
         rename = options.rename or {}
         mapping = rename if isinstance(rename, Mapping) else read_mapping(rename)
@@ -311,3 +311,11 @@ _ONE_START = (
     "--start-time is for one recording, and there are several. Give --audio and --timezone, "
     "so that each start is read from its name."
 )
+
+
+def _timed(recordings: Iterable[Recording], options: Options) -> list[Recording]:
+    def start(recording: Recording) -> datetime | None:
+        known = options.start or recording.start_utc
+        return known or clock.start_from_name(recording.path.name, options.zone)
+
+    return [replace(recording, start_utc=start(recording)) for recording in recordings]

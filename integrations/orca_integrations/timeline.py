@@ -10,7 +10,7 @@ from orca_integrations.annotations import Event, Recording, with_clock
 from orca_integrations.errors import InputError
 
 TOLERANCE_S = 0.001
-_CLOCK_SLIP_S = 2.0  # names hold whole seconds, so one recorder's files can seem to overlap
+CLOCK_SLIP_S = 2.0  # names hold whole seconds, so one recorder's files can seem to overlap
 
 
 class Timeline:
@@ -70,7 +70,7 @@ class Timeline:
         end_s, last = 0.0, recording
         while (after := self._next.get(last)) and after.start_utc:
             begins = after.start_utc.timestamp()
-            if not began + last.duration_s - _CLOCK_SLIP_S <= begins < end - TOLERANCE_S:
+            if not began + last.duration_s - CLOCK_SLIP_S <= begins < end - TOLERANCE_S:
                 break
             end_s, began, last = end_s + last.duration_s, begins, after
         end_s = round(end_s + min(end - began, last.duration_s), 6)
@@ -108,7 +108,7 @@ class Timeline:
         latest = self._timed[count - 1] if count > 0 else None
         earlier = self._longest[count - 2] if count > 1 else None
         running = [pair for pair in (latest, earlier) if pair and _clock_end(pair) > start]
-        if len(running) == 2 and _clock_end(running[1]) - running[0][0] > _CLOCK_SLIP_S:
+        if len(running) == 2 and _clock_end(running[1]) - running[0][0] > CLOCK_SLIP_S:
             raise InputError(
                 f"{running[1][1].path} and {running[0][1].path} overlap by the clock, so an event "
                 "then could be in either. Give the recordings of one recorder at a time."

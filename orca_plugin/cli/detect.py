@@ -1,6 +1,5 @@
 """`orca-plugin detect`"""
 
-import re
 import threading
 import time
 from pathlib import Path
@@ -8,14 +7,7 @@ from typing import Any
 
 import click
 
-from orca_plugin.cli.options import engine_options, needs_extra, say
-
-
-def _shard(context: click.Context, option: click.Parameter, text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d+)/(\d+)", text)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise click.BadParameter("give I/N with I from 1 to N, as in 3/20")
-    return int(match[1]), int(match[2])
+from orca_plugin.cli.options import engine_options, needs_extra, part_of, say
 
 
 @click.command()
@@ -32,7 +24,7 @@ def _shard(context: click.Context, option: click.Parameter, text: str) -> tuple[
 @engine_options
 @click.option("--start-time", metavar="T", help="When a single recording began.")
 @click.option("--timezone", metavar="Z", help="The zone of times that name none: UTC, -07:00, ...")
-@click.option("--shard", default="1/1", callback=_shard, metavar="I/N", help="Do one part of N.")
+@click.option("--shard", default="1/1", callback=part_of, metavar="I/N", help="Do one part of N.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 @click.option("--dry-run", is_flag=True, help="Only take stock of the recordings.")
 @click.option("--force", is_flag=True, help="Replace tables even if they have been edited.")
@@ -67,7 +59,7 @@ def detect(
         with needs_extra("cluster"):
             import orca_plugin.cluster  # noqa: F401
     began, starts = time.perf_counter(), Starts.parse(start_time, timezone)
-    engine, found = Engine(Settings(**settings)), recordings_in(paths)
+    engine, found = Engine(Settings(**settings)), recordings_in(paths, out)
     if out is None or dry_run:
         from orca_plugin.cli.stock import take_stock
 
@@ -83,7 +75,12 @@ def detect(
             with lock:
                 bar.update(size)
 
-        summary = batch.run(engine, request, progress)
+        try:
+            summary = batch.run(engine, request, progress)
+        except KeyboardInterrupt:
+            bar.close()
+            say("Stopped. The same command carries on from here.")
+            raise click.exceptions.Exit(130) from None
     say("\n".join(summary_lines(engine, request, summary, time.perf_counter() - began)))
     if any(analysis.error for analysis in summary.analyses):
         raise click.exceptions.Exit(1)

@@ -11,6 +11,7 @@ from orca_plugin.engine import Engine
 from orca_plugin.labelled.track import OTHER_TYPE
 from orca_plugin.results import RECORDINGS
 
+DEVICES = {"cpu": "the CPU", "cuda": "an NVIDIA GPU"}
 _MOST_LISTED = 10
 
 
@@ -37,25 +38,32 @@ def summary_lines(
     failed = [analysis for analysis in summary.analyses if analysis.error]
     if good:
         calls = [call for analysis in good for call in analysis.calls]
-        device = {"cpu": "the CPU", "cuda": "an NVIDIA GPU"}[engine.device]
         yield (
             f"Found {counted(len(calls), 'call')} in {duration(sum(a.analysed_s for a in good))} "
             f"of audio ({counted(len(good), 'recording')}). It took {duration(seconds)} on "
-            f"{'Dask workers' if request.scheduler else device}."
+            f"{'Dask workers' if request.scheduler else DEVICES[engine.device]}."
         )
         types = Counter(call.call_type for call in calls if call.call_type)
         if types.keys() - {OTHER_TYPE}:
             listed = ", ".join(f"{name} {count}" for name, count in types.most_common())
             yield f"Call types: {listed}. A type is no evidence of which population called."
         yield from grouped((a.recording.path, note) for a in good for note in a.notes)
-        yield ""
-        yield from _files(request, summary)
+        if summary.reused:
+            yield f"An earlier run had already analysed {summary.reused} of them."
+        if summary.changed:
+            yield f"Replaced the results of {counted(summary.changed, 'file')} that had changed."
+        if not summary.waiting:
+            yield ""
+            yield from _files(request, summary)
     for path in summary.kept[:_MOST_LISTED]:
         yield f"Kept {path}, which was edited or is not ours, as it was. --force replaces it."
     if len(summary.kept) > _MOST_LISTED:
         yield f"Kept {len(summary.kept) - _MOST_LISTED} more edited tables."
     if summary.waiting:
-        yield f"Other shards have {counted(summary.waiting, 'recording')} to go. The last gathers them."
+        yield (
+            f"Other shards have {counted(summary.waiting, 'recording')} to go. The last to finish "
+            "writes the tables, as does the same command without --shard."
+        )
     for analysis in failed[:_MOST_LISTED]:
         yield f"Failed: {analysis.recording.path}: {analysis.error}"
     if len(failed) > _MOST_LISTED:

@@ -1,0 +1,80 @@
+"""Running recordings on the workers of a Dask scheduler, which share our storage."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+
+from distributed import Client, KilledWorker, as_completed, get_worker
+
+from orca_integrations.errors import InputError
+from orca_plugin import bundled, job
+from orca_plugin.analysis import Analysis
+from orca_plugin.engine import Engine, Settings
+from orca_plugin.records import Record, Records, stamp_of
+from orca_plugin.starts import Starts
+
+_SHARED = "Every machine must see the recordings, the models and --out under the same paths."
+_loading = Lock()
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    address: str, engine: Engine, records: Records, paths: Sequence[Path], starts: Starts
+) -> Iterator[Record]:
+    """Each recording's record, as it is finished. Dask repeats the work of a worker that dies."""
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Give the address that `dask scheduler` "
+            "printed, such as tcp://HOST:8786."
+        ) from error
+    with client:
+        if not client.nthreads():
+            log.warning("The scheduler has no workers yet. Waiting for some.")
+        shared = _portable(engine.settings), engine.recipe, records.folder.parent.absolute(), starts
+        futures = client.map(_update, paths, shared=shared, pure=False)
+        waiting = dict(zip(futures, paths, strict=True))
+        for future in as_completed(futures, loop=client.loop):
+            path = waiting.pop(future)
+            try:
+                yield future.result()
+            except KilledWorker:
+                reason = "every worker that took it died. Give them more memory or more time."
+                yield Record(Analysis.failed(path, reason), stamp_of(path), engine.recipe, {})
+
+
+def _portable(settings: Settings) -> Settings:
+    """The settings for another machine, which has its own working folder and its own cores."""
+    model, call_model = (
+        name if name in (*bundled.NAMES, "none", None) else Path(name or "").absolute()
+        for name in (settings.model, settings.call_model)
+    )
+    channels = tuple(settings.channels)
+    return replace(settings, model=model or "", call_model=call_model, channels=channels)
+
+
+def _update(path: Path, shared: tuple[Settings, object, Path, Starts]) -> Record:
+    settings, recipe, out, starts = shared
+    worker, records = get_worker(), Records(out)
+    if not records.folder.is_dir():
+        raise InputError(f"The worker {worker.address} cannot see {out}. {_SHARED}")
+    settings = replace(settings, workers=settings.workers or worker.state.nthreads)
+    with _loading:
+        engine = _engine(settings, repr(recipe))
+    if engine.recipe != recipe:
+        raise InputError(
+            f"The worker {worker.address} has other models than this machine. "
+            "Install the same version of orca-plugin on both."
+        )
+    return job.update(engine, records, path, starts)
+
+
+@lru_cache(maxsize=1)
+def _engine(settings: Settings, recipe: str) -> Engine:
+    """Loaded once for each run. The recipe tells runs apart when a model file has changed."""
+    return Engine(settings)
