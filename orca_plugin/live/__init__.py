@@ -1,0 +1,1 @@
+"""Detecting in audio that is still arriving."""

@@ -1,0 +1,107 @@
+"""Finding events in a sound as it arrives: the same ones that the whole of it would give."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from orca_integrations.annotations import Event
+from orca_integrations.errors import InputError
+from orca_plugin.audio import Floats
+from orca_plugin.engine import Engine
+from orca_plugin.live.recent import Recent
+from orca_plugin.scoring import Scores, score_block
+
+LONGEST_BLOCK_S = 10
+LONGEST_EVENT_S = 30  # a longer one is reported in parts, since an alarm must not wait for its end
+MOST_SAMPLES_PER_S = 2_000_000  # over all channels
+_SLACK_S = 0.1  # more than the resampler needs on each side of a stretch
+_BEFORE_EVENT_S = 2.0  # kept for naming an event, and for its clip
+
+
+class Follower:
+    """Keeps a minute or so of audio and scores. Its events' times count from the first sample."""
+
+    def __init__(self, engine: Engine, sample_rate: int, channels: int) -> None:
+        metadata = engine.model.metadata
+        if not metadata.lowest_sample_rate <= sample_rate <= MOST_SAMPLES_PER_S / channels:
+            raise InputError(
+                f"The sample rate is {sample_rate} Hz. Resample it to between "
+                f"{metadata.lowest_sample_rate} and {MOST_SAMPLES_PER_S // channels} Hz."
+            )
+        self._engine, self._channels = engine, engine.channels(channels)
+        grid = engine.grid(600 * sample_rate, sample_rate)
+        series = engine.series(grid, np.zeros(len(grid), np.float32))  # as --window pools them
+        rate, hop, window = grid.sample_rate, int(series.starts[1]), int(series.ends[0])
+
+        # An event is settled once the scores go this far past its end.
+        smoothing = engine.smoothing
+        reach = (smoothing.average // 2 + 1) * grid.hop + (window if window != grid.window else 0)
+        self._settle_s = reach / rate + smoothing.gap_s
+        self._ahead = grid.window + metadata.context_after + round(_SLACK_S * rate)
+        before_s = max(metadata.context_before / rate, LONGEST_EVENT_S + _BEFORE_EVENT_S)
+        self._kept = math.ceil((before_s + self._settle_s + _SLACK_S) * rate) + self._ahead + window
+        # The past is dropped in lengths that leave steps, windows and both rates' samples in line.
+        self._period = math.lcm(grid.hop, hop, rate // math.gcd(rate, sample_rate))
+        capacity_s = (self._kept + self._period) / rate + LONGEST_BLOCK_S + 1
+
+        self.audio = Recent(sample_rate, channels, math.ceil(capacity_s * sample_rate))
+        self._scores = Scores.blank(len(self._channels), 0)
+        self._settled_s = 0.0
+        self._reported_s: dict[tuple[int | None, str], float] = {}  # of each unfinished event
+
+    @property
+    def origin_s(self) -> float:
+        return self.audio.origin / self.audio.sample_rate
+
+    def add(self, block: Floats) -> list[Event]:
+        """The events that up to `LONGEST_BLOCK_S` more audio settles."""
+        self._forget()
+        self.audio.append(block)
+        return self._advance(ended=False)
+
+    def finish(self) -> list[Event]:
+        return self._advance(ended=True)
+
+    def _forget(self) -> None:
+        grid = self._engine.grid(self.audio.frames, self.audio.sample_rate)
+        samples = max(0, grid.length - self._kept) // self._period * self._period
+        self.audio.forget(samples * self.audio.sample_rate // grid.sample_rate)
+        steps = samples // grid.hop
+        self._scores = Scores(*(array[:, steps:] for array in vars(self._scores).values()))
+
+    def _advance(self, ended: bool) -> list[Event]:
+        engine, audio = self._engine, self.audio
+        grid, done = engine.grid(audio.frames, audio.sample_rate), self._scores.values.shape[1]
+        steps = range(done, len(grid) if ended else (grid.length - self._ahead) // grid.hop + 1)
+        if not steps and not (ended and done):
+            return []
+        scores = Scores.blank(len(self._channels), len(grid))
+        scores.put(range(done), self._scores)
+        if steps:
+            scores.put(steps, score_block(engine.model, audio, grid, steps, self._channels))
+        self._scores = Scores(*(array[:, : steps.stop] for array in vars(scores).values()))
+
+        scored_s = steps.stop * grid.hop / grid.sample_rate
+        settled_s = math.inf if ended else round(self.origin_s + scored_s - self._settle_s, 6)
+        found = [self._shifted(event, self.origin_s) for event in engine.find(audio, scores)]
+        fresh = [self._shifted(e, -self.origin_s) for e in self._unreported(found, settled_s)]
+        return [self._shifted(event, self.origin_s) for event in engine.name(audio, fresh)]
+
+    def _unreported(self, events: list[Event], settled_s: float) -> list[Event]:
+        fresh = []
+        for event in events:
+            key = event.channel, event.label
+            start_s = max(event.start_s, self._reported_s.get(key, 0.0))
+            if self._settled_s < event.end_s <= settled_s:
+                fresh.append(replace(event, start_s=start_s))
+            elif event.end_s > settled_s >= start_s + LONGEST_EVENT_S:
+                fresh.append(replace(event, start_s=start_s, end_s=settled_s))
+                self._reported_s[key] = settled_s
+        self._settled_s = settled_s
+        return fresh
+
+    @staticmethod
+    def _shifted(event: Event, seconds: float) -> Event:
+        start_s, end_s = (round(time + seconds, 6) for time in (event.start_s, event.end_s))
+        return replace(event, start_s=start_s, end_s=end_s)
