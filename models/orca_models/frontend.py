@@ -75,7 +75,8 @@ class FrontEnd(nn.Module):
 
         count = over_three_steps(heard)
         mean = over_three_steps(size * heard) / count.clamp(min=1) + (count < STEP).float() * 1e12
-        padded = F.pad(-mean, (0, 0, LOOK_BACK, LOOK_AHEAD), value=-1e12)[:, None]
+        # TorchScript saves a large whole float as an integer, and then cannot load it here.
+        padded = F.pad(-mean, (0, 0, LOOK_BACK, LOOK_AHEAD), value=-1e12 - 0.5)[:, None]
         quiet = -F.max_pool2d(padded, (LOOK_BACK + 1 + LOOK_AHEAD, 1), 1).transpose(1, 2)
         floor = quiet.mean(3, keepdim=True) * 1e-3  # bands 60 dB down hold nothing, or rounding
         # Adding part of the background flattens the deep, meaningless dips of noise.
