@@ -1,6 +1,5 @@
 """The decisions file: rows of `detections.csv` that a reviewer has accepted or rejected."""
 
-import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from orca_integrations.files import read_text
 from orca_integrations.numerals import is_number, plain_number
 from orca_integrations.reading import read_sheet
 from orca_integrations.sheet import MISSING, Sheet, column_key, find_sheet, quoted
+from orca_plugin.review.sources import Sources
 
 FILE = Path("decisions.csv")
 FORMAT_VERSION = 1
@@ -28,18 +28,14 @@ class Decision:
     decided_utc: str
 
 
-def identity(event: Event) -> str:
-    """The same in two runs only for the same box and score in the same file.
+def read_decisions(folder: Path, given: Path | None, sources: Sources) -> dict[str, Decision]:
+    """Those in the file given, or else in the result folder's own, by their detections' identity.
 
-    It starts with a letter so that a spreadsheet does not take it for a number.
+    A row with an empty `decision` is undecided.
     """
-    numbers = event.start_s, event.end_s, event.low_hz, event.high_hz, event.score, event.channel
-    text = "\0".join([event.file, event.label, *(f"{number or 0:.3f}" for number in numbers)])
-    return "d" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20]
-
-
-def read_decisions(path: Path) -> dict[str, Decision]:
-    """By the identity of their detections. A row with an empty `decision` is undecided."""
+    path = given or folder / FILE
+    if not given and not path.exists():
+        return {}
     with path.open("rb") as stream:
         sheet = find_sheet(str(path), read_text(str(path), stream), _is_header)
     if sheet is None:
@@ -54,7 +50,7 @@ def read_decisions(path: Path) -> dict[str, Decision]:
             column_key(name): "" if c in MISSING else c for name, c in (event.extra or {}).items()
         }
         if (verdict := event.decision) and verdict in (ACCEPTED, REJECTED):
-            key = cells.get("detectionid") or identity(event)
+            key = cells.get("detectionid") or sources.identity(event)
             decision = Decision(replace(event, extra=None), verdict, cells.get("decidedutc", ""))
             first = decisions.setdefault(key, decision)
             if (first.verdict, first.event.call_type) != (verdict, event.call_type):

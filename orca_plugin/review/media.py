@@ -1,7 +1,7 @@
 """The picture and the sound of each call in a report."""
 
 import io
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
 from orca_plugin.audio import Audio, AudioFile, read_resampled
+from orca_plugin.review.sources import Sources
 from orca_plugin.review.survey import Call
 from orca_plugin.runtime import usable_cores
 from orca_plugin.spectrogram import TOP_HZ, spectrogram
@@ -63,15 +64,15 @@ def files(call: Call) -> list[Path]:
 def make(
     folder: Path,
     views: Sequence[tuple[Call, View]],
-    sources: Mapping[str, Path],
+    sources: Sources,
     progress: Callable[[int], object],
 ) -> set[str]:
     """Makes what is missing, where the audio can be read. Returns the ids that have both files."""
 
     def one(call: Call, view: View) -> bool:
         paths, event = [folder / file for file in files(call)], call.detected
-        if not all(path.exists() for path in paths) and event.file in sources:
-            with suppress(InputError), AudioFile(sources[event.file]) as audio:
+        if not all(path.exists() for path in paths) and (source := sources.find(event.file)):
+            with suppress(InputError), AudioFile(source) as audio:
                 for path, render in zip(paths, (picture, sound), strict=True):
                     write_whole(path, render(audio, view, event.channel or 1))
         return all(path.exists() for path in paths)

@@ -17,7 +17,7 @@ from orca_integrations.source import counted
 from orca_plugin import records
 from orca_plugin.ledger import Ledger
 from orca_plugin.review import decisions, media, overview, page, selection, summaries
-from orca_plugin.review.sources import locate
+from orca_plugin.review.sources import Sources
 from orca_plugin.review.survey import (
     Call,
     Sites,
@@ -54,10 +54,9 @@ class Report:
         self.folder, self.options = folder, options
         self.records = records.read_records(folder)
         self.analyses = [record.analysis for record in self.records]
-        self.decisions_file = options.decisions or folder / decisions.FILE
-        given = options.decisions or self.decisions_file.exists()
-        self.decisions = decisions.read_decisions(self.decisions_file) if given else {}
-        self.sites = survey(self.analyses, self.decisions, options.sites)
+        self._sources = Sources(self.records, options.audio)
+        self.decisions = decisions.read_decisions(folder, options.decisions, self._sources)
+        self.sites = survey(self.analyses, self._sources, self.decisions, options.sites)
         self.verdicts = Counter(call.verdict for site in self.sites for call in site.calls)
         self.selection = selection.select(
             self.sites, options.part, options.gap_s, options.everything
@@ -65,7 +64,6 @@ class Report:
         self.pictured: set[str] = set()
         self._recordings = {str(a.recording.path): a.recording for a in self.analyses}
         self._depth = shared_depth(r.path for r in self._recordings.values())
-        self._sources = locate(self.records, options.audio)
 
     def write(self, force: bool = False, progress: Callable[[int], object] = int) -> list[Path]:
         """Returns the files that were kept as they were, because they have been edited."""
@@ -86,14 +84,14 @@ class Report:
 
     def notes(self) -> Iterator[str]:
         """What a reader of the page or the tables must know."""
-        if lost := len(self.selection.shown) - len(self.pictured):
+        if lost := sum(call.id not in self.pictured for call in self.selection.shown):
             yield (
                 f"There is no picture or sound for {counted(lost, 'call')}, as the audio has "
                 "moved or changed. Give --audio with its folder, or run detect again."
             )
-        if strays := len(self.decisions) - (self.verdicts.total() - self.verdicts[""]):
+        if strays := len(self.decisions.keys() - {c.id for s in self.sites for c in s.calls}):
             yield (
-                f"{self.decisions_file.name} has {counted(strays, 'decision')} on detections that "
+                f"The decisions file has {counted(strays, 'decision')} on detections that "
                 "are not in this run: kept, but not applied."
             )
         for other in self.folder.glob("decisions?*.csv") if not self.options.decisions else ():
@@ -117,7 +115,6 @@ class Report:
         good = next((r for r in self.records if not r.analysis.error), self.records[0])
         remarks = [(a.status, a, a.error or "; ".join(a.notes)) for a in self.analyses]
         remarks = sorted((r for r in remarks if r[2]), key=lambda r: r[0] != "failed")
-        filed = self.decisions.items()
         return {
             "folder": str(self.folder.resolve()),
             "title": self.folder.resolve().name,
@@ -149,12 +146,9 @@ class Report:
             "bands": [{"floor": floor, "total": len(band)} for floor, band in chosen.bands.items()],
             "format_version": decisions.FORMAT_VERSION,
             "columns": decisions.COLUMNS,
-            "files": [self._path(str(a.recording.path)) for a in self.analyses if a.events],
+            "file_names": [a.recording.path.name for a in self.analyses if a.events],
             "calls": [self._card(call) for call in chosen.shown],
-            "filed": [
-                [*self._cells(d.event), d.verdict, d.decided_utc, id, decisions.FORMAT_VERSION]
-                for id, d in filed
-            ],
+            "filed": list(self._filed()),
         }
 
     def _card(self, call: Call) -> dict[str, object]:
@@ -180,13 +174,16 @@ class Report:
     def _name(self, file: str) -> str:
         return "/".join(Path(file).parts[self._depth :])
 
-    def _path(self, file: str) -> str:
-        """Where the audio is now, so that training can find it from the decisions."""
-        return str(self._sources.get(file, file))
-
     def _cells(self, event: Event) -> list[object]:
-        moved = replace(event, file=self._path(event.file))
+        """With the path at which the audio now is, so that training can find it."""
+        moved = replace(event, file=str(self._sources.find(event.file) or event.file))
         return next(detections.tabulate([moved])[1])[: len(detections.COLUMNS)]
+
+    def _filed(self) -> Iterator[list[object]]:
+        applied = {c.id: c.event for site in self.sites for c in site.calls if c.decision}
+        for key, decision in self.decisions.items():
+            cells = self._cells(applied.get(key, decision.event))
+            yield [*cells, decision.verdict, decision.decided_utc, key, decisions.FORMAT_VERSION]
 
     def _address(self, file: Path) -> str:
         if not self.self_contained:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate
 from pathlib import Path
 from typing import Literal
 
@@ -12,7 +12,8 @@ from orca_integrations.annotations import Event
 from orca_plugin import intervals
 from orca_plugin.analysis import Analysis
 from orca_plugin.intervals import Interval
-from orca_plugin.review.decisions import ACCEPTED, REJECTED, Decision, identity
+from orca_plugin.review.decisions import ACCEPTED, REJECTED, Decision
+from orca_plugin.review.sources import Sources
 
 Sites = Literal["auto", "folders", "one"]
 
@@ -70,7 +71,7 @@ class Site:
 
 
 def survey(
-    analyses: Sequence[Analysis], decisions: Mapping[str, Decision], sites: Sites = "auto"
+    analyses: Sequence[Analysis], sources: Sources, decisions: Mapping[str, Decision], sites: Sites
 ) -> list[Site]:
     """With `auto`, folders are sites only if they hold recordings of the same time."""
     heard = [analysis for analysis in analyses if analysis.analysed]
@@ -80,7 +81,13 @@ def survey(
         folders["".join(analysis.recording.path.parent.parts[depth : depth + 1])].append(analysis)
     if sites == "one" or (sites == "auto" and not simultaneous(folders.values())):
         folders = {"": heard}
-    return [Site(name, group, _calls(group, decisions)) for name, group in sorted(folders.items())]
+
+    def calls(group: Iterable[Analysis]) -> list[Call]:
+        keyed = ((sources.identity(event), event) for analysis in group for event in analysis.calls)
+        found = (Call(key, event, decisions.get(key)) for key, event in keyed)
+        return sorted(found, key=lambda call: (_clock(call), call.span))
+
+    return [Site(name, group, calls(group)) for name, group in sorted(folders.items())]
 
 
 def shared_depth(paths: Iterable[Path]) -> int:
@@ -96,8 +103,10 @@ def simultaneous(groups: Iterable[Iterable[Analysis]]) -> bool:
         for group in groups
         for span in intervals.union(s for analysis in group for s in _clock_effort(analysis))
     )
+    reached = accumulate((end for _, end in spans), max)
     return any(
-        min(a[1], b[1]) - b[0] > min(_CLOCK_SLACK_S, (a[1] - a[0]) / 2) for a, b in pairwise(spans)
+        min(earlier, end) - start > min(_CLOCK_SLACK_S, (end - start) / 2)
+        for earlier, (start, end) in zip(reached, spans[1:], strict=False)
     )
 
 
@@ -123,12 +132,6 @@ def encounters(calls: Iterable[Call], gap_s: float) -> Iterator[list[Call]]:
 def _clock(call: Call) -> str:
     """What its span counts from."""
     return "" if call.detected.start_utc else call.detected.file
-
-
-def _calls(analyses: Iterable[Analysis], decisions: Mapping[str, Decision]) -> list[Call]:
-    keyed = ((identity(event), event) for analysis in analyses for event in analysis.calls)
-    calls = (Call(key, event, decisions.get(key)) for key, event in keyed)
-    return sorted(calls, key=lambda call: (_clock(call), call.span))
 
 
 def _clock_effort(analysis: Analysis) -> list[Interval]:

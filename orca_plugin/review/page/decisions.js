@@ -12,7 +12,7 @@ class Decisions {
   kept = true;
 
   #filed = new Map(data.filed.map(rowOf).map((row) => [row.detection_id, row]));
-  #shown = new Set(data.calls.map((call) => call.id));
+  #shown = new Map(data.calls.map((call) => [call.id, rowOf(call.cells).file]));
   #entries = new Map(); // by id: the `row`, and the gist that was last `saved`
 
   constructor() {
@@ -38,8 +38,11 @@ class Decisions {
     return row?.decision ? row : undefined;
   }
 
+  /** What there is to save, with the recordings' present paths. */
   get rows() {
-    return [...this.#entries.values()].map((entry) => entry.row).filter((row) => row.decision);
+    const decided = [...this.#entries].filter(([, { row }]) => row.decision);
+    const fileOf = (id) => this.#shown.get(id) ?? this.#filed.get(id)?.file;
+    return decided.map(([id, { row }]) => ({ ...row, file: fileOf(id) ?? row.file }));
   }
 
   get unsaved() {
@@ -79,8 +82,10 @@ class Decisions {
         throw new Error(`has the decision "${row.decision}". Write accepted, rejected or nothing.`);
       }
     }
-    const files = new Set(data.files);
-    const ours = rows.filter((row) => this.#shown.has(row.detection_id) || files.has(row.file));
+    const names = new Set(data.file_names);
+    const ours = rows.filter(
+      (row) => this.#shown.has(row.detection_id) || names.has(row.file.split(/[\\/]/).at(-1)),
+    );
     for (const row of ours.filter((row) => row.detection_id)) {
       const earlier = this.#entries.get(row.detection_id);
       if (moment(row) >= moment(earlier?.row)) this.#put(row, earlier?.saved ?? "");
