@@ -56,6 +56,8 @@ def count_detections(boxes: Sequence[Interval], truth: Truth) -> Counts:
             counts[f"{name} s"] = length(time)
             counts[f"{name} flagged s"] = shared_length(time, flagged)
             counts[f"{name} false"] = sum(touches(box, time) for box in false)
+    if truth.is_clip:  # its false events would be set against calls that have no boxes
+        return counts
     counts["judged s"] = counts["boxed flagged s"] + counts["call_free flagged s"]
     counts["boxes"] = sum(span.extent == "exact" for span in truth.calls)
     if counts["boxes"]:

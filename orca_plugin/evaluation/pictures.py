@@ -62,7 +62,7 @@ def curves(result: Evaluation) -> bytes | None:
         axes.set(title=title, xlabel=x, ylabel=y, ylim=(0, 102))
         axes.grid(alpha=0.3)
         if axes.lines:
-            axes.legend(loc="lower left" if axes is middle else "lower right")
+            axes.legend(loc="best" if axes is middle else "lower right")
         else:
             axes.text(
                 0.5, 0.5, "Needs calls and reviewed audio", ha="center", transform=axes.transAxes
@@ -155,7 +155,15 @@ def _draw(axes: Axes, event: Event) -> None:
     low, high = (event.low_hz or 0) / 1000, min(top, (event.high_hz or picture.top_hz) / 1000)
     corner = event.start_s, low
     axes.add_patch(
-        Rectangle(corner, event.duration_s, high - low, fill=False, color="#e8590c", linewidth=1.5)
+        Rectangle(
+            corner,
+            event.duration_s,
+            high - low,
+            fill=False,
+            color="#e8590c",
+            linewidth=1.5,
+            zorder=3,
+        )
     )
     axes.ticklabel_format(useOffset=False, style="plain")
     axes.set(xlim=extent[:2], ylim=extent[2:])

@@ -9,7 +9,7 @@ MARGIN_S = 0.5  # beside a call, where its echo or a loose box is no mistake
 
 
 class Truth:
-    """Each attribute but `calls` is a set of time. Only `analysed` time can be without calls.
+    """Most attributes are sets of time. Only `analysed` time can be without calls.
 
     `call_free` is known to hold no call. `effort` is the same in a reviewed track and empty in any
     other, whose marked stretches are no fair sample of its time. `noise`, `other_animal` and
@@ -27,6 +27,9 @@ class Truth:
         self.calls = sorted(
             (span for span in track.spans if span.label == KILLER_WHALE),
             key=lambda span: (span.start_s, span.end_s),
+        )
+        self.is_clip = [(s.start_s, s.end_s) for s in track.spans] == [(0, track.duration_s)] and (
+            track.spans[0].label != KILLER_WHALE or track.spans[0].extent != "exact"
         )
         self.calling = marked(KILLER_WHALE)
         self.boxed = marked(KILLER_WHALE, extents=["exact"])

@@ -6,6 +6,8 @@ from dataclasses import astuple
 
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
+from orca_integrations.numerals import is_number, plain_number
+from orca_integrations.sheet import MISSING
 from orca_plugin.intervals import touches, union
 from orca_plugin.labelled.meanings import Meaning, Vocabulary
 from orca_plugin.labelled.selection import Selection
@@ -18,6 +20,7 @@ from orca_plugin.labelled.track import (
     Span,
     Track,
 )
+from orca_plugin.review.decisions import ACCEPTED, FORMAT_VERSION, REJECTED
 
 _POINT_REACH_S = 1.0  # how far a sound is taken to last on each side of a point label
 
@@ -61,22 +64,30 @@ def is_vouched_for(recording: Recording, selection: Selection) -> bool:
 def _meaning(event: Event, recording: Recording, vocabulary: Vocabulary) -> Meaning:
     where = f"at {event.start_s:g} s in {recording.path}"
     decision = event.decision
-    if decision == "rejected":
+    if decision is not None:
+        _check_version(event)
+    if decision == REJECTED:
         return Meaning(NOISE)
-    if decision == "":
+    if decision in map(str.lower, MISSING):
         return Meaning(IGNORE)
-    if decision not in (None, "accepted"):
+    if decision not in (None, ACCEPTED):
         raise InputError(f"The decision {where} is {decision!r}. Write accepted or rejected.")
     # A model's `other` only says that it would not choose. A person's is a verdict.
     abstained = event.call_type == OTHER_TYPE and event.call_type_score is not None
     return vocabulary.meaning(event.label, "" if abstained else event.call_type, where)
 
 
+def _check_version(event: Event) -> None:
+    version = (event.extra or {}).get("format_version", "")
+    if is_number(version) and plain_number(version) > FORMAT_VERSION:
+        raise InputError(f"The decisions on {event.file} are from a newer orca-plugin. Upgrade.")
+
+
 def _check_agreement(recording: Recording, events: Sequence[Event]) -> None:
     seen: dict[object, tuple[str, str]] = {}
     for event in events:
-        if decision := event.decision:
-            verdict = decision, event.call_type if decision == "accepted" else ""
+        if (decision := event.decision) in (ACCEPTED, REJECTED):
+            verdict = decision, event.call_type if decision == ACCEPTED else ""
             if seen.setdefault((event.channel, event.start_s, event.end_s), verdict) != verdict:
                 raise InputError(
                     f"There are two different decisions at {event.start_s:g} s in "

@@ -111,12 +111,14 @@ class Loader:
             for recording in self._recordings
             if is_vouched_for(recording, selection)
         }
-        if tables and not self._recordings:
+        if not tables:
+            return rows
+        if not (audio := [recording.path for recording in self._recordings]):
             raise InputError(
                 f"Cannot find the recordings that {tables[0]} describes. "
                 "Give them, or their folder, with --audio."
             )
-        return rows | rows_by_recording(tables, self._recordings, selection.tables, self.notes)
+        return rows | rows_by_recording(tables, audio, selection.tables, self.notes)
 
     def _annotated(self, rows: dict[Path, list[Event]]) -> Iterator[Track]:
         selection, sites = self.selection, sites_of(rows)

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from orca_integrations.annotations import Event, Recording
-from orca_integrations.batch import Batch, Options
+from orca_integrations.annotations import Event
+from orca_integrations.batch import Options
 from orca_integrations.errors import InputError, NoDetectionsError
 from orca_integrations.names import folded, path_parts
 from orca_integrations.reading import find_annotations, read_file
-from orca_plugin.audio import SUFFIXES, probe
+from orca_plugin.audio import SUFFIXES
+from orca_plugin.conversion import read_batch
 
 
 def rows_by_recording(
-    tables: Sequence[Path], recordings: Sequence[Recording], options: Options, notes: list[str]
+    tables: Sequence[Path], audio: Sequence[Path], options: Options, notes: list[str]
 ) -> dict[Path, list[Event]]:
     """There is a key for each recording that has a table, even an empty one."""
-    batch = Batch(tables, recordings, "raven", options)
+    batch = read_batch(list(tables), "raven", replace(options, audio=audio))
     if batch.failures:
         raise InputError("\n".join(batch.failures))
     rows = batch.by_recording()
@@ -28,12 +29,13 @@ def detections_in(
     paths: Sequence[Path], audio: Sequence[Path], options: Options, notes: list[str]
 ) -> dict[Path, list[Event]]:
     """Each recording's detections. Those in any other recording are passed over."""
-    tables = find_annotations(paths)
+    if not (tables := find_annotations(paths)):
+        raise InputError(f"There are no tables in {', '.join(map(str, paths))}. Check the path.")
     given = {path.resolve() for path in audio}
     # Were namesakes in other folders unknown, their rows would be taken for those of `audio`.
     others = {p for p in audio_named_in(tables, [], options) if p.resolve() not in given}
     namesakes = {folded(path.stem) for path in audio}
-    recordings = [probe(p) for p in (*audio, *sorted(others)) if folded(p.stem) in namesakes]
+    recordings = [p for p in (*audio, *sorted(others)) if folded(p.stem) in namesakes]
     rows = rows_by_recording(tables, recordings, replace(options, drop_outside=True), notes)
     if not rows.keys() & set(audio):
         raise InputError(

@@ -1,0 +1,268 @@
+"""From users' files to tracks."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from orca_integrations.errors import InputError, UsageError
+from orca_plugin.cli.data import load as load_options
+from orca_plugin.labelled.meanings import Vocabulary, type_name
+from orca_plugin.labelled.overview import check, overview
+from orca_plugin.labelled.track import Span, Track, split
+
+WHALE = "killer_whale"
+DECISIONS = "file,channel,start_s,end_s,label,score,call_type,call_type_score,decision"
+
+
+def load(*data, **options):
+    return load_options(data=list(map(Path, data)), **options)
+
+
+@pytest.mark.parametrize(
+    ("label", "call_type", "meaning"),
+    [
+        ("Killer  Whale", "", (WHALE, "")),
+        ("s1", "", (WHALE, "S01")),
+        ("orca N9", "", (WHALE, "N09")),
+        ("S01?", "", (WHALE, "")),
+        ("KW", "S2iii", (WHALE, "S02iii")),
+        ("KW", "S01+S08", (WHALE, "")),
+        ("", "T07", (WHALE, "T07")),
+        ("killer_whale Whistle", "", (WHALE, "whistle")),
+        ("Humpback", "S01", ("other_animal", "")),
+        ("not killer whale", "", ("noise", "")),
+        ("hb", "", ("other_animal", "")),
+        ("KW", "clicks", ("ignore", "")),
+    ],
+)
+def test_labels_are_placed(label, call_type, meaning):
+    vocabulary = Vocabulary({"HB": "other_animal", "clicks": "ignore"})
+    assert vocabulary.meaning(label, call_type, "") == meaning
+    vocabulary.check()
+
+
+@pytest.mark.parametrize("label", ["whistle", "false killer whale", "killer whale prey", "mn", ""])
+def test_a_meaning_is_never_guessed(label):
+    vocabulary = Vocabulary({"mn": "minke"})
+    vocabulary.meaning(label, "", "here")
+    with pytest.raises(InputError, match="--rename"):
+        vocabulary.check()
+
+
+@given(st.text("SsNK0129iw _-?", max_size=6))
+def test_a_type_has_one_spelling(text):
+    assert type_name(type_name(text)) == type_name(text.upper()) == type_name(text)
+
+
+def test_the_printed_mapping_works_once_filled_in(record, raven, write):
+    record("a.wav")
+    raven("a.Table.1.selections.txt", (1, 2, "W"), (3, 4, "Mn, song"), (5, 6, "w"), (7, 8, "S1"))
+    with pytest.raises(InputError, match=r"2 labels .*at 1 s in .*a\.wav") as raised:
+        load(".")
+    header, first, second = str(raised.value).split("\n\n")[1].splitlines()
+    mapping = write("map.csv", header, first + "other_animal", second + "killer_whale whistle")
+    assert [(s.label, s.call_type) for s in load(".", rename=mapping)[0].spans] == [
+        (WHALE, "whistle"),
+        ("other_animal", ""),
+        (WHALE, "whistle"),
+        (WHALE, "S01"),
+    ]
+
+
+def test_spellings_are_merged_and_reported(record, raven, capsys):
+    record("a.wav")
+    (track,) = load(raven("a.txt", (1, 2, "S 01"), (3, 4, "s01")))
+    assert [span.call_type for span in track.spans] == ["S01", "S01"]
+    assert "Taken as one label: 'S 01', 's01'." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("to", ["raven", "audacity", "pamguard", "csv"])
+def test_every_format_gives_the_same_spans(record, raven, run, to):
+    record("audio/20240501T120000Z.wav")
+    table = raven("20240501T120000Z.txt", (1, 2.5, "orca"), (4, 5, "ship"))
+    run("convert", table, "tables/", "--to", to, "--audio", "audio")
+    (track,) = load("audio", "tables")
+    assert track.spans == (Span(1, 2.5, WHALE), Span(4, 5, "noise"))
+    assert (track.group, track.duration_s, track.reviewed) == ("2024-05-01", 10, False)
+
+
+def test_only_what_was_reviewed_is_background(record, raven, capsys):
+    for name in ("calls", "empty", "unopened"):
+        record(f"site/{name}.wav")
+    raven("site/calls.txt", (1, 2, "orca"))
+    raven("site/empty.txt")
+
+    def reviewed(**options):
+        return {track.path.stem: track.reviewed for track in load("site", **options)}
+
+    assert reviewed() == {"calls": False}
+    assert reviewed(reviewed=True) == {"calls": True, "empty": True}
+    assert "Left out 1 recording without annotations" in capsys.readouterr().err
+    assert reviewed(reviewed_in=[Path("site/unopened.wav")]) == {"calls": False, "unopened": True}
+
+
+def test_only_annotated_channels_are_used(record, raven, write):
+    record("a.wav", channels=3)
+    tracks = load(raven("a.txt", (1, 2, "orca", 3), (4, 5, "orca", 1)), reviewed=True)
+    assert [(t.channel, t.spans[0].start_s) for t in tracks] == [(1, 4), (3, 1)]
+    labels = write("a.labels.txt", "1\t2\torca")
+    with pytest.raises(UsageError, match=r"3 channels.*--annotated-channel"):
+        load(labels)
+    assert [track.channel for track in load(labels, annotated_channel=2)] == [2]
+    with pytest.raises(InputError, match="channel 4, but has only 3"):
+        load(raven("a.txt", (1, 2, "orca", 4)))
+
+
+def test_points_and_bouts_are_not_taken_for_boxes(record, write):
+    record("a.wav", 30)
+    (track,) = load(write("a.txt", "0.5\t0.5\torca", "10\t25\torca"))
+    assert track.spans == (Span(0, 1.5, WHALE, "", "clip"), Span(10, 25, WHALE, "", "somewhere"))
+
+
+def test_missing_or_short_audio_stops_the_run(record, raven):
+    table = raven("tables/a.txt", (1, 2, "orca"), (20, 21, "orca"))
+    with pytest.raises(InputError, match=r"Cannot find the recordings that .*a\.txt"):
+        load(table)
+    record("audio/a.wav")
+    with pytest.raises(InputError, match=r"a\.wav ends before 20 s"):
+        load(table, "audio")
+    assert len(load(table, "audio", drop_outside=True)[0].spans) == 1
+    raven("tables/b.txt", (1, 2, "orca"))
+    with pytest.raises(InputError, match=r"b\.txt has 1 event outside"):
+        load("tables", "audio")
+
+
+def test_decisions_load_by_themselves(record, write):
+    audio = record("far/away.wav")
+    rows = [
+        "1,2,killer_whale,0.9,S01,0.8,accepted",
+        "3,4,killer_whale,0.9,S01,0.8,Rejected",
+        "5,6,killer_whale,0.9,other,0.8,accepted",
+        "7,8,killer_whale,0.9,other,,accepted",
+        "8,9,killer_whale,0.9,,,",
+    ]
+    (track,) = load(write("d.csv", DECISIONS, *(f"{audio},1,{r}" for r in rows)), reviewed=True)
+    assert not track.reviewed
+    assert [(span.label, span.call_type) for span in track.spans] == [
+        (WHALE, "S01"),
+        ("noise", ""),
+        (WHALE, ""),
+        (WHALE, "other"),
+        ("ignore", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ("1,2,orca,1,,,rejected,1", "two different decisions at 1 s"),
+        ("3,4,orca,1,,,maybe,1", "'maybe'. Write accepted or rejected"),
+        ("3,4,orca,1,,,accepted,2", "newer orca-plugin"),
+    ],
+)
+def test_unclear_decisions_are_refused(record, write, cells, message):
+    record("a.wav")
+    write("first.csv", DECISIONS, "a.wav,1,1,2,orca,1,,,accepted")
+    write("second.csv", f"{DECISIONS},format_version", f"a.wav,1,{cells}")
+    with pytest.raises(InputError, match=message):
+        load(".")
+
+
+def test_a_deleted_row_is_a_rejection_only_if_the_user_says_so(record, raven, write):
+    north, south = record("north/a.wav"), record("south/a.wav")
+    rows = [f"{north},1,2", f"{north},5,6", f"{south},8,9"]
+    original = write("detections.csv", "file,start_s,end_s", *rows)
+    corrected = raven("north/a.txt", (1.2, 2.2, "killer_whale"))
+    assert load(corrected)[0].spans == (Span(1.2, 2.2, WHALE),)
+    (track,) = load(corrected, corrected_from=original)
+    assert track.spans == (Span(1.2, 2.2, WHALE), Span(5, 6, "noise"))
+    assert not track.reviewed
+
+
+def test_clips_take_their_class_from_their_folder(record, write):
+    record("clips/S1/tape7_120.5s.wav", 2)
+    record("clips/orca/tape7_300.0s.wav", 9)
+    record("clips/humpback/bay/20230102_030405.wav", 2, channels=2)
+    expected = [
+        (Span(0, 2, WHALE, "S01", "clip"), "tape7", "clips"),
+        (Span(0, 2, "other_animal"), "2023-01-02", "bay"),
+        (Span(0, 9, WHALE, "", "somewhere"), "tape7", "clips"),
+    ]
+    assert {(*t.spans, t.group, t.site) for t in load("clips")} == set(expected)
+    write("clips/README.txt", "Cut in 2023.")
+    assert {(*t.spans, t.group, t.site) for t in load(clips=[Path("clips")])} == set(expected)
+
+
+def test_an_orca_spot_data_set_keeps_its_tapes_and_its_test_clips_apart(record, write):
+    names = ["call-N9_17_2005_739b_1205_1219", "noise_1_2005_739B_0_900", "call_2_1999_01A_0_900"]
+    for name in names:
+        record(f"set/any/{name}.wav", 1)
+    write("set/any/train.csv", f"C:\\old\\{names[0]}.wav")
+    write("set/any/val.csv", f"{names[1]}.wav")
+    write("set/any/test.csv", f"{names[2]}.wav")
+    assert [(t.label, t.spans[0].call_type, t.group) for t in load("set")] == [
+        (WHALE, "N09", "2005_739B"),
+        ("noise", "", "2005_739B"),
+    ]
+    assert [track.group for track in load("set", split="test")] == ["1999_01A"]
+
+
+def test_grouping_and_choosing(record, raven):
+    for name in ("east/20240101_010000", "east/20240101_020000", "west/old/tape"):
+        record(f"{name}.wav", 3)
+        raven(f"{name}.txt", (1, 2, "orca"))
+
+    def groups(**options):
+        return [track.group for track in load(".", **options)]
+
+    assert groups() == ["2024-01-01", "2024-01-01", "tape"]
+    assert groups(group_by="site") == ["east", "east", "west"]
+    assert len(set(groups(group_by="tape"))) == 3
+    assert groups(leave_out=["East"]) == groups(only=["tape.wav"]) == ["tape"]
+    with pytest.raises(UsageError, match=r"'eats'.*east, west"):
+        groups(leave_out=["eats"])
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.sampled_from([WHALE, "noise"]))), st.integers(2, 5))
+def test_folds_share_out_every_group_whole(files, folds):
+    tracks = [Track(Path("a"), 1, str(group), (Span(0, 1, label),)) for group, label in files]
+    parts = [split(tracks, fold + 1, folds) for fold in range(folds)]
+    assert sum(len(held) for _, held in parts) == len(tracks)
+    assert not any({t.group for t in rest} & {t.group for t in held} for rest, held in parts)
+
+
+def test_a_bad_row_of_a_manifest_is_named(record, write):
+    record("site/a.wav", 1)
+    header = "path\tsplit\tlabel\tgroup\tseconds"
+    write("manifest.tsv", header, "site/a.wav\ttrain\tnoise\tg\t1", "site/b.wav\ttrain\torca\tg\t1")
+    with pytest.raises(InputError, match=r"manifest.tsv, line 3: there is no .*b\.wav"):
+        load(".")
+    with pytest.raises(UsageError, match="no split 'tran'"):
+        load(".", split="tran")
+
+
+def test_the_corpus_is_as_its_readme_says(shared):
+    tracks = load(shared / "corpus")
+    for label, minutes, groups in [("other_animal", 13, 24), (WHALE, 26, 94)]:
+        own = [track for track in tracks if track.label == label]
+        assert sum(track.duration_s for track in own) / 60 == pytest.approx(minutes, abs=0.6)
+        assert len({track.group for track in own}) == groups
+
+
+def test_what_is_missing_is_told_before_training():
+    calls = tuple(Span(i, i + 1, WHALE, "S01") for i in range(3))
+    track, classes = Track(Path("a"), 60, "monday", calls), ("noise", WHALE)
+    with pytest.raises(InputError, match=r"(?s)one group, monday.*0 s of noise.*has 3 examples"):
+        check([track], classes)
+    check([track], classes, adapting=True)
+    with pytest.raises(InputError, match="Nothing is labelled as one of S02"):
+        check([track], ["S02"], adapting=True)
+    enough = [Track(Path("a"), 60, day, calls, reviewed=True) for day in ("monday", "tuesday")]
+    check(enough, classes)
+    lines = overview({"training": enough, "validation": []}, classes).splitlines()
+    assert [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines[2:]] == [
+        ["noise", "114 s, 2 groups", "none"],
+        [WHALE, "6 in 6 s, 2 groups", "none"],
+    ]
