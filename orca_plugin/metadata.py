@@ -20,7 +20,8 @@ class Metadata:
     `spectrogram` [batch, columns, bands], in dB above the background.
 
     A model that `scores_frames` gives a step for each `hop` of its input, which depends on
-    `context_before` and `context_after` samples around it and on nothing else. Any other gives one
+    `context_before` and `context_after` samples around it and on nothing else. Past the ends of a
+    sound, `padding` samples of silence give the same scores as any more. Any other model gives one
     step for its whole input, usually a `window`. A call-type model names a type only if its
     probability reaches `smoothing.on`.
     """
@@ -34,6 +35,7 @@ class Metadata:
     hop: int
     context_before: int
     context_after: int
+    padding: int
     shortest_input: int
     spectrogram_hop: int
     band_hz: tuple[float, ...]

@@ -20,6 +20,7 @@ from orca_plugin.model import Model
 _BLOCK_S = 90
 _BLOCK_SAMPLES = 12_000_000  # of the recording, over all its channels
 _WINDOWS_PER_BLOCK = {"cpu": 8, "cuda": 32}
+_CUDA_STEPS = 128  # a block on the GPU is a multiple of this
 
 
 @dataclass(frozen=True)
@@ -81,13 +82,17 @@ def score_block(
     starts, ends = grid.spans(steps)
     first = int(starts[0]) - metadata.context_before
     stop = int(starts[-1]) + grid.window + metadata.context_after
+    if metadata.scores_frames:  # most of a short clip's context would be needless silence
+        first += max(0, -first - metadata.padding) // grid.hop * grid.hop
+        stop -= max(0, stop - len(grid) * grid.hop - metadata.padding) // grid.hop * grid.hop
     stretch = Stretch(audio, grid.sample_rate, first, stop, channels)
     worth = worth_analysing(stretch.samples, stretch.index(starts), stretch.index(ends))
     block = Scores.blank(len(channels), len(steps))
     for row in np.flatnonzero(worth.any(1)):
         waveform = stretch.resampled(row)
         if metadata.scores_frames:
-            probabilities, spectrogram = _frames(model, waveform, len(steps))
+            skip = (int(starts[0]) - first) // grid.hop
+            probabilities, spectrogram = _frames(model, waveform, slice(skip, skip + len(steps)))
         else:
             probabilities, spectrogram = _windows(model, waveform, starts - first, ends - first)
         wanted = probabilities[:, metadata.targets]
@@ -97,11 +102,12 @@ def score_block(
     return block
 
 
-def _frames(model: Model, waveform: Floats, count: int) -> tuple[Floats, Floats]:
+def _frames(model: Model, waveform: Floats, wanted: slice) -> tuple[Floats, Floats]:
+    if model.device == "cuda":  # cuDNN plans anew for each shape
+        waveform = np.pad(waveform, (0, -len(waveform) % (_CUDA_STEPS * model.metadata.hop)))
     scores, spectrogram = model.run(waveform[None])
-    skip = model.metadata.context_before // model.metadata.hop
     by_step = spectrogram.reshape(scores.shape[1], -1, spectrogram.shape[2])
-    return scores[0, skip : skip + count], by_step[skip : skip + count]
+    return scores[0, wanted], by_step[wanted]
 
 
 def _windows(

@@ -45,7 +45,8 @@ def export_onnx(network: Network, path: Path) -> None:
 def describe(network: Network) -> Metadata:
     recipe, settings = network.recipe, network.recipe.front_end
     rate = settings.sample_rate
-    window, hop, before, after = round(recipe.window_s * rate), round(recipe.hop_s * rate), 0, 0
+    window, hop = round(recipe.window_s * rate), round(recipe.hop_s * rate)
+    before = after = padding = 0
     if recipe.pooling == "frames":
         stride = network.encoder.time_stride
         window = hop = stride * settings.hop
@@ -53,6 +54,7 @@ def describe(network: Network) -> Metadata:
         # Half a transform more centres each step's columns on the samples that it stands for.
         before = -(-past // stride) * hop + settings.n_fft // 2
         after = (future + 1 - stride) * settings.hop + settings.n_fft // 2
+        padding = network.encoder.reach * settings.hop + settings.n_fft // 2
     return Metadata(
         task=recipe.task,
         classes=network.classes,
@@ -63,6 +65,7 @@ def describe(network: Network) -> Metadata:
         hop=hop,
         context_before=before,
         context_after=after,
+        padding=padding,
         shortest_input=settings.n_fft,
         spectrogram_hop=settings.hop,
         band_hz=tuple(round(hz, 1) for hz in band_centres_hz(settings).tolist()),

@@ -24,8 +24,8 @@ def _in_turn(rng: Generator, rate: int, sounds: list[Signal], most_gap_s: float)
 
 def sonar(rng: Generator, rate: int) -> Signal:
     """Level tones and straight sweeps, sometimes with the overtones of an overloaded recorder."""
-    hz, samples = log_uniform(rng, 800, 9000), int(log_uniform(rng, 0.04, 1.5) * rate)
-    overtones = rng.uniform(0, 0.3, 2) * (rng.random() < 0.25)
+    hz, samples = log_uniform(rng, 800, 9000), int(log_uniform(rng, 0.06, 2.5) * rate)
+    overtones = rng.uniform(0, 0.3, 3) * (rng.random() < 0.4)
     pings = []
     for _ in range(rng.integers(1, 2 + min(6, 2 * rate // samples))):
         pitch = contour([hz, hz * rng.choice([1, 1, rng.uniform(0.75, 1.3)])], samples)
@@ -55,17 +55,21 @@ def moan(rng: Generator, rate: int) -> Signal:
 
 
 def cry(rng: Generator, rate: int) -> Signal:
-    """A humpback's long cry: a held note, often scooped up to, whose harmonics fall away."""
-    samples = int(rng.uniform(0.9, 2.8) * rate)
-    glide = np.cumsum(rng.normal(0, rng.uniform(0.005, 0.04), rng.integers(2, 12)))
-    scoop = rng.uniform(0, 0.5) * np.exp(-np.arange(samples) / (rng.uniform(0.02, 0.25) * rate))
-    hz = log_uniform(rng, 250, 950)
-    sound = harmonics(
-        hz * np.exp(contour(glide, samples) - scoop), rate, [(hz, rng.uniform(0.6, 1))]
+    """A humpback's cry: one smooth note that swells, strongest in its fundamental."""
+    samples = int(log_uniform(rng, 0.6, 3) * rate)
+    glide = np.cumsum(rng.normal(0, rng.uniform(0.003, 0.04), rng.integers(2, 12)))
+    glide += np.linspace(0, rng.normal(0, 0.25) * (rng.random() < 0.5), len(glide))
+    scoop = rng.uniform(-0.2, 0.5) * np.exp(-np.arange(samples) / (rng.uniform(0.02, 0.25) * rate))
+    hz = log_uniform(rng, 220, 1300)
+    pitch = hz * np.exp(contour(glide, samples) - scoop)
+    swell = faded(contour(rng.uniform(0.5, 1, 5), samples), int(rng.uniform(0.1, 0.45) * samples))
+    fall = rng.uniform(0.8, 2.2) + hz / 1500  # a high note must fall fast to be no killer whale
+    # Overtones come and go with the effort, so they are shorter than the fundamental.
+    notes = (
+        _tone(n * pitch, rate) * swell ** (1 + n / 3) * n**-fall * np.exp(rng.normal(0, 0.3))
+        for n in range(1, 2 + min(16, int(9000 / hz)))
     )
-    return faded(
-        sound * contour(rng.uniform(0.4, 1, 5), samples), int(rng.uniform(0.03, 0.3) * rate)
-    )
+    return np.asarray(sum(notes))
 
 
 def dolphin(rng: Generator, rate: int) -> Signal:
@@ -109,6 +113,7 @@ def knocks(rng: Generator, rate: int) -> Signal:
 
 
 DECOYS: list[Callable[[Generator, int], Signal]] = [
+    sonar,
     sonar,
     whine,
     moan,

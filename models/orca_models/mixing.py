@@ -63,7 +63,7 @@ class Mixer:
 
     def echoed(self, sound: Tensor) -> Tensor:
         """The sound with a tail of reverberation."""
-        decay = log_uniform(self.rng, 2, 16)
+        decay = log_uniform(self.rng, 2, 50 if self.chance(0.25) else 16)
         sound = torch.nn.functional.pad(sound, (0, 0, 0, round(4 * decay)))
         strength = log_uniform(self.rng, 0.05, 4) / decay
         tail = signal.lfilter([0, strength], [1, -math.exp(-1 / decay)], sound.numpy(), axis=0)
@@ -104,6 +104,13 @@ class Mixer:
             lines = (-((offset / (20 + self.hz / 100)) ** 2).clamp(max=20)).exp() * self.colour(10)
             scene = self.add(scene, (lines * quiet * self.factor(10) * 5).expand(columns, bands))
         return scene
+
+    def denoised(self, scene: Tensor, quiet: Tensor) -> Tensor:
+        """The scene through a spectral gate, which leaves blurred islands of sound."""
+        size = int(self.rng.integers(3, 8)), int(self.rng.integers(3, 14))
+        ratio = (scene / quiet).numpy() > self.rng.uniform(1.5, 4)
+        gate = ndimage.uniform_filter(ndimage.uniform_filter(ratio.astype("float32"), size), 3)
+        return scene * (torch.from_numpy(gate) + self.rng.uniform(0.02, 0.2)) ** 2
 
     def passband(self) -> Tensor:
         """What a recorder lets through: usually everything, or it has a low rate or a high-pass."""

@@ -52,6 +52,7 @@ class Schedule:
     learning_rate: float = 3e-3
     betas: tuple[float, float] = (0.9, 0.99)
     weight_decay: float = 0.05
+    label_smoothing: float = 0.0
 
 
 ADAPTING = Schedule(steps=400, learning_rate=5e-4, weight_decay=0.0)
@@ -104,10 +105,10 @@ RECIPES: dict[tuple[str, Task], Recipe] = {
     ("fast", "call-types"): Recipe(
         task="call-types",
         front_end=FrontEndSettings(low_hz=300, high_hz=10_000, bands=160),
-        resnet=ResNetSettings((24, 48, 64, 96), time_strides=(1, 2, 2, 1)),
+        resnet=ResNetSettings((16, 32, 64, 96), time_strides=(1, 2, 2, 1)),
         pooling="time",
         example_columns=128,
-        schedule=Schedule(steps=3000),
+        schedule=Schedule(steps=3000, label_smoothing=0.1),
         window_s=2.56,
         hop_s=0.64,
         smoothing=Smoothing(on=0.7, off=0.7, average=1, min_length_s=0.0),

@@ -163,7 +163,7 @@ class Trainer:
             self.optimiser.param_groups[0]["lr"] = self.schedule.learning_rate * share
         levels = self._levels(power)
         logits = self._logits(self.network, levels)
-        loss = _loss(logits, truth)
+        loss = _loss(logits, truth, self.schedule.label_smoothing)
         rehearsed = truth[:, 0] == REHEARSED
         if self.teacher and rehearsed.any():
             with torch.no_grad():
@@ -198,10 +198,12 @@ class Trainer:
             return network.output_logits(levels).float()
 
 
-def _loss(logits: Tensor, truth: Tensor) -> Tensor:
+def _loss(logits: Tensor, truth: Tensor, smoothing: float = 0.0) -> Tensor:
     """Cross-entropy of every known score. Where a call is only `SOMEWHERE`, the best score counts."""
     known = truth >= 0
-    each = F.cross_entropy(logits.transpose(1, 2), truth.clamp(min=0), reduction="none") * known
+    each = known * F.cross_entropy(
+        logits.transpose(1, 2), truth.clamp(min=0), reduction="none", label_smoothing=smoothing
+    )
     loss = each.sum() / known.sum().clamp(min=1)
     if truth.shape[1] == 1:
         return loss

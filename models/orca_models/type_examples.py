@@ -22,7 +22,8 @@ from orca_plugin.naming import MARGIN_S
 from orca_plugin.synthesis import pulsed_call
 
 # How often an example is each thing.
-RARE_TYPE, NO_TYPE, REHEARSAL = 0.3, 0.15, 0.5
+RARE_TYPE, NO_TYPE, REHEARSAL = 0.3, 0.12, 0.5
+SPOILT, DENOISED = 0.12, 0.2
 REAL_SCENE, FOLLOWED, UNCUT = 0.35, 0.25, 0.15
 CALL_PITCH, CALL_STRETCH = 1.08, 1.3  # the most by which a call is changed
 FAINTEST_DB = 13
@@ -107,40 +108,46 @@ class TypeExamples:
         rare = self.rare and (not self.named or mixer.chance(RARE_TYPE))
         truth = int(rng.choice(self.rare if rare else self.named))
         excerpt = self.pools[truth].draw(rng)
+        spoilt = mixer.chance(SPOILT)
         if mixer.chance(REAL_SCENE):
-            return self._real(mixer, excerpt), truth
-        return self._mixed(mixer, self.calls[excerpt].sound), truth
+            power = self._real(mixer, excerpt, spoilt)
+        else:
+            power = self._mixed(mixer, self.calls[excerpt].sound, spoilt)
+        return power, self.other if spoilt else truth
 
     def _made_up(self, mixer: Mixer) -> Sound:
         if mixer.chance(0.3):
             return self.scenery.decoy(mixer)
         return self.scenery.made_up(pulsed_call, int(mixer.rng.integers(_MADE_UP_CALLS)))
 
-    def _real(self, mixer: Mixer, excerpt: Excerpt) -> Tensor:
+    def _real(self, mixer: Mixer, excerpt: Excerpt, spoilt: bool) -> Tensor:
         call, reach = self.calls[excerpt].columns, self.columns // 2
         first = max(0, call.start - reach)
         around = excerpt.power[first : call.stop + reach]
         columns = mixer.stretched(len(around), mixer.factor(CALL_STRETCH), wobble=0.1)
         start, stop = torch.searchsorted(columns, torch.tensor([call.start, call.stop]) - first)
-        power = mixer.in_bands(around[columns], mixer.factor(CALL_PITCH))
+        pitch, backwards = _changes(mixer, spoilt)
+        power = mixer.in_bands(around[columns], pitch)
+        if backwards:
+            power, start, stop = power.flip(0), len(power) - stop, len(power) - start
         power = self._cut(mixer, power, int(start), int(stop))
         heard = power.any(1)
         if heard.any():
             power[heard] = mixer.recorded(self.scenery.rerecorded(mixer, power[heard]))
         return power
 
-    def _mixed(self, mixer: Mixer, sound: Sound) -> Tensor:
+    def _mixed(self, mixer: Mixer, sound: Sound, spoilt: bool = False) -> Tensor:
         scene = self.scenery.some_noise(mixer).power
         quiet = quiet_of(scene)
         scene, level_db = mixer.with_clutter(scene, quiet), mixer.level_db(FAINTEST_DB)
 
-        def placed(sound: Sound, db: float) -> Tensor:
-            voiced = mixer.voiced(
-                sound, quiet, mixer.factor(CALL_PITCH), mixer.factor(CALL_STRETCH)
-            )
+        def placed(sound: Sound, db: float, spoilt: bool = False) -> Tensor:
+            pitch, backwards = _changes(mixer, spoilt)
+            sound = replace(sound, power=sound.power.flip(0)) if backwards else sound
+            voiced = mixer.voiced(sound, quiet, pitch, mixer.factor(CALL_STRETCH))
             return mixer.at_level(voiced, quiet, db)
 
-        call = placed(sound, level_db)
+        call = placed(sound, level_db, spoilt)
         shown = activity(call / quiet)
         heard = (shown >= 0.15 * shown.max()).nonzero()
         start, stop = int(heard[0]), int(heard[-1]) + 1
@@ -154,7 +161,9 @@ class TypeExamples:
         # Ones mark where the background is heard, so that it is cut with the call.
         both = F.pad(F.pad(call, (0, 0, self.columns, 0)), (0, 1), value=1)
         both = self._cut(mixer, both, self.columns + start, self.columns + stop)
-        return mixer.recorded(mixer.add(scene, both[:, :-1]) * mixer.passband()) * both[:, -1:]
+        scene = mixer.add(scene, both[:, :-1])
+        scene = mixer.denoised(scene, quiet) if mixer.chance(DENOISED) else scene
+        return mixer.recorded(scene * mixer.passband()) * both[:, -1:]
 
     def _cut(self, mixer: Mixer, power: Tensor, start: int, stop: int) -> Tensor:
         """The window that an event around the call would give, with edges that are a little off."""
@@ -171,3 +180,13 @@ class TypeExamples:
 
     def _window(self, power: Tensor, first: int) -> Tensor:
         return F.pad(power, (0, 0, -first, self.columns))[: self.columns]
+
+
+def _changes(mixer: Mixer, spoilt: bool) -> tuple[float, bool]:
+    """A pitch factor, and whether to play backwards. A `spoilt` call is no longer of its type.
+
+    Such calls keep the sound of their recording, so they teach that only the shape makes a type.
+    """
+    if spoilt and mixer.chance(0.4):
+        return mixer.rng.uniform(1.4, 1.8) ** mixer.rng.choice([-1, 1]), False
+    return mixer.factor(CALL_PITCH), spoilt
