@@ -13,8 +13,9 @@ import tempfile
 import time
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
@@ -98,9 +99,17 @@ def cell(figure: Figure) -> str:
 @click.option("--fold", callback=part_of, metavar="I/N", help="Only this fold.")
 @click.option("--folds", type=int, metavar="N", help="Pool N folds, each with its own model.")
 @click.option("--sample-rate", default=48_000, help="The rate of the operator's audio.")
+@click.option("--window-ms", type=int, help="Try this in place of the printed setting.")
+@click.option("--hop-ms", type=float, help="Likewise.")
+@click.option("--threshold", type=float, help="Likewise.")
 @click.option("--corpus", type=Path, default=CORPUS)
 def main(
-    model: str, fold: tuple[int, int] | None, folds: int | None, sample_rate: int, corpus: Path
+    model: str,
+    fold: tuple[int, int] | None,
+    folds: int | None,
+    sample_rate: int,
+    corpus: Path,
+    **changes: Any,
 ) -> None:
     torch.set_num_threads(1)
     tracks, random = read_corpus(corpus, "train"), np.random.default_rng(0)
@@ -108,6 +117,8 @@ def main(
     theirs: list[Counts] = []
     for part in [(number, folds) for number in range(1, folds + 1)] if folds else [fold or (1, 1)]:
         detector, classifier = load(model.replace("{fold}", str(part[0])), sample_rate)
+        given = {name: value for name, value in changes.items() if value}
+        classifier.settings = replace(classifier.settings, **given)
         for track in split(tracks, *part)[1]:
             analysis = detector.detect(track.path)
             truth = Truth(track, analysis.analysed)

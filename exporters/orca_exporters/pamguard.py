@@ -22,8 +22,9 @@ from orca_models.network import Network
 from orca_plugin.labelled.track import OTHER_TYPE
 from orca_plugin.metadata import Metadata
 
-# For a model that scores frames. Those at a segment's ends hear too little, and only give context.
-_SEGMENT_MS, _MARGIN_MS = 2560, 320
+# For a model that scores frames. A false alarm flags a whole segment, so segments are short, and
+# they overlap so that one of them holds a call with some background.
+_SEGMENT_MS, _STEP_MS = 1920, 640.0
 
 
 @dataclass(frozen=True)
@@ -39,13 +40,8 @@ class Settings:
 
 def settings_for(network: Network) -> Settings:
     model = describe(network)
-    threshold = model.smoothing.on
-    if model.scores_frames:
-        window_ms = _SEGMENT_MS
-        hop_ms = window_ms - 2000 * _margin(model) * model.hop / model.sample_rate
-        # A false alarm flags a whole segment, several times as long as `detect`'s box would be.
-        threshold = round(threshold + (1 - threshold) / 6, 2)
-    else:
+    window_ms, hop_ms = _SEGMENT_MS, _STEP_MS
+    if not model.scores_frames:
         shortest = math.ceil(1000 * model.shortest_input / model.sample_rate)
         window_ms = max(round(1000 * model.window / model.sample_rate), shortest)
         hop_ms = 1000 * model.hop / model.sample_rate or window_ms / 4
@@ -53,7 +49,7 @@ def settings_for(network: Network) -> Settings:
         (_plain(name), index in model.targets and name != OTHER_TYPE)
         for index, name in enumerate(model.classes)
     )
-    return Settings(model, window_ms, hop_ms, threshold, classes)
+    return Settings(model, window_ms, hop_ms, model.smoothing.on, classes)
 
 
 def export_pamguard(network: Network, path: Path) -> None:
@@ -70,7 +66,7 @@ def export_pamguard(network: Network, path: Path) -> None:
 class _SegmentLogits(nn.Module):
     """Segments [batch, 1, 1, samples] to logits [batch, classes]. PAMGuard applies softmax.
 
-    Frames are averaged as `detect` averages them, and the best between the margins is taken.
+    Frames are averaged as `detect` averages them, and the best stands for the segment.
     """
 
     targets: Tensor
@@ -84,17 +80,11 @@ class _SegmentLogits(nn.Module):
         logits = self.network.logits(self.network.front_end(segments.flatten(1))[0])
         if not self.model.scores_frames:
             return logits[:, 0]
-        count, margin = self.model.smoothing.average, _margin(self.model)
+        count = self.model.smoothing.average
         scores = logits.softmax(2).transpose(1, 2)
         scores = nn.functional.avg_pool1d(scores, count, 1, count // 2, count_include_pad=False)
-        scores = scores[:, :, margin : -margin or None]
         best = scores.index_select(1, self.targets).amax(1, keepdim=True).argmax(2, keepdim=True)
         return scores.take_along_dim(best, 2)[:, :, 0].clamp(min=1e-30).log()
-
-
-def _margin(model: Metadata) -> int:
-    """In frames."""
-    return _MARGIN_MS * model.sample_rate // (1000 * model.hop)
 
 
 def _transforms(settings: Settings) -> str:
