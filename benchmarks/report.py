@@ -15,7 +15,6 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-import numpy as np
 import soundfile
 from convert import cell, measure
 from playwright.sync_api import sync_playwright
@@ -33,8 +32,10 @@ TYPES = ["other"] * 6 + ["S01"] * 4 + ["S04"] * 2 + ["S10", "S16", "S19"]
 def write_results(folder: Path, detections: int) -> int:
     """Whales come and go, and more often at night. Returns the number of recordings."""
     rng, engine, records = random.Random(0), Engine(Settings()), Records(folder / "results")
-    sound, rate = np.tile(demonstration.synthesise(), REPEATS), demonstration.SAMPLE_RATE
-    soundfile.write(folder / "sound.wav", sound, rate)
+    sound, rate = demonstration.synthesise(), demonstration.SAMPLE_RATE
+    with soundfile.SoundFile(folder / "sound.wav", "w", rate, 1) as file:
+        for _ in range(REPEATS):
+            file.write(sound)
     places = [
         (repeat * demonstration.SECONDS + start, seconds)
         for repeat in range(REPEATS)
@@ -54,7 +55,7 @@ def write_results(folder: Path, detections: int) -> int:
             for at, seconds in sorted(rng.sample(places, count))
             for score in [round(1 - 0.3 * rng.random() ** 2, 3)]
         ]
-        recording = Recording(path, rate, len(sound), 1)
+        recording = Recording(path, rate, REPEATS * len(sound), 1)
         analysis = Analysis(recording, events, [(0, recording.duration_s)])
         run = engine.description | {"device": engine.device}
         timed = analysis.starting_at(start, "file name")

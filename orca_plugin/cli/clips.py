@@ -95,7 +95,9 @@ def clips(
         say(note)
     if left := len(gathered.found) - len(chosen):
         say(f"Left out {counted(left)} that a reviewer rejected, or that the options exclude.")
-    if planned := plan(chosen, pad_s):
+    if gathered.failures and (out / INDEX).exists():
+        say(f"Kept the clips in {out}, as some could not be cut again.")
+    elif planned := plan(chosen, pad_s):
         with tqdm(total=len(planned), unit=" clips", leave=False, disable=None) as bar:
             gathered.failures += cut(planned, out, options.force, bar.update)
         made = Counter(clip.path.parent for clip in planned if (out / clip.path).exists())

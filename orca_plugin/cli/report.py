@@ -8,6 +8,8 @@ import click
 
 from orca_plugin.cli.options import say
 
+_TIME = click.DateTime(["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S"])
+
 
 def _minutes(context: click.Context, option: click.Parameter, minutes: float) -> float:
     if not 0 <= minutes < math.inf:
@@ -56,8 +58,12 @@ def _minutes(context: click.Context, option: click.Parameter, minutes: float) ->
     multiple=True,
     help="Show recordings with this in their path. Repeat for more.",
 )
-@click.option("--since", metavar="T", help="Show calls from this day or time on.")
-@click.option("--before", metavar="T", help="Show calls before this day or time.")
+@click.option(
+    "--since", type=_TIME, metavar="T", help="Show calls from a time: 2025-05-01 [14:30]."
+)
+@click.option(
+    "--before", type=_TIME, metavar="T", help="Show calls before a time, in --timezone too."
+)
 @click.option("--unreviewed", is_flag=True, help="Show calls that have no decision yet.")
 @click.option("--force", is_flag=True, help="Replace tables even if they have been edited.")
 def report(
@@ -85,7 +91,7 @@ def report(
 
     zone = clock.parse_zone(timezone)
     for name in ("since", "before"):
-        part[name] = part[name] and clock.parse_time(part[name], zone)
+        part[name] = part[name] and part[name].replace(tzinfo=zone)
     made = Report(folder, Options(decisions, audio, gap_s, zone, sites, Part(**part), everything))
     shown = len(made.selection.shown)
     with tqdm(total=shown, unit=" calls", leave=False, disable=None) as bar:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from itertools import accumulate
 from typing import Any
 
@@ -39,16 +39,16 @@ def timeline(sites: Sequence[Site], zone: tzinfo) -> dict[str, Any] | None:
         for count in counts
         if count * seconds * _MOST_BARS >= last - first
     )
-    offset = datetime.fromtimestamp(first, zone).utcoffset() if timed else None
+    offset = periods.moment(first, zone).utcoffset() if timed else None
     first -= (first + (offset.total_seconds() if offset else 0)) % min(step, DAY_S)
     bars = np.arange(first, last, step)[:, None] + np.array([0, step])
     form = {"second": "%H:%M:%S", "minute": "%H:%M", "hour": "%d %b %H:%M", "day": "%d %b %Y"}[unit]
     return {
         "timed": timed,
         "step": f"{count} {unit}s" if count > 1 else unit,
-        "day": f"{datetime.fromtimestamp(first, zone):%d %b %Y}" if timed and unit != "day" else "",
+        "day": f"{periods.moment(first, zone):%d %b %Y}" if timed and unit != "day" else "",
         "labels": [
-            datetime.fromtimestamp(s + HOUR_S * (unit == "day"), zone).strftime(form)
+            periods.moment(s + HOUR_S * (unit == "day"), zone).strftime(form)
             if timed
             else f"{s // 3600:.0f}:{s // 60 % 60:02.0f}:{s % 60:02.0f}"
             for s in bars[:, 0].tolist()
@@ -76,7 +76,7 @@ def time_of_day(sites: Sequence[Site], zone: tzinfo) -> dict[str, list[float]]:
     calls, effort = np.zeros(24), np.zeros(24)
     for site in sites:
         hours = periods.hours(periods.days(site.effort, zone))
-        on_clock = [datetime.fromtimestamp(start, zone).hour for start in hours[:, 0].tolist()]
+        on_clock = [periods.moment(start, zone).hour for start in hours[:, 0].tolist()]
         np.add.at(calls, on_clock, periods.calls_in(hours, standing(site.timed)))
         np.add.at(effort, on_clock, periods.seconds_in(hours, site.effort))
     return {"calls": calls.tolist(), "effort_s": effort.tolist()}

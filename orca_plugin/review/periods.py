@@ -1,11 +1,12 @@
 """Hours and days on a local clock, and how much falls in each."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import UTC, datetime, time, timedelta, tzinfo
 
 import numpy as np
 from numpy.typing import NDArray
 
+from orca_integrations.clock import EPOCH
 from orca_plugin import intervals
 from orca_plugin.intervals import Interval
 from orca_plugin.review.survey import Call
@@ -14,6 +15,11 @@ Periods = NDArray[np.float64]  # [periods, 2]: the start and end of each, in sec
 
 HOUR_S, DAY_S = 3600, 86_400
 LONGEST_BREAK_S = 366 * DAY_S  # one recorder with its clock at 1970 must not cost 50 years of rows
+
+
+def moment(seconds: float, zone: tzinfo = UTC) -> datetime:
+    """Unlike `datetime.fromtimestamp`, this works before 1970 on Windows too."""
+    return (EPOCH + timedelta(seconds=seconds)).astimezone(zone)
 
 
 def days(effort: Iterable[Interval], zone: tzinfo) -> Periods:
@@ -60,7 +66,7 @@ def calls_in(periods: Periods, calls: Iterable[Call]) -> NDArray[np.int64]:
 
 
 def _days(start: float, end: float, zone: tzinfo) -> Iterator[Interval]:
-    midnight = datetime.combine(datetime.fromtimestamp(start, zone), time(), zone)
+    midnight = datetime.combine(moment(start, zone), time(), zone)
     while (first := midnight.timestamp()) < end:
         midnight += timedelta(days=1)
         yield first, midnight.timestamp()

@@ -142,7 +142,11 @@ class Report:
                 for status, analysis, text in remarks[:_MOST_LISTED]
             ],
             "remarks_left_out": max(0, len(remarks) - _MOST_LISTED),
-            "part": {"words": str(options.part), "total": chosen.total},
+            "part": {
+                "words": str(options.part),
+                "total": chosen.total,
+                "left_out": chosen.encounters_left_out,
+            },
             "bands": [{"floor": floor, "total": len(band)} for floor, band in chosen.bands.items()],
             "format_version": decisions.FORMAT_VERSION,
             "columns": decisions.COLUMNS,

@@ -66,6 +66,7 @@ class Selection:
     shown: list[Call]
     bands: dict[float, list[Call]]
     sample: set[str]
+    encounters_left_out: int
 
     @property
     def total(self) -> int:
@@ -80,20 +81,22 @@ def select(sites: Sequence[Site], part: Part, gap_s: float, everything: bool) ->
     for call in calls:
         bands[band_floor(call)].append(call)
     # An id is a hash, so the lowest ones are a random sample that is the same every time.
-    sample = {
-        id for band in bands.values() for id in nsmallest(SAMPLE_OF_BAND, (c.id for c in band))
-    }
+    sample: set[str] = set()
+    for band in bands.values():
+        sample.update(nsmallest(SAMPLE_OF_BAND, (call.id for call in band)))
+    left_out = 0
     if not everything and len(calls) > MOST_SHOWN:
+        runs = [run for of_site in wanted for run in encounters(of_site, gap_s)]
         ranked = sorted(
             (rank, -call.score, call.id)
-            for of_site in wanted
-            for run in encounters(of_site, gap_s)
+            for run in runs
             for rank, call in enumerate(nlargest(BEST_OF_ENCOUNTER, run, lambda c: c.score))
         )
-        best = [id for *_, id in ranked if id not in sample]
+        best = [key for *_, key in ranked if key not in sample]
         chosen = sample.union(best[: MOST_SHOWN - len(sample)])
         calls = [call for call in calls if call.id in chosen]
-    return Selection(calls, dict(sorted(bands.items())), sample)
+        left_out = sum(chosen.isdisjoint(call.id for call in run) for run in runs)
+    return Selection(calls, dict(sorted(bands.items())), sample, left_out)
 
 
 def band_floor(call: Call) -> float:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 from orca_integrations import clock, detections
@@ -56,7 +56,7 @@ def _encounter(run: Sequence[Call]) -> list[object]:
     types = Counter(filter(None, (call.event.call_type for call in run)))
     return [
         first.start_utc and clock.iso(first.start_utc),
-        first.start_utc and clock.iso(datetime.fromtimestamp(end, UTC)),
+        first.start_utc and clock.iso(periods.moment(end)),
         round(end - run[0].span[0], 3),
         first.file,
         round(first.start_s, 3),
@@ -82,4 +82,4 @@ def _counts(site: Site, spans: periods.Periods) -> Iterator[tuple[datetime, list
         ),
     ]
     for start, *row in zip(spans[:, 0].tolist(), *(c.tolist() for c in columns), strict=True):
-        yield datetime.fromtimestamp(start, UTC), row if row[0] else [0, 0, *[None] * 5]
+        yield periods.moment(start), row if row[0] else [0, 0, *[None] * 5]

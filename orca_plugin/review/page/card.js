@@ -46,7 +46,7 @@ function card(call) {
     element(
       "div.facts",
       {},
-      element("b.score", { title: "Score" }, Number(score).toFixed(2)),
+      element("b.score", { title: "Score" }, Number(score).toFixed(3)),
       element("span.type"),
       element("span.when", {}, when.filter(Boolean).join(" · ")),
     ),

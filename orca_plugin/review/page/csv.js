@@ -17,6 +17,7 @@ function writeCsv(rows) {
 
 /** Also reads what a spreadsheet makes of the file: other separators, decimal commas, a title. */
 function readCsv(text) {
+  if (text.includes("\ufffd")) throw new Error("is not UTF-8. Save it as CSV UTF-8.");
   const start = text.search(/^.*detection_id/im);
   if (start < 0) throw new Error("has no detection_id column. Open a file that this page saved.");
   const separator = text.slice(start).match(/[,;\t]/)?.[0] ?? ",";

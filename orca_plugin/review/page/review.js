@@ -166,14 +166,17 @@ async function openFile(file) {
   showDecisions();
 }
 
-function describeSelection({ words, total }) {
+function describeSelection({ words, total, left_out }) {
   const part = words ? ` (${words})` : "";
+  const all = `${counted(total, "call")}${part}`;
   if (!total) return `There are no calls to review${part}.`;
-  if (calls.length === total) return words && `This page has the ${counted(total, "call")} asked for${part}.`;
+  if (calls.length === total) return words && `This page has only the ${all}.`;
+  const best = left_out
+    ? `the best call of the strongest encounters (${number(left_out)} have none here)`
+    : "the best few of each encounter";
   return (
-    `This page has ${number(calls.length)} of ${counted(total, "call")}${part}: the best few of ` +
-    "each encounter, and a random sample across the scores. For others, make the report with " +
-    "--all, --unreviewed, --type, --recording, --since or --min-score."
+    `This page has ${number(calls.length)} of ${all}: ${best}, and a random sample across the ` +
+    "scores. For others, make the report with --all, or with options such as --unreviewed."
   );
 }
 
