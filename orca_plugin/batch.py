@@ -16,6 +16,7 @@ from orca_plugin.audio import UNDECODABLE
 from orca_plugin.engine import Engine
 from orca_plugin.ledger import Ledger
 from orca_plugin.records import Record, Records, stamp_of, status_of
+from orca_plugin.runtime import Device
 from orca_plugin.starts import Starts
 from orca_plugin.threads import in_threads
 
@@ -34,6 +35,7 @@ class Request:
     force: bool = False
     shard: tuple[int, int] = (1, 1)
     scheduler: str | None = None
+    worker_device: Device = "auto"  # of the scheduler's workers
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,8 @@ def _update(
             for path, record in old.items()
             if not record or record.analysis.error or not job.is_done(engine, record, path)
         ]
-        for record in cluster.run(request.scheduler, engine, records, left, request.starts):
+        where = request.scheduler, request.worker_device
+        for record in cluster.run(*where, engine, records, left, request.starts):
             new[record.path] = record
             progress(size_of(record.path))
 

@@ -1,7 +1,9 @@
 """Running recordings on the workers of a Dask scheduler, which share our storage."""
 
 import logging
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +16,7 @@ from orca_plugin import bundled, job
 from orca_plugin.analysis import Analysis
 from orca_plugin.engine import Engine, Settings
 from orca_plugin.records import Record, Records, stamp_of
+from orca_plugin.runtime import Device
 from orca_plugin.starts import Starts
 
 _SHARED = "Every machine must see the recordings, the models and --out under the same paths."
@@ -23,7 +26,12 @@ log = logging.getLogger(__name__)
 
 
 def run(
-    address: str, engine: Engine, records: Records, paths: Sequence[Path], starts: Starts
+    address: str,
+    device: Device,
+    engine: Engine,
+    records: Records,
+    paths: Sequence[Path],
+    starts: Starts,
 ) -> Iterator[Record]:
     """Each recording's record, as it is finished. Dask repeats the work of a worker that dies."""
     try:
@@ -36,8 +44,10 @@ def run(
     with client:
         if not client.nthreads():
             log.warning("The scheduler has no workers yet. Waiting for some.")
-        shared = _portable(engine.settings), engine.recipe, records.folder.parent.absolute(), starts
-        futures = client.map(_update, paths, shared=shared, pure=False)
+        settings, out = _portable(engine.settings, device), records.folder.parent.absolute()
+        futures = client.map(
+            _update, paths, shared=(settings, engine.recipe, out, starts), pure=False
+        )
         waiting = dict(zip(futures, paths, strict=True))
         for future in as_completed(futures, loop=client.loop):
             path = waiting.pop(future)
@@ -46,16 +56,26 @@ def run(
             except KilledWorker:
                 reason = "every worker that took it died. Give them more memory or more time."
                 yield Record(Analysis.failed(path, reason), stamp_of(path), engine.recipe, {})
+            except CancelledError as error:
+                raise InputError(
+                    f"Lost the Dask scheduler at {address}. Start it again, and the same command "
+                    "carries on."
+                ) from error
 
 
-def _portable(settings: Settings) -> Settings:
+def _portable(settings: Settings, device: Device) -> Settings:
     """The settings for another machine, which has its own working folder and its own cores."""
-    model, call_model = (
-        name if name in (*bundled.NAMES, "none", None) else Path(name or "").absolute()
-        for name in (settings.model, settings.call_model)
+
+    def full(model: str | os.PathLike[str]) -> str | Path:
+        return str(model) if model in (*bundled.NAMES, "none") else Path(model).absolute()
+
+    return replace(
+        settings,
+        model=full(settings.model),
+        call_model=settings.call_model and full(settings.call_model),
+        channels=tuple(settings.channels),
+        device=device,
     )
-    channels = tuple(settings.channels)
-    return replace(settings, model=model or "", call_model=call_model, channels=channels)
 
 
 def _update(path: Path, shared: tuple[Settings, object, Path, Starts]) -> Record:

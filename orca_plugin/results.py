@@ -45,7 +45,7 @@ def _recordings(analyses: Sequence[Analysis]) -> str:
             analysis.status,
             len(analysis.calls) if analysis.analysed else None,
             round(recording.duration_s, 3),
-            round(analysis.analysed_s, 3),
+            round(float(analysis.analysed_s), 3),
             recording.sample_rate,
             recording.channels,
             recording.start_utc and clock.iso(recording.start_utc),

@@ -11,7 +11,7 @@ from orca_integrations.errors import UsageError
 from orca_plugin import wav
 from orca_plugin.harp import Harp
 
-GIVEN = "--start-time"  # as the source of a clock time
+GIVEN = "given"  # the source of a clock time that the user has stated
 
 
 @dataclass(frozen=True)

@@ -204,7 +204,8 @@ def write(
 
 def list_file(table: Path, recordings: Iterable[Recording]) -> tuple[Path, str]:
     """The path and text of the list of sounds that goes with a table over a sequence."""
-    return list_path(table), "".join(f"{item.path.resolve()}\n" for item in recordings)
+    paths = (r.path if r.path.is_absolute() else r.path.resolve() for r in recordings)
+    return list_path(table), "".join(f"{path}\n" for path in paths)
 
 
 def list_path(table: Path) -> Path:

@@ -55,7 +55,9 @@ def detect(
 
     if out is None and not dry_run:
         raise click.UsageError("Missing option '--out'.")
+    device = settings["device"]
     if scheduler:
+        settings["device"] = "cpu"  # this machine only hands out the work, and needs no GPU
         with needs_extra("cluster"):
             import orca_plugin.cluster  # noqa: F401
     began, starts = time.perf_counter(), Starts.parse(start_time, timezone)
@@ -65,7 +67,7 @@ def detect(
 
         raise click.exceptions.Exit(take_stock(engine, batch.share(found, *shard), starts))
 
-    request = batch.Request(found, out, formats, scores, starts, force, shard, scheduler)
+    request = batch.Request(found, out, formats, scores, starts, force, shard, scheduler, device)
     total = sum(map(batch.size_of, batch.share(found, *shard)))
     tqdm.set_lock(lock := threading.RLock())  # its own would import multiprocessing
     shape = "{percentage:3.0f}% |{bar}| {elapsed} gone, {remaining} to go"

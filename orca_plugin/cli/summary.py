@@ -67,7 +67,7 @@ def summary_lines(
     for analysis in failed[:_MOST_LISTED]:
         yield f"Failed: {analysis.recording.path}: {analysis.error}"
     if len(failed) > _MOST_LISTED:
-        yield f"{len(failed) - _MOST_LISTED} more failed. {request.out / RECORDINGS} lists them all."
+        yield f"{len(failed) - _MOST_LISTED} more failed. {request.out / RECORDINGS} lists all."
 
 
 def _files(request: Request, summary: Summary) -> Iterator[str]:

@@ -36,7 +36,7 @@ class Condition:
 
 
 class Feed:
-    """The audio of a source, with its clock times. With `start_utc` it is a replay, and not live."""
+    """The audio of a source, with its clock times. With `start_utc` it is a replay."""
 
     def __init__(self, source: Source, start_utc: datetime | None = None) -> None:
         self._source, self._start_utc = source, start_utc
