@@ -83,7 +83,7 @@ class Placer:
     def place(self, source: Source) -> Placed:
         table = Path(source.name)
         events = source.events
-        listed = _listed(table)
+        listed = listed_sounds(table)
         if self._sequence or len(listed) > 1:
             events = [
                 replace(e, sequence_s=e.start_s) if e.sequence_s is None and not e.clock_only else e
@@ -167,7 +167,7 @@ def _file_named(event: Event) -> str:
     return event.extra.get(raven.FILE_COLUMN, "") if event.unplaced and event.extra else event.file
 
 
-def _listed(table: Path) -> list[str]:
+def listed_sounds(table: Path) -> list[str]:
     """The sounds in the list file beside a table, which may have no row for some of them."""
     if not table.name or not (path := raven.list_path(table)).is_file():
         return []
