@@ -53,9 +53,9 @@ _DATA_OPTIONS = [
     ),
     click.option(
         "--split",
+        type=click.Choice(["train", "val", "test"], case_sensitive=False),
         default="train",
         show_default=True,
-        metavar="NAME",
         help="The part of a corpus or an ORCA-SPOT data set.",
     ),
     _names("--leave-out", "Drop this site, group, sound or file."),

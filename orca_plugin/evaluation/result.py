@@ -13,7 +13,7 @@ from orca_plugin.evaluation.counting import Call, Counts, count_detections, coun
 from orca_plugin.evaluation.measures import DETECTION, MEASURES, Figure, estimate, total
 from orca_plugin.evaluation.trials import Trial, name_annotated, run_model
 from orca_plugin.evaluation.windows import Flags, auc
-from orca_plugin.labelled.track import Track
+from orca_plugin.labelled.track import LONGEST_CALL_S, Track
 
 MISSED, UNNAMED = "(missed)", "(no name)"
 
@@ -107,13 +107,28 @@ class Evaluation:
         self, precision: float | None = None, false_per_hour: float | None = None
     ) -> float | None:
         """The threshold that finds most calls and meets what is asked, if any does."""
-        enough = [
-            (figures["calls_found"].part, threshold)
-            for threshold, figures in self.sweep.items()
-            if (precision is None or figures["precision"].value >= precision)
-            and (false_per_hour is None or figures["false_per_hour"].value <= false_per_hour)
-        ]
+        enough = []
+        for threshold, figures in self.sweep.items():
+            share, rate = _cautious(figures)
+            if (precision is None or share.value >= precision) and (
+                false_per_hour is None or rate.value <= false_per_hour
+            ):
+                enough.append((figures["calls_found"].part, threshold))
         return max(enough)[1] if enough else None
+
+
+def _cautious(figures: dict[str, Figure]) -> tuple[Figure, Figure]:
+    """Precision and alarm rate, with no fewer false events than the flagged background holds.
+
+    A threshold so low that one box covers a recording would otherwise seem to make no mistake.
+    """
+    background = ("noise_flagged", "other_animals_flagged", "between_calls_flagged")
+    fewest = sum(figures[name].part for name in background) / LONGEST_CALL_S
+    share, rate = figures["precision"], figures["false_per_hour"]
+    return (
+        Figure(share.part, max(share.whole, share.part + fewest)),
+        Figure(max(rate.part, fewest), rate.whole, rate.unit),
+    )
 
 
 def evaluate_model(

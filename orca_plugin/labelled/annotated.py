@@ -68,7 +68,7 @@ def _meaning(event: Event, recording: Recording, vocabulary: Vocabulary) -> Mean
         _check_version(event)
     if decision == REJECTED:
         return Meaning(NOISE)
-    if decision in map(str.lower, MISSING):
+    if decision in {cell.lower() for cell in MISSING}:
         return Meaning(IGNORE)
     if decision not in (None, ACCEPTED):
         raise InputError(f"The decision {where} is {decision!r}. Write accepted or rejected.")

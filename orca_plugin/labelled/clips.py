@@ -10,18 +10,26 @@ from orca_integrations.files import read_text
 from orca_integrations.names import path_parts
 from orca_plugin.audio import probe
 from orca_plugin.labelled.meanings import Vocabulary
-from orca_plugin.labelled.selection import Selection
+from orca_plugin.labelled.selection import SPLITS, Selection
 from orca_plugin.labelled.track import KILLER_WHALE, LONGEST_CALL_S, Extent, Span, Track
+from orca_plugin.review.clips import INDEX
 
-SPLIT_LISTS = ("train.csv", "val.csv", "test.csv")
+_SPLIT_LISTS = [f"{name}.csv" for name in SPLITS]
 
 # LABEL_ID_YEAR_TAPE_STARTMS_ENDMS, where LABEL is a class, then perhaps a dash and anything.
 _SPOT_NAME = re.compile(r"(?P<label>[^_]+)_[^_]+_(?P<year>\d{4})_(?P<tape>[^_]+)_\d+_\d+")
-_POSITION = re.compile(r"([-_ ]+\d[\d.]*m?s?){1,8}$")
+# What follows the recording's name: in a clip that `clips` cut, and in any other.
+_POSITIONS = (
+    re.compile(r"(_ch\d+)?_\d+\.\d{3}s( \(\d+\))?$"),
+    re.compile(r"((^|[-_ ]+)\d[\d.]*m?s?){1,8}$"),
+)
 
 
-def is_spot_clip(path: Path) -> bool:
-    return bool(_SPOT_NAME.fullmatch(path.stem))
+def lists_clips(table: Path, audio: Sequence[Path]) -> bool:
+    """Whether a table only lists the clips around it, whose folders or names have the last word."""
+    if table.name == INDEX.name:
+        return b"clip_start_s" in table.read_bytes()
+    return table.name in _SPLIT_LISTS and any(_SPOT_NAME.fullmatch(path.stem) for path in audio)
 
 
 def read_clips(
@@ -32,8 +40,9 @@ def read_clips(
     for path in files:
         label, *below = path.relative_to(folder).parts[:-1] or [folder.resolve().name]
         site = below[0] if below else folder.resolve().name
-        where, call_type = f"the folder of {path}", ""
-        tape = _POSITION.sub("", path.stem) if not path.stem.isdigit() else ""
+        where, call_type = f"the folder of {path}, taken for a clip as it has no annotations", ""
+        position = _POSITIONS[0].search(path.stem) or _POSITIONS[1].search(path.stem)
+        tape = path.stem[: position.start()] if position else path.stem
         if match := _SPOT_NAME.fullmatch(path.stem):
             if not _in_split(listed(path.parent).get(path.name, "train"), selection.split):
                 continue
@@ -57,6 +66,8 @@ def read_clips(
 def _spot_label(field: str) -> tuple[str, str]:
     """The class and the call type: `call-N9` has both. Other text after the dash is a remark."""
     label, _, remark = field.partition("-")
+    if "noise" in remark.lower() and label.lower() != "noise":  # the two programs disagree on it
+        return field, ""
     return label, remark if re.fullmatch(r"[SNT]\d{1,2}[a-z]*", remark) else ""
 
 
@@ -68,7 +79,7 @@ def _in_split(own: str, wanted: str) -> bool:
 def _listed(folder: Path) -> dict[str, str]:
     """The split of each clip that the lists in a folder name."""
     splits: dict[str, str] = {}
-    for path in (folder / name for name in SPLIT_LISTS):
+    for path in (folder / name for name in _SPLIT_LISTS):
         if path.is_file() and path.stat().st_size:
             with path.open("rb") as stream:
                 rows = read_text(str(path), stream).splitlines()

@@ -4,11 +4,12 @@ import math
 from pathlib import Path
 
 from orca_integrations import reading
-from orca_integrations.errors import InputError, UsageError
+from orca_integrations.errors import InputError
 from orca_integrations.files import read_text
 from orca_integrations.numerals import plain_number
 from orca_integrations.sheet import Sheet, find_sheet, quoted
 from orca_plugin.labelled.meanings import Vocabulary
+from orca_plugin.labelled.selection import SPLITS
 from orca_plugin.labelled.track import (
     IGNORE,
     KILLER_WHALE,
@@ -24,8 +25,9 @@ MANIFEST = "manifest.tsv"
 _REQUIRED = ("path", "split", "label", "group", "seconds")
 _OPTIONAL = ("extent", "detail", "doubtful", "credit", "licence")
 _CHOICES = {
-    "label": ("orca", OTHER_ANIMAL, NOISE),
-    "extent": ("clip", "somewhere", "labelled", ""),
+    "split": SPLITS,
+    "label": ("orca", OTHER_ANIMAL, NOISE, "unlabelled"),
+    "extent": ("clip", "somewhere", "labelled"),
 }
 
 
@@ -46,28 +48,30 @@ def read_corpus(folder: Path, split: str, vocabulary: Vocabulary | None = None) 
     columns["seconds"] = next(
         (i for i, h in enumerate(manifest.header) if h.lower() == "seconds"), None
     )
-    tracks, splits = [], set()
+    tracks = []
     for line, cells in manifest.rows():
         row = {name: "" if at is None else cells[at] for name, at in columns.items()}
-        row |= {name: row[name].lower() for name in ("split", *_CHOICES)}
-        splits.add(row["split"])
+        row |= {name: row[name].lower() for name in _CHOICES}
         try:
-            if row["label"] != "unlabelled" and row["split"] in (split, ""):
+            _check(row)
+            if row["label"] != "unlabelled" and row["split"] == split:
                 tracks.append(_track(folder, row, vocabulary))
         except ValueError as error:
             raise manifest.error(line, str(error)) from error
-    if split not in splits:
-        choices = ", ".join(sorted(splits))
-        raise UsageError(f"{manifest.name} has no split {split!r}. Give --split one of: {choices}.")
+    if not tracks:
+        raise InputError(f"{manifest.name} has nothing in the split {split}. Give another --split.")
     return tracks
 
 
-def _track(folder: Path, row: dict[str, str], vocabulary: Vocabulary) -> Track:
-    if missing := [name for name in _REQUIRED if not row[name]]:
-        raise ValueError(f"it has no {missing[0]}")
+def _check(row: dict[str, str]) -> None:
     for name, choices in _CHOICES.items():
-        if row[name] not in choices:
-            raise ValueError(f"{name} {quoted(row[name])} is none of {', '.join(choices[:3])}")
+        if row[name] and row[name] not in choices:
+            raise ValueError(f"{name} {quoted(row[name])} is none of {', '.join(choices)}")
+    if row["label"] != "unlabelled" and (missing := [n for n in _REQUIRED if not row[n]]):
+        raise ValueError(f"it has no {missing[0]}")
+
+
+def _track(folder: Path, row: dict[str, str], vocabulary: Vocabulary) -> Track:
     path = folder / row["path"].replace("\\", "/")
     if not path.is_file():
         raise ValueError(f"there is no {path}")

@@ -12,7 +12,7 @@ from orca_integrations.reading import find_annotations
 from orca_integrations.source import counted
 from orca_plugin.audio import SUFFIXES, find_audio, probe
 from orca_plugin.labelled.annotated import annotated_tracks, is_vouched_for
-from orca_plugin.labelled.clips import SPLIT_LISTS, is_spot_clip, read_clips
+from orca_plugin.labelled.clips import lists_clips, read_clips
 from orca_plugin.labelled.corpus import MANIFEST, find_manifest, read_corpus
 from orca_plugin.labelled.grouping import regrouped, sites_of
 from orca_plugin.labelled.meanings import Vocabulary
@@ -88,11 +88,10 @@ class Loader:
     def _tables_in(self, path: Path, audio: Sequence[Path]) -> list[Path]:
         if not path.is_dir():
             return [] if audio else [path]
-        lists = SPLIT_LISTS if any(map(is_spot_clip, audio)) else ()
         return [
             table
             for table in find_annotations([path])
-            if table.name not in lists
+            if not lists_clips(table, audio)
             and not any(map(table.resolve().is_relative_to, self._unwanted))
         ]
 
@@ -116,7 +115,7 @@ class Loader:
         if not (audio := [recording.path for recording in self._recordings]):
             raise InputError(
                 f"Cannot find the recordings that {tables[0]} describes. "
-                "Give them, or their folder, with --audio."
+                "Check that it has rows, and give the recordings or their folder with --audio."
             )
         return rows | rows_by_recording(tables, audio, selection.tables, self.notes)
 

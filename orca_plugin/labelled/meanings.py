@@ -112,7 +112,7 @@ def _known(label: str) -> Meaning | None:
         return Meaning(_WORDS[key])
     if _CATALOGUE.fullmatch(key.rstrip("? ")):
         return Meaning(KILLER_WHALE, type_name(key))
-    if label.startswith(f"{KILLER_WHALE} "):
+    if label.split()[:1] == [KILLER_WHALE]:
         return Meaning(KILLER_WHALE, type_name(label.removeprefix(KILLER_WHALE)))
     first, _, last = key.rpartition(" ")
     if _WORDS.get(first) == KILLER_WHALE and _CATALOGUE.fullmatch(last):

@@ -7,6 +7,8 @@ from typing import Literal
 
 from orca_integrations.batch import Options
 
+SPLITS = ("train", "val", "test")
+
 GroupBy = Literal["day", "tape", "site", "file"]
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from orca_integrations.annotations import Event
+from orca_integrations.attaching import listed_sounds
 from orca_integrations.batch import Options
 from orca_integrations.errors import InputError, NoDetectionsError
 from orca_integrations.names import folded, path_parts
@@ -54,6 +55,7 @@ def audio_named_in(tables: Sequence[Path], given: Sequence[Path], options: Optio
             files = {event.file for event in read_file(table, options.reading).events}
         except NoDetectionsError:
             continue
+        files.update(listed_sounds(table))
         # A table's word is not enough to contact a server.
         local = (file for file in files if file and file[:2].strip("\\/"))
         named = [table.parent / file for file in local if folded(path_parts(file)[-1]) not in names]

@@ -65,3 +65,14 @@ def run(here):
         return result
 
     return run
+
+
+@pytest.fixture
+def survey(record, raven):
+    """Two sites with two days each. Every recording has five calls."""
+    starts = [2, 6, 10, 14, 18]
+    for day, site in enumerate(["east", "east", "west", "west"], 1):
+        name = f"survey/{site}/2024050{day}_120000"
+        record(f"{name}.wav", 24, starts, rate=24_000)
+        raven(f"{name}.Table.1.selections.txt", *((s, s + 1.5, "orca") for s in starts))
+    return "survey"

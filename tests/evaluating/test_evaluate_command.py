@@ -26,17 +26,6 @@ def figures(folder, site=""):
 
 
 @pytest.fixture
-def survey(record, raven):
-    """Two sites with two days each. Every recording has five calls."""
-    starts = [2, 6, 10, 14, 18]
-    for day, site in enumerate(["east", "east", "west", "west"], 1):
-        name = f"survey/{site}/2024050{day}_120000"
-        record(f"{name}.wav", 24, starts, rate=24_000)
-        raven(f"{name}.Table.1.selections.txt", *((s, s + 1.5, "orca") for s in starts))
-    return "survey"
-
-
-@pytest.fixture
 def foreign(record, raven, write):
     record("data/=1+1 <b>|$x^$/a$^$.wav", 36)
     record("data/west/b.wav", 36)
@@ -149,14 +138,3 @@ def test_it_needs_neither_torch_nor_matplotlib(record, raven):
     assert "Calls found" in subprocess.run(command, capture_output=True, text=True).stdout
     refused = subprocess.run([*command, "--out", "x"], capture_output=True, text=True)
     assert 'pip install ".[plots]"' in refused.stderr
-
-
-def test_raven_tables_in_and_a_model_out(survey, run, here):
-    said = run("train", survey, "--reviewed", "--steps", 3, "--out", "model").stderr
-    assert "15 in 22 s, 3 groups" in said
-    assert "1 recording in 1 group" in (here / "model/detector.md").read_text(encoding="utf-8")
-    model = "--model", "model/detector.onnx"
-    run("detect", f"{survey}/east", "--out", "results", *model, "--threshold", 0.001)
-    assert rows("results/detections.csv")
-    output = run("evaluate", survey, "--detections", "results/detections.csv").stdout
-    assert "10 of 20" in output

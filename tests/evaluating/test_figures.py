@@ -1,6 +1,7 @@
 """The figures, against cases worked out on paper and against other libraries."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import mir_eval
@@ -117,6 +118,12 @@ def test_call_types_worked_out_on_paper():
         ["S01", "S04", "(no name)", "(missed)"],
         [[1, 1, 0, 0], [0, 1, 1, 1], [0, 0, 1, 0], [1, 0, 0, 0]],
     )
+
+
+def test_one_box_over_everything_is_not_the_best_threshold():
+    made = trial([Span(10, 11, WHALE), Span(30, 31, WHALE)], [])
+    result = Evaluation([replace(made, sweep={0.1: [(0, 60)], 0.5: [(10, 11)], 0.9: []})])
+    assert result.threshold_for(precision=0.9) == result.threshold_for(false_per_hour=1) == 0.5
 
 
 def test_windows_worked_out_on_paper():

@@ -181,6 +181,19 @@ def test_a_deleted_row_is_a_rejection_only_if_the_user_says_so(record, raven, wr
     assert not track.reviewed
 
 
+def test_a_recording_whose_rows_were_all_deleted_is_known_from_the_sound_list(record, write, run):
+    first, second = record("audio/a.wav"), record("audio/b.wav")
+    original = write(
+        "all.csv", "file,start_s,end_s,label", f"{first},1,2,orca", f"{second},3,4,orca"
+    )
+    table = Path("edited/all.selections.txt")
+    run("convert", original, table, "--to", "raven", "--audio", "audio")
+    header, _, kept = table.read_text().splitlines()
+    write(table, header, kept)
+    spans = [track.spans for track in load(table, corrected_from=original)]
+    assert spans == [(Span(1, 2, "noise"),), (Span(3, 4, WHALE),)]
+
+
 def test_clips_take_their_class_from_their_folder(record, write):
     record("clips/S1/tape7_120.5s.wav", 2)
     record("clips/orca/tape7_300.0s.wav", 9)
@@ -193,6 +206,16 @@ def test_clips_take_their_class_from_their_folder(record, write):
     assert {(*t.spans, t.group, t.site) for t in load("clips")} == set(expected)
     write("clips/README.txt", "Cut in 2023.")
     assert {(*t.spans, t.group, t.site) for t in load(clips=[Path("clips")])} == set(expected)
+
+
+def test_clips_that_were_cut_and_then_sorted_by_hand(record, raven, run, here):
+    record("tape_01.wav")
+    table = raven("tape_01.txt", (1, 2, "S01"), (5, 6, "S01"))
+    run("clips", table, "--audio", "tape_01.wav", "--out", "cut")
+    (here / "cut/noise").mkdir()
+    moved = max((here / "cut/S01").iterdir())
+    moved.rename(here / "cut/noise" / moved.name)
+    assert {(t.label, t.group) for t in load("cut")} == {(WHALE, "tape_01"), ("noise", "tape_01")}
 
 
 def test_an_orca_spot_data_set_keeps_its_tapes_and_its_test_clips_apart(record, write):
@@ -239,8 +262,9 @@ def test_a_bad_row_of_a_manifest_is_named(record, write):
     write("manifest.tsv", header, "site/a.wav\ttrain\tnoise\tg\t1", "site/b.wav\ttrain\torca\tg\t1")
     with pytest.raises(InputError, match=r"manifest.tsv, line 3: there is no .*b\.wav"):
         load(".")
-    with pytest.raises(UsageError, match="no split 'tran'"):
-        load(".", split="tran")
+    write("manifest.tsv", header, "site/a.wav\ttran\tnoise\tg\t1")
+    with pytest.raises(InputError, match="line 2: split 'tran' is none of train, val, test"):
+        load(".")
 
 
 def test_the_corpus_is_as_its_readme_says(shared):
