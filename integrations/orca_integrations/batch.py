@@ -20,12 +20,14 @@ from orca_integrations.labels import label_key, read_mapping, renamed
 from orca_integrations.matching import recording_name
 from orca_integrations.names import output_stems, path_parts
 from orca_integrations.reading import read_file, read_stream
+from orca_integrations.sheet import MISSING
 from orca_integrations.source import DecimalMark, ReadOptions, Source, counted
 from orca_integrations.timeline import Timeline
 
 PathLike = str | os.PathLike[str]
 
 STANDARD_STREAM = Path("-")
+_DECISIONS = {"accepted", "rejected"}
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,14 @@ class Batch:
         return [event for source in self.sources for event in source.events]
 
     def drop_rejected(self) -> None:
+        for source in self.sources:
+            words = {event.decision or "" for event in source.events} - {
+                cell.lower() for cell in MISSING
+            }
+            if (unclear := words - _DECISIONS) and words & _DECISIONS:
+                raise InputError(
+                    f"{source.name} has the decision {min(unclear)!r}. Write accepted or rejected."
+                )
         self._keep(lambda event: event.decision != "rejected", "that a reviewer rejected")
 
     def summary(self) -> list[str]:

@@ -89,7 +89,7 @@ def _place(recording: Recording, event: Event) -> str:
 
 
 def _folder_name(kind: str) -> str:
-    name = re.sub(r"[^\w+-]+", "_", kind)[:50].strip("-") or "_"
+    name = re.sub(r"[^\w+-]+", "_", kind)[:50].strip("+-") or "_"
     return f"{name}_" if _WINDOWS_DEVICE.fullmatch(name) else name
 
 

@@ -47,6 +47,7 @@ class Gathered:
         if not (files := find_audio([*given, *audio_named_in(tables, given, options)])):
             raise InputError(f"The audio for {paths[0]} was not found. Give --audio.")
         batch = read_batch(tables, "raven", replace(options, audio=files))
+        batch.drop_rejected()
         self.notes += batch.summary()
         self.failures += batch.failures
         for path, events in batch.by_recording().items():

@@ -27,6 +27,8 @@ def test_a_csv_keeps_rejected_rows_with_their_decision(path, cli, decide, rows):
 def test_an_unclear_decision_is_refused(path, cli, decide):
     decide((path, 2, "accepted"), (path, 8, "maybe"))
     assert "line 3: 'maybe' is no decision. Write accepted" in cli("report", "results", status=1)
+    said = cli("convert", "results/decisions.csv", "out.txt", "--to", "audacity", status=1)
+    assert "has the decision 'maybe'" in said
     decide((path, 2, "accepted"), (path, 2, "rejected"))
     assert "decides in two ways" in cli("report", "results", status=1)
     assert not Path("results/report.html").exists()
