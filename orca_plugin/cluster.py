@@ -10,6 +10,7 @@ from pathlib import Path
 from threading import Lock
 
 from distributed import Client, KilledWorker, as_completed, get_worker
+from distributed.comm import CommClosedError
 
 from orca_integrations.errors import InputError
 from orca_plugin import bundled, job
@@ -20,6 +21,7 @@ from orca_plugin.runtime import Device
 from orca_plugin.starts import Starts
 
 _SHARED = "Every machine must see the recordings, the models and --out under the same paths."
+_KILLER = "every worker that took it died. Give them more memory or more time."
 _loading = Lock()
 
 log = logging.getLogger(__name__)
@@ -41,26 +43,24 @@ def run(
             f"No Dask scheduler answers at {address}. Give the address that `dask scheduler` "
             "printed, such as tcp://HOST:8786."
         ) from error
-    with client:
-        if not client.nthreads():
-            log.warning("The scheduler has no workers yet. Waiting for some.")
-        settings, out = _portable(engine.settings, device), records.folder.parent.absolute()
-        futures = client.map(
-            _update, paths, shared=(settings, engine.recipe, out, starts), pure=False
-        )
-        waiting = dict(zip(futures, paths, strict=True))
-        for future in as_completed(futures, loop=client.loop):
-            path = waiting.pop(future)
-            try:
-                yield future.result()
-            except KilledWorker:
-                reason = "every worker that took it died. Give them more memory or more time."
-                yield Record(Analysis.failed(path, reason), stamp_of(path), engine.recipe, {})
-            except CancelledError as error:
-                raise InputError(
-                    f"Lost the Dask scheduler at {address}. Start it again, and the same command "
-                    "carries on."
-                ) from error
+    settings, out = _portable(engine.settings, device), records.folder.parent.absolute()
+    try:
+        with client:
+            if not client.nthreads():
+                log.warning("The scheduler has no workers yet. Waiting for some.")
+            shared = settings, engine.recipe, out, starts
+            futures = client.map(_update, paths, shared=shared, pure=False)
+            path_of = dict(zip(futures, paths, strict=True))
+            for future in as_completed(futures, loop=client.loop):
+                try:
+                    yield future.result()
+                except KilledWorker:
+                    failed = Analysis.failed(path_of[future], _KILLER)
+                    yield Record(failed, stamp_of(path_of[future]), engine.recipe, {})
+    except (CancelledError, CommClosedError) as error:
+        raise InputError(
+            f"Lost the Dask scheduler at {address}. Start it again; the same command carries on."
+        ) from error
 
 
 def _portable(settings: Settings, device: Device) -> Settings:
