@@ -1,8 +1,6 @@
 """Torch weights and training checkpoints on disk. Reading one never runs code."""
 
 import io
-import pickle
-import zipfile
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -42,7 +40,9 @@ def read_plain(path: Path) -> dict[str, Any]:
     """The tensors and plain values in a torch file."""
     try:
         stored = torch.load(path, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, KeyError, zipfile.BadZipFile) as error:
+    except (FileNotFoundError, PermissionError):
+        raise
+    except Exception as error:  # a damaged pickle can raise anything
         raise InputError(
             f"{path}: not a checkpoint of plain tensors and settings. It is damaged, or holds code "
             "that would run if it were loaded. Save the model's state_dict and options alone."
