@@ -28,12 +28,10 @@ class Spectrum(nn.Module):
         inner = n_fft // outer
         # Bin k belongs to family k % outer. A real signal has the same power in bins k and
         # n_fft - k, so half of the families are enough.
-        families = [
-            [k for k in range(family, n_fft, outer) if min(k, n_fft - k) in wanted]
-            for family in range(outer // 2 + 1)
-        ]
-        size = max(map(len, families))
-        bins = torch.tensor([family + [0] * (size - len(family)) for family in families])
+        families = [range(family, n_fft, outer) for family in range(outer // 2 + 1)]
+        needed = wanted | {n_fft - k for k in wanted}
+        size = max(len(needed.intersection(family)) for family in families)
+        bins = torch.tensor([sorted(f, key=lambda k: k not in needed)[:size] for f in families])
         self.bins = torch.minimum(bins, n_fft - bins).flatten()
 
         def turns(k: Tensor, count: int, period: int) -> tuple[Tensor, Tensor]:
