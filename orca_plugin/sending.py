@@ -16,6 +16,7 @@ from orca_integrations.source import counted
 from orca_plugin import records
 from orca_plugin.conversion import read_batch
 from orca_plugin.review import decisions
+from orca_plugin.review.sources import Sources
 from orca_plugin.review.survey import Call
 
 
@@ -64,8 +65,10 @@ def gather(source: Path, to: str, options: Options, decided: Path | None = None)
     is_results = (source / records.FOLDER).is_dir()
     parcel = _results(source, reading) if is_results else _annotations(source, to, reading)
     folder = source.parent if source.name == tables.CSV.name else source
-    if decided or (folder / decisions.FILE).is_file():
-        parcel = _reviewed(parcel, decided or folder / decisions.FILE)
+    if (folder / records.FOLDER).is_dir() and (decided or (folder / decisions.FILE).exists()):
+        parcel = _reviewed(parcel, folder, decided or folder / decisions.FILE)
+    elif decided:
+        raise UsageError(f"--decisions needs a result folder. Give one, or send {decided} itself.")
     selecting = Options(rename=options.rename, label=options.label, min_score=options.min_score)
     chosen = Batch([parcel.events], [], "audacity", selecting)  # that format adds no clock times
     return Parcel(chosen.events(), parcel.recordings, parcel.notes + chosen.summary())
@@ -95,11 +98,12 @@ def _annotations(source: Path, to: str, options: Options) -> Parcel:
     return Parcel(events, timeline.recordings, batch.summary())
 
 
-def _reviewed(parcel: Parcel, path: Path) -> Parcel:
+def _reviewed(parcel: Parcel, folder: Path, path: Path) -> Parcel:
     """A decision is on a call, and holds for its events in every channel."""
-    decided, standing, applied = decisions.read_decisions(path), [], set()
+    sources = Sources(records.read_records(folder), ())
+    decided, standing, applied = decisions.read_decisions(folder, path, sources), [], set()
     for event, call in _with_calls(parcel.events):
-        key = decisions.identity(call)
+        key = sources.identity(call)
         reviewed = Call(key, event, decided.get(key))
         applied.add(key)
         if reviewed.verdict != decisions.REJECTED:

@@ -59,7 +59,7 @@ def export_pamguard(network: Network, path: Path) -> None:
         warnings.simplefilter("ignore")  # TorchScript is deprecated, and is what PAMGuard loads
         module = _SegmentLogits(network, settings.model).eval()
         traced = torch.jit.trace(module, example, check_trace=False)  # type: ignore[no-untyped-call]
-        torch.jit.save(traced, buffer, {"transforms": _transforms(settings)})
+        torch.jit.save(traced, buffer, {"transforms": transforms(settings)})
     write_whole(path, buffer.getvalue())
 
 
@@ -87,7 +87,7 @@ class _SegmentLogits(nn.Module):
         return scores.take_along_dim(best, 2)[:, :, 0].clamp(min=1e-30).log()
 
 
-def _transforms(settings: Settings) -> str:
+def transforms(settings: Settings) -> str:
     """PAMGuard cuts these strings up as text, so their spaces and order matter."""
     names = ", ".join(f"'{name}': {index}" for index, (name, _) in enumerate(settings.classes))
     return json.dumps(
