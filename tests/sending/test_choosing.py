@@ -17,9 +17,10 @@ from orca_plugin.sending import gather
 
 @pytest.fixture
 def analyses(cli):
-    """Two recordings of the same name, each with the same calls in two channels."""
-    sound = demonstration.synthesise()[: 13 * demonstration.SAMPLE_RATE]
-    for site in ("north", "south"):
+    """Two recordings of the same name, each with its calls in two channels."""
+    whole = demonstration.synthesise()
+    for site, seconds in {"north": 13, "south": 14}.items():
+        sound = whole[: seconds * demonstration.SAMPLE_RATE]
         Path(site).mkdir()
         samples = np.column_stack([sound, np.roll(sound, 5000)])
         soundfile.write(f"{site}/20230715T083000Z.wav", samples, demonstration.SAMPLE_RATE)
