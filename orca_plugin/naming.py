@@ -7,12 +7,11 @@ import numpy as np
 
 from orca_integrations.annotations import Event
 from orca_plugin.audio import Audio, Floats, read_resampled
-from orca_plugin.labelled.track import OTHER_TYPE
+from orca_plugin.labelled.track import LONGEST_CALL_S, OTHER_TYPE
 from orca_plugin.model import Model
 
 BATCH = 4
 MARGIN_S = 0.32  # of sound kept on each side of an event
-LONGEST_S = 6.0  # a longer event is no single call
 
 
 def name_calls(model: Model, audio: Audio, events: Sequence[Event], tight: bool) -> list[Event]:
@@ -30,7 +29,7 @@ def name_calls(model: Model, audio: Audio, events: Sequence[Event], tight: bool)
     named = []
     for event, scores in zip(events, model.run(clips)[0].max(1)[:, types], strict=False):
         name, score = metadata.classes[types[scores.argmax()]], float(scores.max())
-        if event.duration_s > LONGEST_S:
+        if event.duration_s > LONGEST_CALL_S:
             named.append(replace(event, call_type=OTHER_TYPE))
         elif score >= metadata.smoothing.on:
             named.append(replace(event, call_type=name, call_type_score=round(score, 3)))

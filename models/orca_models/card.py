@@ -10,18 +10,21 @@ from orca_models.network import Network
 from orca_models.plan import Plan
 from orca_models.training import Progress, Trainer
 from orca_plugin.labelled.track import Track
+from orca_plugin.markdown import escaped, table
 
 
 def model_card(plan: Plan, trainer: Trainer, command: str, figures: str) -> str:
     network, last = trainer.network, trainer.history[-1]
-    checked = f"Measured on {_groups(plan.validation)} groups that were kept out of training."
+    measured = "None: no audio was kept out of training."
+    if plan.validation:
+        measured = f"From the groups kept out of training ({_groups(plan.validation)}).\n\n{figures}"
     return f"""\
 # Model card: {network.recipe.task}
 
 {_summary(network)}
 
-- Origin: {network.provenance["origin"]}.
-- Licence: {network.provenance["licence"]}.
+- Origin: {escaped(network.provenance["origin"])}.
+- Licence: {escaped(network.provenance["licence"])}.
 - It is not validated for mitigation decisions. Check it on your own recordings before relying on it.
 
 ## Training
@@ -35,7 +38,7 @@ processor time, and {trainer.ending}.
 
 ## Figures
 
-{f"{checked}{chr(10) * 2}{figures}" if plan.validation else "None: no audio was kept out of training."}
+{measured}
 
 ## Data
 
@@ -49,7 +52,7 @@ def _summary(network: Network) -> str:
     return (
         f"A ResNet{recipe.resnet.depth} of {weights} weights, made by the `{recipe.name}` recipe. "
         f"It hears {settings.low_hz:g} to {settings.high_hz:g} Hz in {settings.bands} bands. "
-        f"Its classes are {', '.join(map(_text, network.classes))}."
+        f"Its classes are {', '.join(map(escaped, network.classes))}."
     )
 
 
@@ -61,16 +64,12 @@ def _sources(tracks: Sequence[Track]) -> str:
     sources = defaultdict(list)
     for track in tracks:
         sources[track.site, track.credit, track.licence].append(track)
-    rows = ["| Source | Files | Groups | Minutes | Credit | Licence |", "|---" * 6 + "|"]
+    rows = []
     for (site, credit, licence), members in sorted(sources.items()):
         minutes = f"{sum(track.duration_s for track in members) / 60:.1f}"
         cells = site, str(len(members)), str(_groups(members)), minutes, credit, licence
-        rows.append(f"| {' | '.join(_text(cell or 'not stated') for cell in cells)} |")
-    return "\n".join(rows)
-
-
-def _text(text: str) -> str:
-    return "".join(f"\\{c}" if c in "\\|<>[]`*" else c for c in " ".join(text.split()))
+        rows.append([cell or "not stated" for cell in cells])
+    return table(["Source", "Files", "Groups", "Minutes", "Credit", "Licence"], rows)
 
 
 def learning_curves(history: Sequence[Progress]) -> bytes:

@@ -10,6 +10,7 @@ from orca_models.network import Network
 from orca_models.plan import Plan
 from orca_models.recipe import ADAPTING, RECIPES, Recipe
 from orca_plugin import bundled
+from orca_plugin.labelled.meanings import type_name
 from orca_plugin.labelled.overview import FEWEST_EXAMPLES, check
 from orca_plugin.labelled.track import KILLER_WHALE, NOISE, OTHER_TYPE, Track, split
 from orca_plugin.metadata import Task
@@ -83,7 +84,8 @@ def _classes(
             raise UsageError("--classes names call types. Give --task call-types with it.")
         return NOISE, KILLER_WHALE
     counts = Counter(span.call_type for track in tracks for span in track.spans if span.call_type)
-    wanted = choices.classes or sorted(name for name, n in counts.items() if n >= FEWEST_EXAMPLES)
+    common = sorted(name for name, count in counts.items() if count >= FEWEST_EXAMPLES)
+    wanted = [type_name(name) or name for name in choices.classes] or common
     names = dict.fromkeys([*(start.classes if start else ()), *wanted])
     if not names.keys() - {OTHER_TYPE, NOISE}:
         raise InputError(

@@ -13,17 +13,15 @@ from orca_models.excerpts import BACKGROUND, CALL, REHEARSED, UNKNOWN
 from orca_models.frontend import STEP
 from orca_models.mixing import Mixer, broad, quiet_of
 from orca_models.recipe import Recipe
-from orca_models.scenery import OTHER_PITCH, Scene, Scenery, by_group
+from orca_models.scenery import Scene, Scenery, by_group
 from orca_models.sounds import Sound, activity
 from orca_plugin.labelled.track import Track
-from orca_plugin.synthesis import pulsed_call
 
 # How often an example is, or holds, each thing.
 REAL_SCENE, CROPPED, REHEARSAL = 0.2, 0.25, 0.5
 ADDED_CALL, ADDED_SOUND, ADDED_DECOY = 0.55, 0.45, 0.45
 CALL_PITCH = 1.15  # the most by which a call is shifted
 FAINTEST_DB = 6
-_MADE_UP_CALLS = 600
 
 
 class DetectorExamples:
@@ -92,20 +90,20 @@ class DetectorExamples:
         # A sound is heard only where the background is, and not above a low sample rate.
         audible = passed * (broad(quiet) > 3e-6 * quiet.sqrt().mean() ** 2)
 
-        def paste(sound: Sound, most_pitch: float, is_call: bool) -> None:
-            voiced = mixer.voiced(sound, quiet, mixer.factor(most_pitch), mixer.factor(1.35))
+        def paste(sound: Sound, pitch: float, is_call: bool) -> None:
+            voiced = mixer.voiced(sound, quiet, pitch, mixer.factor(1.35))
             placed = mixer.at_level(voiced * audible, quiet, mixer.level_db(FAINTEST_DB))
             _paste(scene, mixer, placed, quiet, is_call)
 
         if not made_up and mixer.chance(ADDED_SOUND) and (other := scenery.other(mixer)):
-            paste(scenery.sound(other), OTHER_PITCH, False)
+            paste(scenery.sound(other), scenery.other_pitch(mixer), False)
         if mixer.chance(ADDED_DECOY):
-            paste(scenery.decoy(mixer), 1.15, False)
+            paste(scenery.decoy(mixer), mixer.factor(1.15), False)
         for _ in range(rng.choice([1, 1, 2, 3]) if mixer.chance(ADDED_CALL) else 0):
             if self.calls and not made_up and not (self.rehearse and mixer.chance(0.5)):
-                paste(scenery.sound(self.calls.draw(rng)), CALL_PITCH, True)
+                paste(scenery.sound(self.calls.draw(rng)), mixer.factor(CALL_PITCH), True)
             else:
-                paste(scenery.made_up(pulsed_call, int(rng.integers(_MADE_UP_CALLS))), 1.15, True)
+                paste(scenery.made_up_call(mixer), mixer.factor(CALL_PITCH), True)
         scene.power *= passed
         return scene
 

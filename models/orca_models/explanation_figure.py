@@ -42,7 +42,8 @@ def draw(
         _column(axes, explanations, maps, f"{title}\nkernel {kernel + 1}", "magma")
     _column(grid[:, -1], explanations, inputs, "What drove the score\nred up, blue down", "Greys")
 
-    influences = [gaussian_filter(e.influence.numpy().T, 2) for e in explanations]
+    # Log-odds can rise a long way and still give no score, so each map is faded by its score.
+    influences = [e.score * gaussian_filter(e.influence.numpy().T, 2) for e in explanations]
     reach = max(float(np.abs(influence).max()) for influence in influences) * 0.7 + 1e-12
     ticks = [khz for khz in _TICKS_KHZ if band_hz[0] <= 1000 * khz <= band_hz[-1]]
     heights = np.interp(ticks, np.divide(band_hz, 1000), np.linspace(0, 1, len(band_hz)))

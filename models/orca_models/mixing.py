@@ -18,6 +18,7 @@ from orca_models.recipe import FrontEndSettings
 from orca_models.sounds import Sound
 from orca_plugin.synthesis import contour
 
+FLATTENED = 0.0
 _TABLE = 4096  # columns of ready-made randomness
 
 
@@ -76,6 +77,8 @@ class Mixer:
         carried = (broad(quiet) / (backdrop + 1e-3 * backdrop.mean())) ** self.rng.uniform(0.3, 1)
         voiced = self.in_bands(power, pitch) * (carried / carried.max() * self.colour(5))
         voiced /= voiced.max() + 1e-30
+        if self.chance(FLATTENED):  # brings out weak overtones
+            voiced **= self.rng.uniform(0.45, 1.1)
         if self.chance(0.3):  # the comb of a second path, by way of the surface
             turns = self.hz * log_uniform(self.rng, 2e-4, 4e-3) * 2 * math.pi
             voiced *= 1 - self.rng.uniform(0.3, 0.9) * turns.cos()

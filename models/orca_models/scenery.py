@@ -7,17 +7,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from orca_models.decoys import DECOYS
+from orca_models.decoys import DECOYS, log_uniform
 from orca_models.examples import Pool
 from orca_models.excerpts import BACKGROUND, UNKNOWN, Excerpt, cut_excerpts
 from orca_models.mixing import Mixer, broad, quiet_of
 from orca_models.recipe import Recipe
 from orca_models.sounds import Sound
 from orca_plugin.labelled.track import KILLER_WHALE, NOISE, Track
-from orca_plugin.synthesis import Signal
+from orca_plugin.synthesis import Signal, pulsed_call
 
 ANIMAL = 0.5  # the share of other animals among backgrounds and added sounds
-OTHER_PITCH = 1.4  # the most by which anything but a call is shifted
+OTHER_PITCH = 0.7, 1.4  # the range over which anything but a call is shifted
 LOWEST_CALL_HZ = 280  # below this, clips of calls hold only rumble
 
 
@@ -45,7 +45,7 @@ class Scenery:
             self._sounds[excerpt] = Sound.lifted_from(excerpt, self.settings, lowest_hz)
         return self._sounds[excerpt]
 
-    def made_up(self, kind: Callable[[np.random.Generator, int], Signal], number: int) -> Sound:
+    def _synthesise(self, kind: Callable[[np.random.Generator, int], Signal], number: int) -> Sound:
         if (kind, number) not in self._synthesised:
             waveform = kind(np.random.default_rng(number), self.settings.sample_rate)
             self._synthesised[kind, number] = Sound.made_from(waveform, self.settings)
@@ -53,7 +53,13 @@ class Scenery:
 
     def decoy(self, mixer: Mixer) -> Sound:
         number = int(mixer.rng.integers(self._made_up))
-        return self.made_up(DECOYS[number % len(DECOYS)], number)
+        return self._synthesise(DECOYS[number % len(DECOYS)], number)
+
+    def made_up_call(self, mixer: Mixer) -> Sound:
+        return self._synthesise(pulsed_call, int(mixer.rng.integers(self._made_up // 2)))
+
+    def other_pitch(self, mixer: Mixer) -> float:
+        return log_uniform(mixer.rng, *OTHER_PITCH)
 
     def other(self, mixer: Mixer) -> Excerpt | None:
         """Something that is no killer whale, if the data has any."""
@@ -73,7 +79,7 @@ class Scenery:
         first = max(0, min(middle - self.columns * pace / 2, length - self.columns * pace))
         columns = (int(first) + torch.arange(self.columns) * pace).long() % (2 * length)
         columns = torch.minimum(columns, 2 * length - 1 - columns)
-        pitch = mixer.factor(OTHER_PITCH) if mixer.chance(0.6) else 1
+        pitch = self.other_pitch(mixer) if mixer.chance(0.6) else 1
         power = mixer.in_bands(excerpt.power[columns], pitch)
         truth = excerpt.truth[columns].clamp(min=UNKNOWN)
         return Scene(power / (power.mean() + 1e-30), truth, focus)

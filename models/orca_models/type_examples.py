@@ -19,7 +19,6 @@ from orca_plugin.events import stretches
 from orca_plugin.labelled.corpus import opening_s
 from orca_plugin.labelled.track import NOISE, OTHER_TYPE, Track
 from orca_plugin.naming import MARGIN_S
-from orca_plugin.synthesis import pulsed_call
 
 # How often an example is each thing.
 RARE_TYPE, NO_TYPE, REHEARSAL = 0.3, 0.12, 0.5
@@ -27,7 +26,6 @@ SPOILT, DENOISED = 0.12, 0.2
 REAL_SCENE, FOLLOWED, UNCUT = 0.35, 0.25, 0.15
 CALL_PITCH, CALL_STRETCH = 1.08, 1.3  # the most by which a call is changed
 FAINTEST_DB = 13
-_MADE_UP_CALLS = 600
 _LONGEST_PAUSE = 15  # columns, within one call
 _OPENING = 75  # columns, of a call that opens a clip
 
@@ -118,7 +116,7 @@ class TypeExamples:
     def _made_up(self, mixer: Mixer) -> Sound:
         if mixer.chance(0.3):
             return self.scenery.decoy(mixer)
-        return self.scenery.made_up(pulsed_call, int(mixer.rng.integers(_MADE_UP_CALLS)))
+        return self.scenery.made_up_call(mixer)
 
     def _real(self, mixer: Mixer, excerpt: Excerpt, spoilt: bool) -> Tensor:
         call, reach = self.calls[excerpt].columns, self.columns // 2

@@ -117,4 +117,4 @@ def _figures(plan: "Plan", onnx: Path) -> str:
         return ""
     detects = plan.recipe.task == "detector"
     engine = Engine(Settings(onnx, None) if detects else Settings(call_model=onnx))
-    return evaluate_model(engine, plan.validation).markdown(3)
+    return evaluate_model(engine, plan.validation, annotated_calls=not detects).markdown(3)

@@ -49,6 +49,8 @@ class Loader:
                 tracks += read_corpus(folder, selection.split, self.vocabulary)
             else:
                 loose.append(path)
+        if selection.group_by in ("site", "file"):  # a corpus states its own days and tapes
+            tracks = regrouped(tracks, selection.group_by)
         tracks += regrouped(self._loose_tracks(loose), selection.group_by)
         self.vocabulary.check()
         self.notes += self.vocabulary.notes()
