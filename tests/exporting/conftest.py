@@ -7,10 +7,7 @@ from collections import OrderedDict
 import numpy as np
 import pytest
 import torch
-from click.testing import CliRunner
 from torch import nn
-
-from orca_plugin.cli import main
 
 DATA = {"sr": 8000, "preemphases": 0.98, "n_fft": 256, "hop_length": 80, "n_freq_bins": 32}
 DATA |= {"fmin": 500, "fmax": 3500, "freq_compression": "linear"}
@@ -156,16 +153,3 @@ def spot(make_spot):
 @pytest.fixture(scope="session")
 def their_input():
     return network_input
-
-
-@pytest.fixture
-def cli(tmp_path, monkeypatch):
-    """Runs `orca-plugin` in an empty folder, checks its exit status, and gives its messages."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0):
-        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-        assert result.exit_code == status, result.stderr
-        return result.stderr
-
-    return run
