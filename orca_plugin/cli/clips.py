@@ -9,6 +9,7 @@ import click
 
 from orca_integrations.source import counted
 from orca_plugin.cli.options import say
+from orca_plugin.cli.report import audio_option, decisions_option
 
 
 @click.command()
@@ -16,12 +17,7 @@ from orca_plugin.cli.options import say
     "inputs", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path), metavar="IN..."
 )
 @click.option("--out", required=True, type=Path, metavar="DIR", help="The folder for the clips.")
-@click.option(
-    "--audio",
-    type=click.Path(exists=True, path_type=Path),
-    multiple=True,
-    help="Where the recordings are, if not where IN says or beside it. Repeat for more.",
-)
+@audio_option
 @click.option(
     "--pad",
     "pad_s",
@@ -31,11 +27,7 @@ from orca_plugin.cli.options import say
     metavar="S",
     help="Seconds to keep on each side.",
 )
-@click.option(
-    "--decisions",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="For a result folder: the file that its report saved.  [default: IN/decisions.csv]",
-)
+@decisions_option
 @click.option("--accepted", is_flag=True, help="Cut only what a reviewer accepted.")
 @click.option("--min-score", type=float, metavar="P", help="Cut only what scores at least this.")
 @click.option(

@@ -10,6 +10,18 @@ from orca_plugin.cli.options import say
 
 _TIME = click.DateTime(["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S"])
 
+decisions_option = click.option(
+    "--decisions",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The file that the report saved.  [default: the result folder's decisions.csv]",
+)
+audio_option = click.option(
+    "--audio",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    help="Where the recordings are, if they are not found. Repeat for more.",
+)
+
 
 def _minutes(context: click.Context, option: click.Parameter, minutes: float) -> float:
     if not 0 <= minutes < math.inf:
@@ -19,17 +31,8 @@ def _minutes(context: click.Context, option: click.Parameter, minutes: float) ->
 
 @click.command()
 @click.argument("folder", type=Path, metavar="DIR")
-@click.option(
-    "--decisions",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The file that the page saved.  [default: DIR/decisions.csv]",
-)
-@click.option(
-    "--audio",
-    type=click.Path(exists=True, path_type=Path),
-    multiple=True,
-    help="Where the recordings are, if they have moved. Repeat for more.",
-)
+@decisions_option
+@audio_option
 @click.option(
     "--gap",
     "gap_s",

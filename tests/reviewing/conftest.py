@@ -6,29 +6,14 @@ from datetime import datetime
 import numpy as np
 import pytest
 import soundfile
-from click.testing import CliRunner
 from playwright.sync_api import sync_playwright
 
 from orca_integrations.annotations import Event, Recording
 from orca_plugin.analysis import Analysis
-from orca_plugin.cli import main
 from orca_plugin.engine import Engine, Settings
 from orca_plugin.records import Record, Records, stamp_of
 
 RATE = 8000
-
-
-@pytest.fixture
-def cli(tmp_path, monkeypatch):
-    """Runs `orca-plugin` in an empty folder, checks its exit status, and gives what it said."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0):
-        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-        assert result.exit_code == status, result.stderr
-        return result.stderr
-
-    return run
 
 
 @pytest.fixture(scope="session")

@@ -26,6 +26,7 @@ function readCsv(text) {
   const missing = data.columns[places.indexOf(-1)];
   if (missing) throw new Error(`has no ${missing} column. Open a file that this page saved.`);
   const clean = (cell = "", name) => {
+    if (name.endsWith("_hz")) return cell.replace(/[\s.,'](?=\d{3}\b)/g, "").replace(",", ".");
     if (!TEXT_COLUMNS.includes(name)) return cell.replace(/^(\d+),(\d+)$/, "$1.$2");
     return cell.startsWith("'") && FORMULA.test(cell) ? cell.slice(1) : cell;
   };

@@ -2,6 +2,11 @@
 // Where the two differ, the later one holds.
 
 const STORAGE_PREFIX = "orca-plugin decision 1 ";
+const REVIEWERS_COLUMNS = [
+  "call_type",
+  "call_type_score",
+  ...data.columns.slice(data.columns.indexOf("decision")),
+];
 
 /** What a row decides, for comparing. A row with no decision is one that has been cleared. */
 const gist = (row) => (row?.decision ? `${row.decision} ${row.call_type}` : "");
@@ -12,7 +17,7 @@ class Decisions {
   kept = true;
 
   #filed = new Map(data.filed.map(rowOf).map((row) => [row.detection_id, row]));
-  #shown = new Map(data.calls.map((call) => [call.id, rowOf(call.cells).file]));
+  #shown = new Map(data.calls.map((call) => [call.id, rowOf(call.cells)]));
   #entries = new Map(); // by id: the `row`, and the gist that was last `saved`
 
   constructor() {
@@ -38,11 +43,13 @@ class Decisions {
     return row?.decision ? row : undefined;
   }
 
-  /** What there is to save, with the recordings' present paths. */
+  /** What there is to save. Paths and boxes are the report's own, wherever it knows them. */
   get rows() {
     const decided = [...this.#entries].filter(([, { row }]) => row.decision);
-    const fileOf = (id) => this.#shown.get(id) ?? this.#filed.get(id)?.file;
-    return decided.map(([id, { row }]) => ({ ...row, file: fileOf(id) ?? row.file }));
+    return decided.map(([id, { row }]) => {
+      const known = this.#shown.get(id) ?? this.#filed.get(id) ?? row;
+      return { ...known, ...Object.fromEntries(REVIEWERS_COLUMNS.map((name) => [name, row[name]])) };
+    });
   }
 
   get unsaved() {
