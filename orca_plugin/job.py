@@ -33,7 +33,9 @@ def update(
         run = engine.description | {"device": engine.device}
     analysis = analysis.starting_at(*start_of(path, starts, same_file))
     record = Record(analysis, stamp, engine.recipe, run)
-    if stamp and record != old:  # a drive that is unplugged does not undo its results
+    if old and record == old:
+        return old
+    if stamp:  # a drive that is unplugged does not undo its results
         records.write(record)
     return record
 

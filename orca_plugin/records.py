@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -200,4 +201,12 @@ def _read(file: Path) -> Record | None:
     )
     start_utc = stored["start_utc"] and datetime.fromisoformat(stored["start_utc"])
     analysis = analysis.starting_at(start_utc, stored["clock_source"])
-    return Record(analysis, stored["stamp"], stored["settings"], stored["run"])
+    return Record(
+        analysis, stored["stamp"], *_shared(json.dumps([stored["settings"], stored["run"]]))
+    )
+
+
+@lru_cache
+def _shared(text: str) -> Any:
+    """One copy of what is the same in many records, since a folder may hold 100 000."""
+    return json.loads(text)
