@@ -75,7 +75,7 @@ def analyse(engine: Engine, audio: Audio, scores: Scores) -> Analysis:
             int(series.starts[first]) / series.sample_rate,
             int(series.ends[stop - 1]) / series.sample_rate,
         )
-        for first, stop in stretches(~np.isnan(scores.values).all(0))
+        for first, stop in stretches(np.isfinite(scores.values).sum(0) > 0)
     )
     recording = Recording(Path(file), audio.sample_rate, audio.frames, audio.channels)
     return Analysis(recording, events, analysed, _notes(engine, audio, scores))

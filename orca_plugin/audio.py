@@ -116,7 +116,8 @@ class AudioFile:
 
     def _open(self) -> soundfile.SoundFile:
         try:
-            handle = soundfile.SoundFile(self.path)
+            # soundfile cannot encode a name from an older system, which may not be UTF-8.
+            handle = soundfile.SoundFile(self.path if os.name == "nt" else bytes(self.path))
             if self.layout and self.layout.overrun:
                 with handle:
                     form = handle.samplerate, handle.channels, handle.subtype, self.layout.endian

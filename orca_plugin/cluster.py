@@ -10,7 +10,7 @@ from pathlib import Path
 from threading import Lock
 
 from distributed import Client, KilledWorker, as_completed, get_worker
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 
 from orca_integrations.errors import InputError
 from orca_plugin import bundled, job

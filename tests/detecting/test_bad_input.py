@@ -1,5 +1,6 @@
 import os
 import struct
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -153,6 +154,14 @@ def test_recordings_with_like_names_never_share_a_table(detect, record, tables, 
     detect("in", "--scores")
     for ending in (".orca.selections.txt", ".orca.labels.txt", ".scores.csv"):
         assert len({name.casefold() for name in tables() if name.endswith(ending)}) == len(names)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_that_is_not_utf_8(detect, record, rows):
+    record("a.wav").rename(os.fsdecode("Tromsø.wav".encode("latin-1")))
+    detect(".")
+    assert "already analysed 1" in detect(".")
+    assert rows()
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
