@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-from convert import cell, measure
+from process import cell, measure
 
 
 def write_archive(folder: Path, files: int) -> None:

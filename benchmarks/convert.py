@@ -5,16 +5,14 @@
 Needs the `dev` extra, and Linux or macOS for the CPU time and memory of a child process.
 """
 
-import os
 import platform
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+
+from process import cell, measure
 
 # Selections, runs of each program, and whether crowsetta takes part.
 CASES = [(20, 5, True), (100_000, 3, True), (1_000_000, 1, False)]
@@ -35,12 +33,6 @@ with open(sys.argv[2], "w") as track:
 """
 
 
-class Cost(NamedTuple):
-    wall_s: float
-    cpu_s: float
-    mib: float
-
-
 def write_table(path: Path, selections: int) -> None:
     """A table with the columns that Raven Pro 1.6 saves by default."""
     rng = random.Random(0)
@@ -54,20 +46,6 @@ def write_table(path: Path, selections: int) -> None:
                 f"{low + width:.3f}\t{seconds:.4f}\t{width:.3f}\t{rng.uniform(-90, -40):.2f}\t"
                 f"S{rng.randrange(1, 45):02}\n"
             )
-
-
-def measure(arguments: list[str | Path]) -> Cost:
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {arguments}")
-    mib = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, mib)
-
-
-def cell(cost: Cost) -> str:
-    return f"{cost.wall_s:.2f} s ({cost.cpu_s:.2f} s CPU), {cost.mib:.0f} MiB"
 
 
 def main() -> None:

@@ -16,8 +16,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import soundfile
-from convert import cell, measure
 from playwright.sync_api import sync_playwright
+from process import cell, measure
 
 from orca_integrations.annotations import Event, Recording
 from orca_plugin import demonstration

@@ -27,7 +27,7 @@ class Settings:
     """The options of a run. None takes the model's own value; no `channels` means all of them."""
 
     model: str | os.PathLike[str] = "detector"
-    call_model: str | os.PathLike[str] | None = None
+    call_model: str | os.PathLike[str] | None = "call-types"
     threshold: float | None = None
     window_s: float | None = None
     hop_s: float | None = None
@@ -70,7 +70,7 @@ class Engine:
         self._pool = ThreadPoolExecutor(self.workers)
 
     def _sliding_window(self) -> tuple[int, int] | None:
-        """The window and hop that were asked for, in samples. The papers' hop is a quarter window."""
+        """The window and hop asked for, in samples. The papers' hop is a quarter window."""
         metadata, window_s, hop_s = self.model.metadata, self.settings.window_s, self.settings.hop_s
         if window_s is None and hop_s is None:
             return None

@@ -18,9 +18,9 @@ class Smoothing:
     between two that hold calls. Events shorter than `min_length_s` are dropped.
     """
 
-    on: float = 0.7
+    on: float = 0.85
     off: float = 0.5
-    average: int = 3
+    average: int = 1
     gap_s: float = 0.0
     min_length_s: float = 0.3
 

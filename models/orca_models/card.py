@@ -17,7 +17,9 @@ def model_card(plan: Plan, trainer: Trainer, command: str, figures: str) -> str:
     network, last = trainer.network, trainer.history[-1]
     measured = "None: no audio was kept out of training."
     if plan.validation:
-        measured = f"From the groups kept out of training ({_groups(plan.validation)}).\n\n{figures}"
+        measured = (
+            f"From the groups kept out of training ({_groups(plan.validation)}).\n\n{figures}"
+        )
     return f"""\
 # Model card: {network.recipe.task}
 
@@ -25,7 +27,7 @@ def model_card(plan: Plan, trainer: Trainer, command: str, figures: str) -> str:
 
 - Origin: {escaped(network.provenance["origin"])}.
 - Licence: {escaped(network.provenance["licence"])}.
-- It is not validated for mitigation decisions. Check it on your own recordings before relying on it.
+- It is not validated for mitigation decisions. Check it on your own recordings first.
 
 ## Training
 

@@ -48,7 +48,8 @@ class DetectorExamples:
         else:
             scene = self._mixed(mixer, rehearsal)
         scene.power = mixer.recorded(scene.power)
-        if mixer.chance(CROPPED):  # a clip, or the end of a file
+        # A clip, or the end of a file. Real calls are clips already, so the rest must catch up.
+        if mixer.chance(CROPPED if (scene.truth == CALL).any() else 2 * CROPPED):
             before, after = (int(log_uniform(mixer.rng, 1, 120)) for _ in range(2))
             first, stop = max(0, scene.focus.start - before), scene.focus.stop + after
             for outside in (slice(first), slice(stop, None)):

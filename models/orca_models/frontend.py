@@ -92,7 +92,7 @@ def emphasise(waveform: Tensor, factor: float) -> Tensor:
 
 
 def reach(columns: int) -> tuple[int, int]:
-    """Columns of past and future behind the levels that lie `columns` either side of a step's start."""
+    """Columns of past and future behind the levels within `columns` of a step's start."""
     past = (-(-columns // STEP) + LOOK_BACK + 1) * STEP + EDGE
     future = (columns // STEP + LOOK_AHEAD + 2) * STEP - 1 + EDGE
     return past, future

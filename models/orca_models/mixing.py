@@ -18,7 +18,6 @@ from orca_models.recipe import FrontEndSettings
 from orca_models.sounds import Sound
 from orca_plugin.synthesis import contour
 
-FLATTENED = 0.0
 _TABLE = 4096  # columns of ready-made randomness
 
 
@@ -62,6 +61,16 @@ class Mixer:
         beats = self._beats[self.rng.integers(_TABLE - len(first)) :][: len(first)]
         return (first + second + (first.sqrt() * second.sqrt()) * beats).clamp_(min=0)
 
+    def bent(self, power: Tensor, spread: float) -> Tensor:
+        """The sound with its pitch pushed up and down along the way, by about `spread` bands."""
+        columns, bands = power.shape
+        points = self.rng.normal(0, spread, 2 + columns // 25)
+        shift = torch.from_numpy(contour(points, columns)).float()[:, None]
+        # Bands are wider in proportion at low frequencies, so a low tone crosses fewer of them.
+        place = (torch.arange(bands) + shift * self.hz / (self.hz + 1000)).clamp(0, bands - 1.001)
+        below = place.long()
+        return torch.lerp(power.gather(1, below), power.gather(1, below + 1), place - below)
+
     def echoed(self, sound: Tensor) -> Tensor:
         """The sound with a tail of reverberation."""
         decay = log_uniform(self.rng, 2, 50 if self.chance(0.25) else 16)
@@ -77,8 +86,6 @@ class Mixer:
         carried = (broad(quiet) / (backdrop + 1e-3 * backdrop.mean())) ** self.rng.uniform(0.3, 1)
         voiced = self.in_bands(power, pitch) * (carried / carried.max() * self.colour(5))
         voiced /= voiced.max() + 1e-30
-        if self.chance(FLATTENED):  # brings out weak overtones
-            voiced **= self.rng.uniform(0.45, 1.1)
         if self.chance(0.3):  # the comb of a second path, by way of the surface
             turns = self.hz * log_uniform(self.rng, 2e-4, 4e-3) * 2 * math.pi
             voiced *= 1 - self.rng.uniform(0.3, 0.9) * turns.cos()

@@ -32,7 +32,7 @@ class Network(nn.Module):
 
     def logits(self, levels: Tensor) -> Tensor:
         """[batch, scores, classes]. There is one score unless the recipe scores frames."""
-        return self.gathered(self.output_logits(levels))
+        return self.gathered(self.output_logits(levels) / self.recipe.temperature)
 
     def gathered(self, logits: Tensor) -> Tensor:
         """The logits of the classes, from those of all the outputs."""

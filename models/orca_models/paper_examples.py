@@ -18,7 +18,7 @@ _EPOCHS_PER_VALIDATION = 2
 
 
 class PaperExamples:
-    """Every clip once an epoch. Without `augment`, the clips are centred and otherwise unchanged."""
+    """Every clip once an epoch. Without `augment`, each is centred and otherwise unchanged."""
 
     def __init__(
         self, tracks: Sequence[Track], recipe: Recipe, classes: Sequence[str], augment: bool

@@ -64,6 +64,7 @@ class Recipe:
 
     `frames`: a short step of time, in one pass along the recording. `time`: a window, keeping
     track of frequency. `mean` and `max`: a window, pooled over time and frequency.
+    Logits are divided by `temperature` after training, which calibrates the scores.
     """
 
     name: str = "fast"
@@ -76,6 +77,7 @@ class Recipe:
     window_s: float = 0.0
     hop_s: float = 0.0
     smoothing: Smoothing = field(default_factory=Smoothing)
+    temperature: float = 1.0
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
@@ -108,7 +110,7 @@ RECIPES: dict[tuple[str, Task], Recipe] = {
         resnet=ResNetSettings((16, 32, 64, 96), time_strides=(1, 2, 2, 1)),
         pooling="time",
         example_columns=128,
-        schedule=Schedule(steps=3000, label_smoothing=0.1),
+        schedule=Schedule(steps=2600, label_smoothing=0.1),
         window_s=2.56,
         hop_s=0.64,
         smoothing=Smoothing(on=0.7, off=0.7, average=1, min_length_s=0.0),

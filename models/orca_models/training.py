@@ -162,6 +162,8 @@ class Trainer:
             share = min(done / 0.04, (1 + math.cos(math.pi * done)) / 2)
             self.optimiser.param_groups[0]["lr"] = self.schedule.learning_rate * share
         levels = self._levels(power)
+        if not levels.sum().isfinite():  # once in a long while, extremes of mixing overflow
+            return 0.0
         logits = self._logits(self.network, levels)
         loss = _loss(logits, truth, self.schedule.label_smoothing)
         rehearsed = truth[:, 0] == REHEARSED
@@ -199,7 +201,7 @@ class Trainer:
 
 
 def _loss(logits: Tensor, truth: Tensor, smoothing: float = 0.0) -> Tensor:
-    """Cross-entropy of every known score. Where a call is only `SOMEWHERE`, the best score counts."""
+    """Cross-entropy of every known score. Of a call that is `SOMEWHERE`, the best counts."""
     known = truth >= 0
     each = known * F.cross_entropy(
         logits.transpose(1, 2), truth.clamp(min=0), reduction="none", label_smoothing=smoothing

@@ -22,9 +22,10 @@ from orca_plugin.naming import MARGIN_S
 
 # How often an example is each thing.
 RARE_TYPE, NO_TYPE, REHEARSAL = 0.3, 0.12, 0.5
-SPOILT, DENOISED = 0.12, 0.2
+SPOILT, DENOISED = 0.15, 0.2
 REAL_SCENE, FOLLOWED, UNCUT = 0.35, 0.25, 0.15
 CALL_PITCH, CALL_STRETCH = 1.08, 1.3  # the most by which a call is changed
+CALL_BEND, SPOILING_BEND = 1.0, 14.0  # in bands
 FAINTEST_DB = 13
 _LONGEST_PAUSE = 15  # columns, within one call
 _OPENING = 75  # columns, of a call that opens a clip
@@ -124,8 +125,8 @@ class TypeExamples:
         around = excerpt.power[first : call.stop + reach]
         columns = mixer.stretched(len(around), mixer.factor(CALL_STRETCH), wobble=0.1)
         start, stop = torch.searchsorted(columns, torch.tensor([call.start, call.stop]) - first)
-        pitch, backwards = _changes(mixer, spoilt)
-        power = mixer.in_bands(around[columns], pitch)
+        pitch, backwards, bend = _changes(mixer, spoilt)
+        power = mixer.bent(mixer.in_bands(around[columns], pitch), bend)
         if backwards:
             power, start, stop = power.flip(0), len(power) - stop, len(power) - start
         power = self._cut(mixer, power, int(start), int(stop))
@@ -140,10 +141,10 @@ class TypeExamples:
         scene, level_db = mixer.with_clutter(scene, quiet), mixer.level_db(FAINTEST_DB)
 
         def placed(sound: Sound, db: float, spoilt: bool = False) -> Tensor:
-            pitch, backwards = _changes(mixer, spoilt)
+            pitch, backwards, bend = _changes(mixer, spoilt)
             sound = replace(sound, power=sound.power.flip(0)) if backwards else sound
             voiced = mixer.voiced(sound, quiet, pitch, mixer.factor(CALL_STRETCH))
-            return mixer.at_level(voiced, quiet, db)
+            return mixer.at_level(mixer.bent(voiced, bend), quiet, db)
 
         call = placed(sound, level_db, spoilt)
         shown = activity(call / quiet)
@@ -180,11 +181,12 @@ class TypeExamples:
         return F.pad(power, (0, 0, -first, self.columns))[: self.columns]
 
 
-def _changes(mixer: Mixer, spoilt: bool) -> tuple[float, bool]:
-    """A pitch factor, and whether to play backwards. A `spoilt` call is no longer of its type.
+def _changes(mixer: Mixer, spoilt: bool) -> tuple[float, bool, float]:
+    """Pitch, whether to play backwards, and how far to bend. A `spoilt` call loses its type.
 
     Such calls keep the sound of their recording, so they teach that only the shape makes a type.
     """
-    if spoilt and mixer.chance(0.4):
-        return mixer.rng.uniform(1.4, 1.8) ** mixer.rng.choice([-1, 1]), False
-    return mixer.factor(CALL_PITCH), spoilt
+    way = mixer.rng.choice(["pitch", "backwards", "bend"]) if spoilt else None
+    far = mixer.rng.uniform(1.3, 1.8) ** mixer.rng.choice([-1, 1])
+    pitch = far if way == "pitch" else mixer.factor(CALL_PITCH)
+    return pitch, way == "backwards", SPOILING_BEND if way == "bend" else CALL_BEND

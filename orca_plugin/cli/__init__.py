@@ -1,4 +1,4 @@
-"""The `orca-plugin` command. Each subcommand is the function of its name in a module of its name."""
+"""The `orca-plugin` command. Each subcommand is a function in a module, both of its name."""
 
 from importlib import import_module
 from typing import Any

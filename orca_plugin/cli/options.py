@@ -21,7 +21,7 @@ _ENGINE_OPTIONS = [
     ),
     click.option(
         "--call-model",
-        default="none",
+        default="call-types",
         show_default=True,
         metavar="NAME|FILE|none",
         help="The model that names call types.",

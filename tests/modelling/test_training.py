@@ -24,7 +24,9 @@ def clips(tmp_path_factory):
         for i in range(6):
             sound = rng.normal(0, 0.01, 60_000)
             if pitch:
-                call = harmonics(contour(pitch, 24_000) * rng.uniform(0.95, 1.05), 24_000, [(3e3, 1)])
+                call = harmonics(
+                    contour(pitch, 24_000) * rng.uniform(0.95, 1.05), 24_000, [(3e3, 1)]
+                )
                 sound[12_000:36_000] += 0.1 * faded(call, 500)
             path = folder / "clips" / name / f"2024010{1 + i % 3}T00000{i}Z.wav"
             soundfile.write(path, sound, 24_000)
