@@ -21,7 +21,7 @@ def outlines(spectrogram: Floats) -> Outlines:
     levels = spectrogram.mean(1)
     levels -= np.maximum(0, np.sort(levels, 1)[:, levels.shape[1] // 5, None]) / 2
     peak = levels.max(1)
-    strong = levels >= np.minimum(peak, np.maximum(_QUIETEST_DB, 0.45 * peak))[:, None]
+    strong = levels >= np.minimum(peak, np.maximum(_QUIETEST_DB, 0.25 * peak))[:, None]
     highest = levels.shape[1] - 1 - strong[:, ::-1].argmax(1)
     return np.column_stack([np.nan_to_num(4 * peak).clip(0), strong.argmax(1), highest]).astype(
         np.uint16
@@ -30,9 +30,9 @@ def outlines(spectrogram: Floats) -> Outlines:
 
 def band_hz(steps: Outlines, centres_hz: Sequence[float], nyquist_hz: float) -> tuple[float, float]:
     """The band of the event's stronger steps, one band wider on each side."""
-    strong = steps[steps[:, 0] >= 0.6 * steps[:, 0].max()]
+    strong = steps[steps[:, 0] >= 0.45 * steps[:, 0].max()]
     low, high = np.sort(strong[:, 1]), np.sort(strong[:, 2])[::-1]
-    strays = len(strong) // 4
+    strays = (len(strong) + 1) // 5
     high_hz = min(centres_hz[min(int(high[strays]) + 1, len(centres_hz) - 1)], nyquist_hz)
     low_hz = min(centres_hz[max(int(low[strays]) - 1, 0)], 0.9 * high_hz)
     return float(round(low_hz)), float(int(high_hz))

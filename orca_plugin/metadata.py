@@ -58,4 +58,4 @@ class Metadata:
         if values["format_version"] > FORMAT_VERSION:
             raise ValueError("it was written by a newer orca-plugin")
         values = {key: tuple(v) if isinstance(v, list) else v for key, v in values.items()}
-        return cls(**values | {"smoothing": Smoothing(**values["smoothing"])})
+        return cls(smoothing=Smoothing(**values.pop("smoothing")), **values)

@@ -88,7 +88,7 @@ def score_block(
     stretch = Stretch(audio, grid.sample_rate, first, stop, channels)
     worth = worth_analysing(stretch.samples, stretch.index(starts), stretch.index(ends))
     block = Scores.blank(len(channels), len(steps))
-    for row in np.flatnonzero(worth.any(1)):
+    for row in np.flatnonzero(worth.any(1)).tolist():
         waveform = stretch.resampled(row)
         if metadata.scores_frames:
             skip = (int(starts[0]) - first) // grid.hop

@@ -32,6 +32,17 @@ def faded(sound: Signal, samples: int) -> Signal:
     return shaped
 
 
+def whistle(rng: np.random.Generator, rate: int) -> Signal:
+    """A killer whale's whistle: lower than a dolphin's, and wavering where that one sweeps."""
+    samples = int(rng.uniform(0.5, 3) * rate)
+    turns = np.cumsum(contour(rng.uniform(0.7, 1.3, 5), samples)) * rng.uniform(1, 5) / rate
+    waver = np.abs(np.sin(np.pi * turns)) * contour(rng.uniform(0.04, 0.3, 4), samples)
+    drift = contour(np.cumsum(rng.normal(0, 0.07, 5)), samples)
+    pitch_hz = rng.uniform(2500, 5800) * np.exp(waver + drift)
+    sound = harmonics(pitch_hz, rate, [(pitch_hz.mean(), rng.uniform(0.3, 0.6))])
+    return faded(sound * contour(rng.uniform(0.3, 1, 8), samples), rate // 25)
+
+
 def pulsed_call(rng: np.random.Generator, rate: int) -> Signal:
     """One to three parts, each with a gliding pulse rate, as in a killer whale's discrete call."""
     parts = []

@@ -78,7 +78,7 @@ def dolphin(rng: Generator, rate: int) -> Signal:
     for _ in range(rng.integers(1, 7)):
         samples = int(rng.uniform(0.25, 1.2) * rate)
         turn = np.linspace(0, rng.uniform(1.5, 9), samples) + rng.uniform(0, 2 * np.pi)
-        pitch = rng.uniform(4500, 8500) + rng.uniform(1000, 4500) * (1 + np.sin(turn))
+        pitch = rng.uniform(5000, 8500) + rng.uniform(1000, 4500) * (1 + np.sin(turn))
         start = rng.integers(len(sound) - samples)
         sound[start : start + samples] += faded(_tone(pitch, rate), rate // 30) * rng.uniform(
             0.3, 1
@@ -119,6 +119,7 @@ DECOYS: list[Callable[[Generator, int], Signal]] = [
     moan,
     cry,
     cry,
+    dolphin,
     dolphin,
     speech,
     rush,

@@ -16,10 +16,12 @@ from orca_models.recipe import Recipe
 from orca_models.scenery import Scene, Scenery, by_group
 from orca_models.sounds import Sound, activity
 from orca_plugin.labelled.track import Track
+from orca_plugin.synthesis import whistle
 
 # How often an example is, or holds, each thing.
 REAL_SCENE, CROPPED, REHEARSAL = 0.2, 0.25, 0.5
 ADDED_CALL, ADDED_SOUND, ADDED_DECOY = 0.55, 0.45, 0.45
+WHISTLE = 0.04  # among added calls
 CALL_PITCH = 1.15  # the most by which a call is shifted
 FAINTEST_DB = 6
 
@@ -34,6 +36,12 @@ class DetectorExamples:
         with_calls = self.scenery.with_calls
         self.with_calls = Pool(with_calls, lambda e: e.track.site or e.track.group)
         self.calls = by_group(e for e in with_calls if e.span.extent != "somewhere")
+        # Most noise is easy, so the sounds that are most like calls are added most often.
+        self.lookalikes = Pool(
+            self.scenery.noise.items + self.scenery.animals.items,
+            lambda excerpt: excerpt.track.group,
+            lambda excerpt: 0.1 + self.scenery.sound(excerpt).tonality,
+        )
 
     def batch(self, step: int, seed: int) -> tuple[Tensor, Tensor]:
         mixer = Mixer(self.recipe.front_end, np.random.default_rng([seed, step]))
@@ -96,12 +104,14 @@ class DetectorExamples:
             placed = mixer.at_level(voiced * audible, quiet, mixer.level_db(FAINTEST_DB))
             _paste(scene, mixer, placed, quiet, is_call)
 
-        if not made_up and mixer.chance(ADDED_SOUND) and (other := scenery.other(mixer)):
-            paste(scenery.sound(other), scenery.other_pitch(mixer), False)
+        if self.lookalikes and not made_up and mixer.chance(ADDED_SOUND):
+            paste(scenery.sound(self.lookalikes.draw(rng)), scenery.other_pitch(mixer), False)
         if mixer.chance(ADDED_DECOY):
             paste(scenery.decoy(mixer), mixer.factor(1.15), False)
         for _ in range(rng.choice([1, 1, 2, 3]) if mixer.chance(ADDED_CALL) else 0):
-            if self.calls and not made_up and not (self.rehearse and mixer.chance(0.5)):
+            if mixer.chance(WHISTLE):  # few recorded calls are whistles
+                paste(scenery.made_up_call(mixer, whistle), mixer.factor(CALL_PITCH), True)
+            elif self.calls and not made_up and not (self.rehearse and mixer.chance(0.5)):
                 paste(scenery.sound(self.calls.draw(rng)), mixer.factor(CALL_PITCH), True)
             else:
                 paste(scenery.made_up_call(mixer), mixer.factor(CALL_PITCH), True)

@@ -22,15 +22,20 @@ class Examples(Protocol):
 class Pool(Generic[T]):
     """Draws at random, giving a group a share that grows only as the root of its size."""
 
-    def __init__(self, items: Iterable[T], group: Callable[[T], Hashable]) -> None:
+    def __init__(
+        self,
+        items: Iterable[T],
+        group: Callable[[T], Hashable],
+        weight: Callable[[T], float] = lambda item: 1.0,
+    ) -> None:
         groups: dict[Hashable, list[T]] = defaultdict(list)
         for item in items:
             groups[group(item)].append(item)
         self.items = [item for members in groups.values() for item in members]
-        self._edges = np.cumsum([len(g) ** -0.5 for g in groups.values() for _ in g])
+        self._edges = np.cumsum([weight(i) / len(g) ** 0.5 for g in groups.values() for i in g])
 
     def __len__(self) -> int:
         return len(self.items)
 
     def draw(self, rng: Generator) -> T:
-        return self.items[np.searchsorted(self._edges, rng.random() * self._edges[-1])]
+        return self.items[int(np.searchsorted(self._edges, rng.random() * self._edges[-1]))]

@@ -35,7 +35,7 @@ class Mixer:
     def level_db(self, faintest: float) -> float:
         """A sound's height above the background: mostly faint, as at sea, and sometimes loud."""
         loud = self.rng.uniform(0, 25) if self.chance(0.2) else 0
-        return faintest + 24 * self.rng.random() ** 1.5 + loud
+        return float(faintest + 24 * self.rng.random() ** 1.5 + loud)
 
     def in_bands(self, power: Tensor, pitch: float = 1.0) -> Tensor:
         weights = _weights(self.settings, round(200 * math.log(pitch)))

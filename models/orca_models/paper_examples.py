@@ -57,7 +57,7 @@ class PaperExamples:
             start = rng.integers(max(0, len(noise) - 2 * len(power)) + 1)
             noise = self._warped(noise[start : start + 2 * len(power)], rng)
             start = rng.integers(max(0, len(noise) - len(power)) + 1)
-            noise = noise[(start + torch.arange(len(power))) % len(noise)]
+            noise = noise[(torch.arange(len(power)) + int(start)) % len(noise)]
             snr = 10 ** (rng.integers(-3, 12) / 10)
             power = power + noise * (power.sum() / (snr * noise.sum() + 1e-30))
         return self._fitted(power, rng.random())

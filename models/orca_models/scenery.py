@@ -20,6 +20,8 @@ ANIMAL = 0.5  # the share of other animals among backgrounds and added sounds
 OTHER_PITCH = 0.7, 1.4  # the range over which anything but a call is shifted
 LOWEST_CALL_HZ = 280  # below this, clips of calls hold only rumble
 
+Synthesiser = Callable[[np.random.Generator, int], Signal]
+
 
 @dataclass
 class Scene:
@@ -45,7 +47,7 @@ class Scenery:
             self._sounds[excerpt] = Sound.lifted_from(excerpt, self.settings, lowest_hz)
         return self._sounds[excerpt]
 
-    def _synthesise(self, kind: Callable[[np.random.Generator, int], Signal], number: int) -> Sound:
+    def _synthesise(self, kind: Synthesiser, number: int) -> Sound:
         if (kind, number) not in self._synthesised:
             waveform = kind(np.random.default_rng(number), self.settings.sample_rate)
             self._synthesised[kind, number] = Sound.made_from(waveform, self.settings)
@@ -55,8 +57,8 @@ class Scenery:
         number = int(mixer.rng.integers(self._made_up))
         return self._synthesise(DECOYS[number % len(DECOYS)], number)
 
-    def made_up_call(self, mixer: Mixer) -> Sound:
-        return self._synthesise(pulsed_call, int(mixer.rng.integers(self._made_up // 2)))
+    def made_up_call(self, mixer: Mixer, kind: Synthesiser = pulsed_call) -> Sound:
+        return self._synthesise(kind, int(mixer.rng.integers(self._made_up // 2)))
 
     def other_pitch(self, mixer: Mixer) -> float:
         return log_uniform(mixer.rng, *OTHER_PITCH)

@@ -45,6 +45,14 @@ class Sound:
             torch.from_numpy(backdrop),
         )
 
+    @property
+    def tonality(self) -> float:
+        """From 0 to 1: how much of it is narrow lines that last, as a call's are."""
+        level = (self.power.float() / self.backdrop).log1p().numpy()
+        lasting = ndimage.minimum_filter1d(level, 5, axis=0)
+        lines = lasting - ndimage.uniform_filter1d(level, 15, axis=1)
+        return float(np.tanh(lines.clip(0).sum(1).mean() / 3))
+
 
 def activity(above_background: Tensor) -> Tensor:
     """How much of a sound shows in each column of [columns, bands], clicks aside."""

@@ -53,7 +53,7 @@ class Spectrum(nn.Module):
         columns = frames.shape[2]
         partial = self.first @ frames.reshape(batch, self.first.shape[1], -1)
         parts = self.second @ partial.reshape(batch, families, inputs, columns)
-        real, imaginary = (parts * parts).split(outputs // 2, 2)
+        real, imaginary = torch.split(parts * parts, outputs // 2, 2)
         power: Tensor = (real + imaginary).reshape(batch, -1, columns)
         return power
 

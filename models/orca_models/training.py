@@ -109,7 +109,7 @@ class Trainer:
         finally:
             torch.set_flush_denormal(False)
         self.network.load_state_dict(self.best)
-        self.network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+        self.network.to("cpu", memory_format=torch.contiguous_format).eval()
 
     def resume(self, checkpoint: Path) -> None:
         stored = weights.read_plain(checkpoint)
@@ -192,7 +192,7 @@ class Trainer:
         return torch.stack(losses).mean().item(), torch.cat(right).float().mean().item()
 
     def _levels(self, power: Tensor) -> Tensor:
-        levels, _ = self.network.front_end.levels(power.to(self.device))
+        levels: Tensor = self.network.front_end.levels(power.to(self.device))[0]
         return levels.contiguous(memory_format=torch.channels_last)
 
     def _logits(self, network: Network, levels: Tensor) -> Tensor:
@@ -218,5 +218,5 @@ def _loss(logits: Tensor, truth: Tensor, smoothing: float = 0.0) -> Tensor:
 
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())

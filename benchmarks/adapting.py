@@ -1,0 +1,74 @@
+"""Measure `train --from` on a site whose sounds fool a detector that has not met them.
+
+    python benchmarks/adapting.py ../shared/corpus runs/2/detector.pt 2 SITE [--review]
+
+The detector is one that `train --leave-out speech --hold-out FOLD/4` made. It is taught every
+other file of the site, or the first half of a lone file: as noise, or with `--review` as the
+decisions that reject its detections there. It is measured on the rest, and on the fold's calls.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from orca_integrations.spreadsheet import csv_text
+from orca_plugin import Detector
+from orca_plugin.evaluation.result import evaluate_model
+from orca_plugin.labelled.loading import Loader
+from orca_plugin.labelled.selection import Selection
+from orca_plugin.labelled.track import IGNORE, KILLER_WHALE, Span, Track, split
+
+
+def halves(tracks: list[Track]) -> tuple[list[tuple[Path, float]], list[Track]]:
+    """The files to teach, each with the end of its part, and the tracks to measure."""
+    if len(tracks) > 1:
+        return [(track.path.resolve(), track.duration_s) for track in tracks[::2]], tracks[1::2]
+    [track] = tracks
+    middle = track.duration_s / 2
+    spans = Span(0, middle, IGNORE), Span(middle, track.duration_s, track.label)
+    return [(track.path.resolve(), middle)], [replace(track, spans=spans)]
+
+
+def lesson(detector: Detector, parts: list[tuple[Path, float]], review: bool) -> str:
+    header = ["file", "start_s", "end_s", "label"]
+    if not review:
+        return csv_text(header, [[str(path), 0, end_s, "noise"] for path, end_s in parts])
+    events = [e for path, end_s in parts for e in detector.detect(path).events if e.end_s < end_s]
+    rows = [[e.file, e.start_s, e.end_s, e.label, "rejected"] for e in events]
+    return csv_text([*header, "decision"], rows)
+
+
+def report(name: str, detector: Detector, rest: list[Track], calls: list[Track]) -> None:
+    false = evaluate_model(detector.engine, rest).figure("false_per_hour").part
+    found = evaluate_model(detector.engine, calls).figure("calls_found")
+    print(f"{name}: {false:.0f} false events; {found.part:.0f} of {found.whole:.0f} calls found")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("model", type=Path)
+    parser.add_argument("fold", type=int)
+    parser.add_argument("site")
+    parser.add_argument("--review", action="store_true")
+    arguments = parser.parse_args()
+    tracks = Loader(Selection([arguments.corpus], leave_out=["speech"])).tracks()
+    unmet = split(tracks, arguments.fold, 4)[1]
+    calls = [track for track in unmet if track.label == KILLER_WHALE]
+    taught, rest = halves([t for t in unmet if t.site == arguments.site and t not in calls])
+
+    before = Detector(model=arguments.model.with_suffix(".onnx"), call_model=None)
+    report("Before", before, rest, calls)
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder, "lesson.csv")
+        table.write_text(lesson(before, taught, arguments.review), encoding="utf-8")
+        options = ["--from", arguments.model, "--out", folder]
+        subprocess.run([sys.executable, "-m", "orca_plugin", "train", table, *options], check=True)
+        report("After", Detector(model=Path(folder, "detector.onnx"), call_model=None), rest, calls)
+
+
+if __name__ == "__main__":
+    main()
