@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from orca_models.decoys import log_uniform
 from orca_models.examples import Pool
-from orca_models.excerpts import BACKGROUND, CALL, REHEARSED, UNKNOWN
+from orca_models.excerpts import BACKGROUND, CALL, UNKNOWN
 from orca_models.frontend import STEP
 from orca_models.mixing import Mixer, broad, quiet_of
 from orca_models.recipe import Recipe
@@ -19,7 +19,7 @@ from orca_plugin.labelled.track import Track
 from orca_plugin.synthesis import whistle
 
 # How often an example is, or holds, each thing.
-REAL_SCENE, CROPPED, REHEARSAL = 0.2, 0.25, 0.5
+REAL_SCENE, CROPPED = 0.2, 0.25
 ADDED_CALL, ADDED_SOUND, ADDED_DECOY = 0.55, 0.45, 0.45
 WHISTLE = 0.04  # among added calls
 CALL_PITCH = 1.15  # the most by which a call is shifted
@@ -27,10 +27,8 @@ FAINTEST_DB = 6
 
 
 class DetectorExamples:
-    """To `rehearse` is to add made-up scenes, in which a model should go on scoring as it did."""
-
-    def __init__(self, tracks: Sequence[Track], recipe: Recipe, rehearse: bool = False) -> None:
-        self.recipe, self.columns, self.rehearse = recipe, recipe.example_columns, rehearse
+    def __init__(self, tracks: Sequence[Track], recipe: Recipe) -> None:
+        self.recipe, self.columns = recipe, recipe.example_columns
         self.epoch_steps = max(1, recipe.schedule.steps // 20)
         self.scenery = Scenery(tracks, recipe)
         with_calls = self.scenery.with_calls
@@ -50,11 +48,10 @@ class DetectorExamples:
         return torch.stack([scene.power for scene in scenes]), truth[:, STEP // 2 :: STEP]
 
     def _scene(self, mixer: Mixer) -> Scene:
-        rehearsal = self.rehearse and mixer.chance(REHEARSAL)
-        if self.with_calls and not rehearsal and mixer.chance(REAL_SCENE):
+        if self.with_calls and mixer.chance(REAL_SCENE):
             scene = self._real_calls(mixer)
         else:
-            scene = self._mixed(mixer, rehearsal)
+            scene = self._mixed(mixer)
         scene.power = mixer.recorded(scene.power)
         # A clip, or the end of a file. Real calls are clips already, so the rest must catch up.
         if mixer.chance(CROPPED if (scene.truth == CALL).any() else 2 * CROPPED):
@@ -62,8 +59,6 @@ class DetectorExamples:
             first, stop = max(0, scene.focus.start - before), scene.focus.stop + after
             for outside in (slice(first), slice(stop, None)):
                 scene.power[outside], scene.truth[outside] = 0, BACKGROUND
-        if rehearsal:
-            scene.truth[:] = REHEARSED
         return scene
 
     def _real_calls(self, mixer: Mixer) -> Scene:
@@ -86,10 +81,10 @@ class DetectorExamples:
         everything = slice(0, self.columns)
         return Scene(F.pad(power, (0, 0, *padding)), F.pad(truth[columns], padding), everything)
 
-    def _mixed(self, mixer: Mixer, made_up: bool) -> Scene:
+    def _mixed(self, mixer: Mixer) -> Scene:
         scenery, rng = self.scenery, mixer.rng
-        scene = scenery.background(mixer, None if made_up else scenery.other(mixer))
-        if not made_up and mixer.chance(0.25):
+        scene = scenery.background(mixer, scenery.other(mixer))
+        if mixer.chance(0.25):
             noise = scenery.some_noise(mixer)
             level = (quiet_of(scene.power) / quiet_of(noise.power)).median() * mixer.factor(4)
             scene.power = mixer.add(scene.power, noise.power * level)
@@ -104,14 +99,14 @@ class DetectorExamples:
             placed = mixer.at_level(voiced * audible, quiet, mixer.level_db(FAINTEST_DB))
             _paste(scene, mixer, placed, quiet, is_call)
 
-        if self.lookalikes and not made_up and mixer.chance(ADDED_SOUND):
+        if self.lookalikes and mixer.chance(ADDED_SOUND):
             paste(scenery.sound(self.lookalikes.draw(rng)), scenery.other_pitch(mixer), False)
         if mixer.chance(ADDED_DECOY):
             paste(scenery.decoy(mixer), mixer.factor(1.15), False)
         for _ in range(rng.choice([1, 1, 2, 3]) if mixer.chance(ADDED_CALL) else 0):
             if mixer.chance(WHISTLE):  # few recorded calls are whistles
                 paste(scenery.made_up_call(mixer, whistle), mixer.factor(CALL_PITCH), True)
-            elif self.calls and not made_up and not (self.rehearse and mixer.chance(0.5)):
+            elif self.calls:
                 paste(scenery.sound(self.calls.draw(rng)), mixer.factor(CALL_PITCH), True)
             else:
                 paste(scenery.made_up_call(mixer), mixer.factor(CALL_PITCH), True)

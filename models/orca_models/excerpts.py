@@ -18,7 +18,7 @@ from orca_plugin.audio import AudioFile, read_resampled
 from orca_plugin.labelled.track import IGNORE, KILLER_WHALE, NOISE, Span, Track
 
 # What is known of a column or score, where it is not a class's index.
-UNKNOWN, SOMEWHERE, REHEARSED = -1, -2, -3
+UNKNOWN, SOMEWHERE = -1, -2
 BACKGROUND, CALL = 0, 1
 MEMORY_BYTES = 2_000_000_000
 

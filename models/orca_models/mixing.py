@@ -61,16 +61,6 @@ class Mixer:
         beats = self._beats[self.rng.integers(_TABLE - len(first)) :][: len(first)]
         return (first + second + (first.sqrt() * second.sqrt()) * beats).clamp_(min=0)
 
-    def bent(self, power: Tensor, spread: float) -> Tensor:
-        """The sound with its pitch pushed up and down along the way, by about `spread` bands."""
-        columns, bands = power.shape
-        points = self.rng.normal(0, spread, 2 + columns // 25)
-        shift = torch.from_numpy(contour(points, columns)).float()[:, None]
-        # Bands are wider in proportion at low frequencies, so a low tone crosses fewer of them.
-        place = (torch.arange(bands) + shift * self.hz / (self.hz + 1000)).clamp(0, bands - 1.001)
-        below = place.long()
-        return torch.lerp(power.gather(1, below), power.gather(1, below + 1), place - below)
-
     def echoed(self, sound: Tensor) -> Tensor:
         """The sound with a tail of reverberation."""
         decay = log_uniform(self.rng, 2, 50 if self.chance(0.25) else 16)

@@ -18,6 +18,7 @@ class Network(nn.Module):
         self.recipe, self.classes, self.rare = recipe, tuple(classes), tuple(rare)
         self.outputs = self.classes + self.rare
         self.provenance: dict[str, str] = {}  # origin, licence
+        self.memory = torch.empty(0)  # see `orca_models.memory`
         self.front_end = FrontEnd(recipe.front_end)
         self.encoder = ResNet(self.front_end.channels, recipe.resnet)
         features = self.encoder.outputs
@@ -42,7 +43,10 @@ class Network(nn.Module):
         return torch.cat([logits[..., :last], logits[..., last:].logsumexp(2, keepdim=True)], 2)
 
     def output_logits(self, levels: Tensor) -> Tensor:
-        maps = self.encoder(levels).transpose(1, 2)  # [batch, time, channels, bands]
+        return self.head(self.encoder(levels))
+
+    def head(self, maps: Tensor) -> Tensor:
+        maps = maps.transpose(1, 2)  # [batch, time, channels, bands]
         match self.recipe.pooling:
             case "frames":
                 features = maps.flatten(2)

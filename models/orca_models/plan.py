@@ -63,21 +63,18 @@ class Plan:
         return network
 
     def _examples(self, tracks: Sequence[Track], network: Network, augment: bool) -> Examples:
-        rehearse = augment and self.start is not None
         if self.recipe.pooling == "frames":
-            return DetectorExamples(tracks, self.recipe, rehearse)
+            return DetectorExamples(tracks, self.recipe)
         if self.recipe.pooling == "time":
-            return TypeExamples(tracks, self.recipe, network.outputs, augment, rehearse)
+            return TypeExamples(tracks, self.recipe, network.outputs, augment)
         return PaperExamples(tracks, self.recipe, self.classes, augment)
 
 
 @torch.no_grad()
 def _carry_over(start: Network, network: Network) -> None:
-    """Copies all that `start` has learnt, and freezes the first half of it."""
-    encoder = network.encoder
-    encoder.load_state_dict(start.encoder.state_dict())
-    for layer in (encoder.conv1, encoder.bn1, encoder.layer1, encoder.layer2):
-        layer.requires_grad_(False)
+    """Copies all that `start` has learnt, and freezes it up to the last stage."""
+    network.encoder.load_state_dict(start.encoder.state_dict())
+    network.encoder.requires_grad_(False).layer4.requires_grad_(True)
     same = [network.outputs.index(name) for name in start.outputs]
     for old, new in zip(start.linear.parameters(), network.linear.parameters(), strict=True):
         new[:] = old.mean(0)

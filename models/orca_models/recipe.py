@@ -47,7 +47,7 @@ class Schedule:
     """`steps` is the length of a `cosine` schedule, and the most that a `plateau` one may take."""
 
     kind: Literal["cosine", "plateau"] = "cosine"
-    steps: int = 6000
+    steps: int = 4000
     batch: int = 24
     learning_rate: float = 3e-3
     betas: tuple[float, float] = (0.9, 0.99)
@@ -55,7 +55,7 @@ class Schedule:
     label_smoothing: float = 0.0
 
 
-ADAPTING = Schedule(steps=400, learning_rate=5e-4, weight_decay=0.0)
+ADAPTING = Schedule(steps=300, batch=12, learning_rate=1e-3, weight_decay=0.0)
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ RECIPES: dict[tuple[str, Task], Recipe] = {
         resnet=ResNetSettings((16, 32, 64, 96), time_strides=(1, 2, 2, 1)),
         pooling="time",
         example_columns=128,
-        schedule=Schedule(steps=2600, label_smoothing=0.1),
+        schedule=Schedule(steps=1200, label_smoothing=0.1),
         window_s=2.56,
         hop_s=0.64,
         smoothing=Smoothing(on=0.7, off=0.7, average=1, min_length_s=0.0),

@@ -47,6 +47,8 @@ class Block(nn.Module):
 class ResNet(nn.Module):
     """[batch, channels, time, bands] to `outputs` feature maps, smaller by the two strides."""
 
+    layer4: nn.Sequential
+
     def __init__(self, channels: int, settings: ResNetSettings) -> None:
         super().__init__()
         self.outputs = settings.widths[0]
@@ -68,7 +70,11 @@ class ResNet(nn.Module):
         self.band_stride = stem_stride * math.prod(settings.band_strides)
 
     def forward(self, x: Tensor) -> Tensor:
-        for layer in self.children():
+        maps: Tensor = self.layer4(self.before_last_stage(x))
+        return maps
+
+    def before_last_stage(self, x: Tensor) -> Tensor:
+        for layer in list(self.children())[:-1]:
             x = layer(x)
         return x
 

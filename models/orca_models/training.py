@@ -11,15 +11,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from orca_models import weights
+from orca_models import memory, weights
 from orca_models.examples import Examples
-from orca_models.excerpts import CALL, REHEARSED, SOMEWHERE
+from orca_models.excerpts import CALL, SOMEWHERE
 from orca_models.network import Network
 
 # The papers' patience, in validations: before halving the learning rate, and before stopping.
 _HALVE_AFTER, _STOP_AFTER = 4, 10
 _VALIDATION_STEPS = 12
-_KEEPING = 1.0  # the weight of a teacher's logits in the loss
 
 
 @dataclass(frozen=True)
@@ -110,6 +109,9 @@ class Trainer:
             torch.set_flush_denormal(False)
         self.network.load_state_dict(self.best)
         self.network.to("cpu", memory_format=torch.contiguous_format).eval()
+        self.network.memory = memory.remembered(
+            self.network, self.examples, self.step, self.teacher
+        )
 
     def resume(self, checkpoint: Path) -> None:
         stored = weights.read_plain(checkpoint)
@@ -166,13 +168,8 @@ class Trainer:
             return 0.0
         logits = self._logits(self.network, levels)
         loss = _loss(logits, truth, self.schedule.label_smoothing)
-        rehearsed = truth[:, 0] == REHEARSED
-        if self.teacher and rehearsed.any():
-            with torch.no_grad():
-                taught = self._logits(self.teacher, levels[rehearsed])
-            same = [self.network.outputs.index(name) for name in self.teacher.outputs]
-            drift = logits[rehearsed][..., same] - taught
-            loss = loss + _KEEPING * (drift - drift.mean(2, keepdim=True)).square().mean()
+        if self.teacher and len(self.teacher.memory):
+            loss = loss + memory.forgetting(self.network, self.teacher, step)
         self.optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         self.optimiser.step()

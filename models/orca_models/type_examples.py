@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from orca_models.decoys import log_uniform
-from orca_models.excerpts import REHEARSED, Excerpt
+from orca_models.excerpts import Excerpt
 from orca_models.mixing import Mixer, quiet_of
 from orca_models.recipe import Recipe
 from orca_models.scenery import Scenery, by_group
@@ -21,11 +21,10 @@ from orca_plugin.labelled.track import NOISE, OTHER_TYPE, Track
 from orca_plugin.naming import MARGIN_S
 
 # How often an example is each thing.
-RARE_TYPE, NO_TYPE, REHEARSAL = 0.3, 0.12, 0.5
-SPOILT, DENOISED = 0.15, 0.2
+RARE_TYPE, NO_TYPE = 0.3, 0.12
+SPOILT, DENOISED = 0.12, 0.2
 REAL_SCENE, FOLLOWED, UNCUT = 0.35, 0.25, 0.15
 CALL_PITCH, CALL_STRETCH = 1.08, 1.3  # the most by which a call is changed
-CALL_BEND, SPOILING_BEND = 1.0, 14.0  # in bands
 FAINTEST_DB = 13
 _LONGEST_PAUSE = 15  # columns, within one call
 _OPENING = 75  # columns, of a call that opens a clip
@@ -46,10 +45,9 @@ class TypeExamples:
         recipe: Recipe,
         outputs: Sequence[str],
         augment: bool,
-        rehearse: bool = False,
     ) -> None:
         self.recipe, self.columns, self.outputs = recipe, recipe.example_columns, outputs
-        self.augment, self.rehearse = augment, rehearse
+        self.augment = augment
         self.epoch_steps = max(1, recipe.schedule.steps // 20)
         self.scenery = Scenery(tracks, recipe)
         self.margin = round(MARGIN_S * recipe.front_end.sample_rate / recipe.front_end.hop)
@@ -94,8 +92,6 @@ class TypeExamples:
 
     def _augmented(self, mixer: Mixer) -> tuple[Tensor, int]:
         rng = mixer.rng
-        if self.rehearse and mixer.chance(REHEARSAL):
-            return self._mixed(mixer, self._made_up(mixer)), REHEARSED
         if mixer.chance(NO_TYPE):
             truth = self.other
             if other := self.scenery.other(mixer) if mixer.chance(0.3) else None:
@@ -125,8 +121,8 @@ class TypeExamples:
         around = excerpt.power[first : call.stop + reach]
         columns = mixer.stretched(len(around), mixer.factor(CALL_STRETCH), wobble=0.1)
         start, stop = torch.searchsorted(columns, torch.tensor([call.start, call.stop]) - first)
-        pitch, backwards, bend = _changes(mixer, spoilt)
-        power = mixer.bent(mixer.in_bands(around[columns], pitch), bend)
+        pitch, backwards = _changes(mixer, spoilt)
+        power = mixer.in_bands(around[columns], pitch)
         if backwards:
             power, start, stop = power.flip(0), len(power) - stop, len(power) - start
         power = self._cut(mixer, power, int(start), int(stop))
@@ -141,10 +137,10 @@ class TypeExamples:
         scene, level_db = mixer.with_clutter(scene, quiet), mixer.level_db(FAINTEST_DB)
 
         def placed(sound: Sound, db: float, spoilt: bool = False) -> Tensor:
-            pitch, backwards, bend = _changes(mixer, spoilt)
+            pitch, backwards = _changes(mixer, spoilt)
             sound = replace(sound, power=sound.power.flip(0)) if backwards else sound
             voiced = mixer.voiced(sound, quiet, pitch, mixer.factor(CALL_STRETCH))
-            return mixer.at_level(mixer.bent(voiced, bend), quiet, db)
+            return mixer.at_level(voiced, quiet, db)
 
         call = placed(sound, level_db, spoilt)
         shown = activity(call / quiet)
@@ -181,12 +177,11 @@ class TypeExamples:
         return F.pad(power, (0, 0, -first, self.columns))[: self.columns]
 
 
-def _changes(mixer: Mixer, spoilt: bool) -> tuple[float, bool, float]:
-    """Pitch, whether to play backwards, and how far to bend. A `spoilt` call loses its type.
+def _changes(mixer: Mixer, spoilt: bool) -> tuple[float, bool]:
+    """A pitch factor, and whether to play backwards. A `spoilt` call is no longer of its type.
 
     Such calls keep the sound of their recording, so they teach that only the shape makes a type.
     """
-    way = mixer.rng.choice(["pitch", "backwards", "bend"]) if spoilt else None
-    far = mixer.rng.uniform(1.3, 1.8) ** mixer.rng.choice([-1, 1])
-    pitch = far if way == "pitch" else mixer.factor(CALL_PITCH)
-    return pitch, way == "backwards", SPOILING_BEND if way == "bend" else CALL_BEND
+    if spoilt and mixer.chance(0.4):
+        return mixer.rng.uniform(1.4, 1.8) ** mixer.rng.choice([-1, 1]), False
+    return mixer.factor(CALL_PITCH), spoilt
