@@ -59,7 +59,7 @@ def workspace(tmp_path_factory):
         first, *others = Path("results/detections.csv").read_text().splitlines()
         decided = [f"{first},decision", *(f"{row},accepted" for row in others)]
         Path("results/decisions.csv").write_text("\n".join(decided))
-        shutil.copy("results/detections.csv", "theirs.csv")
+        run("convert tables theirs.csv --to csv")
         shutil.copy("results/detections.selections.txt", "corrected.selections.txt")
     return folder
 

@@ -1,7 +1,6 @@
 """Attaching annotations to their recordings."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,47 +9,10 @@ from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.files import read_text
 from orca_integrations.matching import Matcher
-from orca_integrations.reading import find_annotations, read_file
-from orca_integrations.source import ReadOptions, Source, counted
+from orca_integrations.source import Source, counted
 from orca_integrations.timeline import TOLERANCE_S, Timeline
 
 _DECODER_SLACK_S = 0.1  # programs disagree a little on the length of an MP3 file
-
-
-@dataclass
-class Attached:
-    """`events` has a key for each recording that has a table, even an empty one.
-
-    `outside` has a message for each table with events that lie in none of the recordings.
-    """
-
-    events: dict[Recording, list[Event]] = field(default_factory=dict)
-    outside: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-
-def attach(
-    annotations: Iterable[str | os.PathLike[str]],
-    recordings: Sequence[Recording],
-    options: ReadOptions | None = None,
-) -> Attached:
-    """Read files and folders of annotations, and give each recording its events, in its time."""
-    paths = find_annotations(annotations)
-    placer = Placer(recordings, only_table=len(paths) == 1)
-    attached = Attached()
-    for path in paths:
-        source = read_file(path, options or ReadOptions())
-        placed = placer.place(source)
-        for recording in placed.covered:
-            attached.events.setdefault(recording, [])
-        for event in placed.events:
-            for piece in placer.timeline.pieces(event):
-                recording = placer.timeline.recordings[piece.file]
-                attached.events.setdefault(recording, []).append(piece)
-        attached.outside += [placed.problem] if placed.outside else []
-        attached.notes += source.notes + placed.notes
-    attached.notes = list(dict.fromkeys(attached.notes))
-    return attached
 
 
 @dataclass

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from orca_plugin.cli.options import F, say
+from orca_plugin.cli.options import say, together
 
 if TYPE_CHECKING:
     from orca_plugin.labelled.loading import Loader
@@ -71,11 +71,8 @@ _DATA_OPTIONS = [
 ]
 
 
-def data_options(command: F) -> F:
-    """Adds the argument and the options that `load` takes, under the same names."""
-    for option in reversed(_DATA_OPTIONS):
-        command = option(command)
-    return command
+# The argument and the options that `load` takes, under the same names.
+data_options = together(_DATA_OPTIONS)
 
 
 def loader_for(options: dict[str, Any], unwanted: Sequence[Path] = ()) -> "Loader":

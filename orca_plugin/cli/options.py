@@ -1,7 +1,7 @@
 """Options and output that several commands share."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -60,11 +60,19 @@ _ENGINE_OPTIONS = [
 ]
 
 
-def engine_options(command: F) -> F:
-    """Adds an option for each field of `engine.Settings`, under that field's name."""
-    for option in reversed(_ENGINE_OPTIONS):
-        command = option(command)
-    return command
+def together(options: Sequence[Any]) -> Callable[[F], F]:
+    """One decorator that adds all these options, in order."""
+
+    def add(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return add
+
+
+# An option for each field of `engine.Settings`, under that field's name.
+engine_options = together(_ENGINE_OPTIONS)
 
 
 def part_of(

@@ -10,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orca_integrations.annotations import Event, Recording
-from orca_integrations.attaching import attach
+from orca_integrations.batch import Options
 from orca_integrations.errors import InputError
-from orca_integrations.reading import read
+from orca_integrations.reading import find_annotations, read
 from orca_integrations.tables import detection_tables
 from orca_integrations.timeline import Timeline
 from orca_plugin.audio import probe
+from orca_plugin.labelled.tables import rows_by_recording
 
 DUTY_CYCLE = ("--audio", "audio", "--timezone", "America/Vancouver")
 
@@ -153,6 +154,13 @@ def test_sequence_to_clock_and_back(files, shares):
     assert back.duration_s == pytest.approx(end - begin, abs=2e-3)
 
 
+def attach(tables, recordings, **options):
+    """Each recording's events, or None if no table speaks of it."""
+    audio = [recording.path for recording in recordings]
+    rows = rows_by_recording(find_annotations(tables), audio, Options(**options), [])
+    return [rows.get(path) for path in audio]
+
+
 def test_tables_find_their_recordings(put, wav, tmp_path):
     names = ("north/a.wav", "south/a.wav", "take.1.wav", "take.wav", "B.flac", "bare.wav")
     recordings = [probe(wav(f"audio/{name}")) for name in names]
@@ -161,16 +169,11 @@ def test_tables_find_their_recordings(put, wav, tmp_path):
     put("notes/take.1_labels.txt", "")
     put("notes/all.csv", "file,start,end,label\nD:\\old\\b.WAV,1,2,b\ngone.wav,1,2,gone")
     put("notes/take.2.txt", "1|2|of a recording that is not here")
-    attached = attach([tmp_path / "notes"], recordings)
-    assert {
-        recordings.index(r): [e.label for e in events] for r, events in attached.events.items()
-    } == {
-        0: ["north"],
-        1: ["south"],
-        2: [],
-        4: ["b"],
-    }
-    assert len(attached.outside) == 2
+    attached = attach([tmp_path / "notes"], recordings, drop_outside=True)
+    labels = [events and [event.label for event in events] for events in attached]
+    assert labels == [["north"], ["south"], [], None, ["b"], None]
+    with pytest.raises(InputError, match=r"(?s)all\.csv.*take\.2\.txt"):
+        attach([tmp_path / "notes"], recordings)
 
 
 def test_a_table_that_fits_two_recordings_is_a_question(put, wav):
@@ -185,7 +188,7 @@ def test_each_table_of_a_result_folder_attaches_alike(put, wav, tmp_path):
     for path, text in detection_tables(events, recordings, ["raven", "audacity"]):
         put(Path("results", path), text)
     for part in ("raven", "audacity", "detections.selections.txt"):
-        attached = attach([tmp_path / "results" / part], recordings).events
-        assert [[e.start_s for e in attached[r]] for r in recordings] == [[0], [1], []]
+        attached = attach([tmp_path / "results" / part], recordings)
+        assert [[e.start_s for e in events] for events in attached] == [[0], [1], []]
     with pytest.raises(InputError, match="several formats"):
         attach([tmp_path / "results"], recordings)
