@@ -18,7 +18,7 @@ class Smoothing:
     between two that hold calls. Events shorter than `min_length_s` are dropped.
     """
 
-    on: float = 0.85
+    on: float = 0.6
     off: float = 0.5
     average: int = 1
     gap_s: float = 0.0

@@ -27,8 +27,10 @@ FAINTEST_DB = 6
 
 
 class DetectorExamples:
-    def __init__(self, tracks: Sequence[Track], recipe: Recipe) -> None:
-        self.recipe, self.columns = recipe, recipe.example_columns
+    """`made_up` sounds widen what a new model knows. They only distract one that is adapting."""
+
+    def __init__(self, tracks: Sequence[Track], recipe: Recipe, made_up: bool = True) -> None:
+        self.recipe, self.columns, self.made_up = recipe, recipe.example_columns, made_up
         self.epoch_steps = max(1, recipe.schedule.steps // 20)
         self.scenery = Scenery(tracks, recipe)
         with_calls = self.scenery.with_calls
@@ -101,14 +103,14 @@ class DetectorExamples:
 
         if self.lookalikes and mixer.chance(ADDED_SOUND):
             paste(scenery.sound(self.lookalikes.draw(rng)), scenery.other_pitch(mixer), False)
-        if mixer.chance(ADDED_DECOY):
+        if self.made_up and mixer.chance(ADDED_DECOY):
             paste(scenery.decoy(mixer), mixer.factor(1.15), False)
         for _ in range(rng.choice([1, 1, 2, 3]) if mixer.chance(ADDED_CALL) else 0):
-            if mixer.chance(WHISTLE):  # few recorded calls are whistles
+            if self.made_up and mixer.chance(WHISTLE):  # few recorded calls are whistles
                 paste(scenery.made_up_call(mixer, whistle), mixer.factor(CALL_PITCH), True)
             elif self.calls:
                 paste(scenery.sound(self.calls.draw(rng)), mixer.factor(CALL_PITCH), True)
-            else:
+            elif self.made_up:
                 paste(scenery.made_up_call(mixer), mixer.factor(CALL_PITCH), True)
         scene.power *= passed
         return scene

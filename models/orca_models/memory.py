@@ -14,7 +14,7 @@ from orca_models.network import Network
 
 MEMORY_BYTES = 4_000_000
 REPLAYED = 24  # memories in each step
-LIFT = 1.5  # in log-odds
+LIFT = 1.0  # in log-odds
 
 
 @torch.no_grad()

@@ -64,7 +64,7 @@ class Plan:
 
     def _examples(self, tracks: Sequence[Track], network: Network, augment: bool) -> Examples:
         if self.recipe.pooling == "frames":
-            return DetectorExamples(tracks, self.recipe)
+            return DetectorExamples(tracks, self.recipe, made_up=not self.start)
         if self.recipe.pooling == "time":
             return TypeExamples(tracks, self.recipe, network.outputs, augment)
         return PaperExamples(tracks, self.recipe, self.classes, augment)

@@ -55,7 +55,7 @@ class Schedule:
     label_smoothing: float = 0.0
 
 
-ADAPTING = Schedule(steps=300, batch=12, learning_rate=1e-3, weight_decay=0.0)
+ADAPTING = Schedule(steps=200, batch=12, learning_rate=1e-3, weight_decay=0.0)
 
 
 @dataclass(frozen=True)

@@ -58,6 +58,6 @@ def network_from(stored: dict[str, Any], path: Path) -> Network:
         raise InputError(f"{path}: written by a newer orca-plugin. Upgrade to read it.")
     network = Network(Recipe.from_dict(stored["recipe"]), stored["classes"], stored["rare"])
     network.provenance = stored["provenance"]
-    network.memory = stored.get("memory", network.memory)
+    network.memory = stored["memory"]
     network.load_state_dict(stored["state"])
     return network.eval()
