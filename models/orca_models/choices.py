@@ -25,6 +25,7 @@ class Choices:
     recipe: str | None = None
     start: str | None = None
     classes: Sequence[str] = ()
+    withhold: Sequence[str] = ()
     hold_out: tuple[int, int] | None = None
     no_hold_out: bool = False
     steps: int | None = None
@@ -36,6 +37,9 @@ def plan_for(tracks: Sequence[Track], choices: Choices) -> Plan:
     start = _start(choices)
     recipe = _recipe(choices, start)
     classes = _classes(tracks, choices, recipe, start)
+    withheld = list(dict.fromkeys(type_name(name) for name in choices.withhold))
+    if withheld and not (OTHER_TYPE in classes and set(withheld) < set(classes[:-1])):
+        raise UsageError(f"--withhold takes some of the call types in {', '.join(classes)}.")
     training, validation = _split(tracks, choices)
     check(tracks, classes, adapting=start is not None)
     if recipe.schedule.kind == "plateau" and not validation:
@@ -47,7 +51,7 @@ def plan_for(tracks: Sequence[Track], choices: Choices) -> Plan:
         origin = f"{start.provenance.get('origin', 'not stated')}; adapted on {minutes:.0f} more"
         licence = start.provenance.get("licence", licence)
     provenance = {"origin": origin, "licence": choices.licence or licence}
-    return Plan(recipe, classes, training, validation, choices.seed, start, provenance)
+    return Plan(recipe, classes, training, validation, choices.seed, start, provenance, withheld)
 
 
 def _start(choices: Choices) -> Network | None:

@@ -26,6 +26,23 @@ class Network(nn.Module):
             features *= -(-recipe.front_end.bands // self.encoder.band_stride)
         self.linear = nn.Linear(features, len(self.outputs))
 
+    @torch.no_grad()
+    def take_over(self, earlier: "Network") -> None:
+        """Copies all that another network has learnt. Outputs that it lacks start as its mean."""
+        self.encoder.load_state_dict(earlier.encoder.state_dict())
+        same = [self.outputs.index(name) for name in earlier.outputs]
+        for old, new in zip(earlier.linear.parameters(), self.linear.parameters(), strict=True):
+            new[:] = old.mean(0)
+            new[same] = old
+
+    def withholding(self, names: Sequence[str]) -> "Network":
+        """The same network, with some call types reported as rare ones."""
+        classes = [name for name in self.classes if name not in names]
+        network = Network(self.recipe, classes, (*names, *self.rare))
+        network.take_over(self)
+        network.provenance, network.memory = self.provenance, self.memory
+        return network.eval()
+
     def forward(self, waveform: Tensor) -> tuple[Tensor, Tensor]:
         """Probabilities [batch, scores, classes], and the spectrogram in dB above background."""
         levels, spectrogram = self.front_end(waveform)

@@ -20,7 +20,7 @@ from orca_plugin.labelled.track import Track
 
 @dataclass(frozen=True)
 class Plan:
-    """`start` is the model to adapt, if there is one."""
+    """`start` is the model to adapt, if there is one. `withheld` classes end up as `other`."""
 
     recipe: Recipe
     classes: tuple[str, ...]
@@ -29,6 +29,7 @@ class Plan:
     seed: int = 0
     start: Network | None = None
     provenance: dict[str, str] = field(default_factory=dict)
+    withheld: Sequence[str] = ()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -59,7 +60,8 @@ class Plan:
         network = Network(self.recipe, self.classes, sorted(rare - {"", *self.classes}))
         network.provenance = self.provenance
         if self.start:
-            _carry_over(self.start, network)
+            network.take_over(self.start)
+            network.encoder.requires_grad_(False).layer4.requires_grad_(True)
         return network
 
     def _examples(self, tracks: Sequence[Track], network: Network, augment: bool) -> Examples:
@@ -68,14 +70,3 @@ class Plan:
         if self.recipe.pooling == "time":
             return TypeExamples(tracks, self.recipe, network.outputs, augment)
         return PaperExamples(tracks, self.recipe, self.classes, augment)
-
-
-@torch.no_grad()
-def _carry_over(start: Network, network: Network) -> None:
-    """Copies all that `start` has learnt, and freezes it up to the last stage."""
-    network.encoder.load_state_dict(start.encoder.state_dict())
-    network.encoder.requires_grad_(False).layer4.requires_grad_(True)
-    same = [network.outputs.index(name) for name in start.outputs]
-    for old, new in zip(start.linear.parameters(), network.linear.parameters(), strict=True):
-        new[:] = old.mean(0)
-        new[same] = old

@@ -113,7 +113,8 @@ RECIPES: dict[tuple[str, Task], Recipe] = {
         schedule=Schedule(steps=1200, label_smoothing=0.1),
         window_s=2.56,
         hop_s=0.64,
-        smoothing=Smoothing(on=0.7, off=0.7, average=1, min_length_s=0.0),
+        smoothing=Smoothing(on=0.6, off=0.6, min_length_s=0.0),
+        temperature=0.8,
     ),
     ("paper", "detector"): _PAPER,
     ("paper", "call-types"): replace(

@@ -38,6 +38,12 @@ if TYPE_CHECKING:
     help="The call types to name.  [default: all that have enough examples]",
 )
 @click.option(
+    "--withhold",
+    callback=name_list,
+    metavar="A,B,...",
+    help="Learn these of the types in full, but report them as other.",
+)
+@click.option(
     "--hold-out",
     callback=part_of,
     metavar="I/N",
@@ -84,6 +90,7 @@ def train(out: Path, cpu_minutes: float, force: bool, **options: Any) -> None:
         trainer.resume(checkpoint)
         say(f"Carrying on from step {trainer.step}.")
     _run(trainer, checkpoint, cpu_minutes)
+    trainer.network = trainer.network.withholding(plan.withheld)
     weights.save(torch_file, trainer.network)
     export_onnx(trainer.network, onnx)
     write_whole(curves, card.learning_curves(trainer.history))

@@ -78,6 +78,14 @@ def test_adapting_teaches_new_types_and_keeps_the_old(clips, tmp_path, field_cal
     assert np.mean([a.call_type == b.call_type for a, b in zip(before, after, strict=True)]) > 0.8
 
 
+def test_a_withheld_type_is_counted_as_other(sea):
+    network = weights.load(bundled.model_path("call-types", ".pt"))
+    fewer, clip = network.withholding(["S01"]), torch.from_numpy(sea[None, 40_000:90_000])
+    before, after = (n(clip)[0][0, 0].tolist() for n in (network, fewer))
+    assert fewer.classes == network.classes[1:]
+    assert after == pytest.approx([*before[1:-1], before[-1] + before[0]], abs=1e-5)
+
+
 def test_adapting_leaves_the_first_stages_as_they_were(clips, tmp_path):
     assert train(clips, tmp_path, "--from", "detector", "--steps", 2).exit_code == 0
     old = weights.load(bundled.model_path("detector", ".pt")).encoder
