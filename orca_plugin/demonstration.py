@@ -10,10 +10,10 @@ BOAT_S = (14.0, 31.0)
 SILENCE_S = (32.0, 35.0)
 # Start and length in seconds, and the pulse rate in Hz from beginning to end.
 CALLS = [
-    (2.0, 1.2, [750, 1150, 1180, 1150, 1120, 1100, 1400, 900]),
+    (2.0, 1.1, [980, 1040, 1050, 1060, 1060, 1070, 1080, 1100, 620, 480, 380]),
     (6.0, 0.9, [1900, 1950, 1500, 900, 800, 760]),
     (10.5, 1.4, [600, 640, 700, 1300, 1350, 1400, 1700, 2300]),
-    (26.0, 1.2, [750, 1150, 1180, 1150, 1120, 1100, 1400, 900]),
+    (27.5, 1.1, [980, 1040, 1050, 1060, 1060, 1070, 1080, 1100, 620, 480, 380]),
     (37.0, 1.0, [1200, 1500, 1300, 1600, 1350, 1650, 1100]),
 ]
 
@@ -35,9 +35,9 @@ def synthesise() -> Signal:
     echo[0] = 1
     for start_s, seconds, pitch_hz in CALLS:
         pitch = contour(np.array(pitch_hz, float), int(seconds * SAMPLE_RATE))
-        call = faded(harmonics(pitch, SAMPLE_RATE, [(2500, 0.9), (6000, 0.4)]), SAMPLE_RATE // 30)
+        call = faded(harmonics(pitch, SAMPLE_RATE, [(1800, 1.0), (6000, 0.4)]), SAMPLE_RATE // 30)
         size = len(call) + len(echo)
-        add(start_s, 2.5 * np.fft.irfft(np.fft.rfft(call, size) * np.fft.rfft(echo, size), size))
+        add(start_s, 4 * np.fft.irfft(np.fft.rfft(call, size) * np.fft.rfft(echo, size), size))
     sound[int(SILENCE_S[0] * SAMPLE_RATE) : int(SILENCE_S[1] * SAMPLE_RATE)] = 0
     return 0.5 * faded(sound, 1)
 

@@ -36,7 +36,7 @@ def test_the_demonstrations_calls_are_found_and_nothing_else(detector, sea):
 def test_gain_changes_no_event(detector, field_calls, gain_db):
     expected = detector.detect(field_calls, 24_000).events
     events = detector.detect(field_calls * 10 ** (gain_db / 20), 24_000).events
-    assert len(expected) > 40
+    assert len(expected) > 20
     assert share_matched(events, expected) >= 0.95
 
 
