@@ -35,7 +35,8 @@ def forgetting(network: Network, teacher: Network, step: int) -> Tensor:
     generator = torch.Generator().manual_seed(step)
     pairs = torch.randint(len(teacher.memory), (2, REPLAYED), generator=generator)
     share = torch.rand(REPLAYED, 1, 1, 1, generator=generator) ** 3 / 2
-    maps = torch.lerp(*teacher.memory[pairs].float(), share).to(network.linear.weight.device)
+    first, second = teacher.memory[pairs].float()
+    maps = first.lerp(second, share).to(network.linear.weight.device)
     with torch.no_grad():
         taught = teacher.head(teacher.encoder.layer4(maps))
     same = [network.outputs.index(name) for name in teacher.outputs]
