@@ -40,8 +40,10 @@ class Settings:
 
 def settings_for(network: Network) -> Settings:
     model = describe(network)
-    window_ms, hop_ms = _SEGMENT_MS, _STEP_MS
-    if not model.scores_frames:
+    window_ms, hop_ms, threshold = _SEGMENT_MS, _STEP_MS, model.smoothing.on
+    if model.scores_frames:  # each moment is in three segments, so it has three chances
+        threshold = round(threshold + (1 - threshold) / 6, 2)
+    else:
         shortest = math.ceil(1000 * model.shortest_input / model.sample_rate)
         window_ms = max(round(1000 * model.window / model.sample_rate), shortest)
         hop_ms = 1000 * model.hop / model.sample_rate or window_ms / 4
@@ -49,7 +51,7 @@ def settings_for(network: Network) -> Settings:
         (_plain(name), index in model.targets and name != OTHER_TYPE)
         for index, name in enumerate(model.classes)
     )
-    return Settings(model, window_ms, hop_ms, model.smoothing.on, classes)
+    return Settings(model, window_ms, hop_ms, threshold, classes)
 
 
 def export_pamguard(network: Network, path: Path) -> None:

@@ -15,6 +15,7 @@ from orca_models.network import Network
 MEMORY_BYTES = 4_000_000
 REPLAYED = 24  # memories in each step
 LIFT = 1.0  # in log-odds
+_TYPES_WEIGHT = 4.0
 
 
 @torch.no_grad()
@@ -40,9 +41,11 @@ def forgetting(network: Network, teacher: Network, step: int) -> Tensor:
     with torch.no_grad():
         taught = teacher.head(teacher.encoder.layer4(maps))
     same = [network.outputs.index(name) for name in teacher.outputs]
-    drift = network.head(network.encoder.layer4(maps))[..., same] - taught
-    if network.recipe.task != "detector":
-        return torch.var(drift, 2).mean()
+    logits = network.head(network.encoder.layer4(maps))
+    drift = logits[..., same] - taught
+    if network.recipe.task != "detector":  # nor may a new type lay claim to what is remembered
+        claimed = logits.logsumexp(2) - logits[..., same].logsumexp(2)
+        return torch.mean(drift.var(2) + claimed) * _TYPES_WEIGHT
     # Rejections pull every score down, so calls are held a little higher than they were.
     # Scores that were nearly nothing may drift.
     calls, rise = taught.softmax(2)[..., CALL], drift[..., CALL] - drift[..., BACKGROUND]

@@ -28,7 +28,7 @@ def markdown(result: Evaluation, level: int) -> str:
 def _sections(result: Evaluation) -> Iterator[tuple[str, str]]:
     sites = result.by(lambda track: track.site)
     sites = sites if len(sites) > 1 else {}
-    detected = any(trial.analysed for trial in result.trials) or not result.types
+    detected = any(trial.analysed or trial.scores for trial in result.trials) or not result.types
     if detected:
         yield "Detection", _headline(result)
         yield "Detection by site", _parts("Site", sites, _SUMMARY)
