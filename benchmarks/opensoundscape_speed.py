@@ -10,9 +10,11 @@ import time
 
 import soundfile
 from opensoundscape import CNN
+from opensoundscape.ml.cnn_architectures import resnet18
 
 path = sys.argv[1]
-model = CNN("resnet18", ["killer_whale"], sample_duration=2.0, sample_rate=24_000)
+network = resnet18(num_classes=1, weights=None, num_channels=1)
+model = CNN(network, ["killer_whale"], sample_duration=2.0, sample_rate=24_000)
 seconds = []
 for batch_size in (1, 32):
     began = time.perf_counter()
