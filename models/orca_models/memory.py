@@ -40,7 +40,7 @@ def forgetting(network: Network, teacher: Network, step: int) -> Tensor:
     maps = first.lerp(second, share).to(network.linear.weight.device)
     with torch.no_grad():
         taught = teacher.head(teacher.encoder.layer4(maps))
-    same = [network.outputs.index(name) for name in teacher.outputs]
+    same = network.places_of(teacher)
     logits = network.head(network.encoder.layer4(maps))
     drift = logits[..., same] - taught
     if network.recipe.task != "detector":  # nor may a new type lay claim to what is remembered

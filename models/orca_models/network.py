@@ -26,11 +26,15 @@ class Network(nn.Module):
             features *= -(-recipe.front_end.bands // self.encoder.band_stride)
         self.linear = nn.Linear(features, len(self.outputs))
 
+    def places_of(self, earlier: "Network") -> list[int]:
+        """Where each of another network's outputs is among this one's."""
+        return [self.outputs.index(name) for name in earlier.outputs]
+
     @torch.no_grad()
     def take_over(self, earlier: "Network") -> None:
         """Copies all that another network has learnt. Outputs that it lacks start as its mean."""
         self.encoder.load_state_dict(earlier.encoder.state_dict())
-        same = [self.outputs.index(name) for name in earlier.outputs]
+        same = self.places_of(earlier)
         for old, new in zip(earlier.linear.parameters(), self.linear.parameters(), strict=True):
             new[:] = old.mean(0)
             new[same] = old

@@ -7,7 +7,7 @@ import click
 
 from orca_integrations.errors import InputError, UsageError
 from orca_plugin import bundled
-from orca_plugin.cli.options import name_list, needs_extra, say
+from orca_plugin.cli.options import how_to_use, name_list, needs_extra, say
 
 _SUFFIXES = {"onnx": ".onnx", "pamguard": ".pk"}
 _SECONDS = click.FloatRange(0, min_open=True)
@@ -67,8 +67,7 @@ def export(
         pamguard.export_pamguard(network, out)
     else:
         onnx.export_onnx(network, out)
-        option = "--model" if described.task == "detector" else "--call-model"
-        advice = f'Use it with: orca-plugin detect AUDIO --out results {option} "{out}"'
+        advice = how_to_use(out, described.task)
     say(f"Wrote {out}, with the classes {', '.join(described.classes)}.")
     say(f"Licence of the weights: {described.licence}")
     say(advice)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -90,6 +91,11 @@ def part_of(
 def name_list(context: click.Context, option: click.Parameter, text: str | None) -> tuple[str, ...]:
     """Reads an option of the form A,B,C."""
     return tuple(filter(None, map(str.strip, (text or "").split(","))))
+
+
+def how_to_use(model: Path, task: str) -> str:
+    option = "--model" if task == "detector" else "--call-model"
+    return f'Use it with: orca-plugin detect AUDIO --out results {option} "{model}"'
 
 
 def say(text: str = "") -> None:

@@ -10,7 +10,7 @@ import click
 from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
 from orca_plugin.cli.data import data_options, load
-from orca_plugin.cli.options import name_list, needs_extra, part_of, say
+from orca_plugin.cli.options import how_to_use, name_list, needs_extra, part_of, say
 
 if TYPE_CHECKING:
     from orca_models.plan import Plan
@@ -98,8 +98,7 @@ def train(out: Path, cpu_minutes: float, force: bool, **options: Any) -> None:
     command = shlex.join(["orca-plugin", *sys.argv[1:]])
     write_whole(card_file, card.model_card(plan, trainer, command, figures))
     say(f"The training {trainer.ending}. {card_file} has its figures, and {curves} its curves.")
-    option = "--model" if task == "detector" else "--call-model"
-    say(f'Use it with: orca-plugin detect AUDIO --out results {option} "{onnx}"')
+    say(how_to_use(onnx, task))
 
 
 def _run(trainer: "Trainer", checkpoint: Path, cpu_minutes: float) -> None:
