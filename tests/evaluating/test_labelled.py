@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -267,12 +268,14 @@ def test_a_bad_row_of_a_manifest_is_named(record, write):
         load(".")
 
 
-def test_the_corpus_is_as_its_readme_says(shared):
+def test_the_corpus_is_as_its_manifest_says(shared):
     tracks = load(shared / "corpus")
-    for label, minutes, groups in [("other_animal", 13, 24), (WHALE, 26, 94)]:
-        own = [track for track in tracks if track.label == label]
-        assert sum(track.duration_s for track in own) / 60 == pytest.approx(minutes, abs=0.6)
-        assert len({track.group for track in own}) == groups
+    manifest = pd.read_csv(shared / "corpus" / "manifest.tsv", sep="\t")
+    rows = manifest[(manifest.split == "train") & (manifest.detail != "echolocation")]
+    for label, listed_as in [("other_animal", "other_animal"), (WHALE, "orca")]:
+        own, listed = [t for t in tracks if t.label == label], rows[rows.label == listed_as]
+        assert sum(track.duration_s for track in own) == pytest.approx(listed.seconds.sum(), abs=1)
+        assert {track.group for track in own} == set(listed.group)
 
 
 def test_what_is_missing_is_told_before_training():

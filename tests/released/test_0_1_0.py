@@ -1,0 +1,64 @@
+"""What users stored with release 0.1.0 opens whole."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import orca_plugin
+
+STORED = Path(__file__).with_name("0.1.0")
+DATA = ["recordings", "tables", "--reviewed", "--annotated-channel", 1, "--group-by", "file"]
+
+
+@pytest.fixture(autouse=True)
+def survey(cli):
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+
+
+def assert_same(table, stored, leave_out=()):
+    """Later releases may add columns after the old ones."""
+    before = pd.read_csv(STORED / stored).drop(columns=list(leave_out))
+    pd.testing.assert_frame_equal(pd.read_csv(table)[before.columns], before, atol=1e-3)
+
+
+def test_the_result_folder_gives_its_reviewed_tables_again(cli):
+    shutil.rmtree("results/summary")
+    assert "2 accepted, 2 rejected" in cli("report", "results")
+    for name in ("calls", "encounters", "hourly", "daily"):
+        assert_same(f"results/summary/{name}.csv", f"results/summary/{name}.csv")
+    statuses = [analysis.status for analysis in orca_plugin.read_results("results")]
+    assert statuses == ["analysed", "failed", "analysed"]
+
+
+@pytest.mark.parametrize("model", ["model/detector.onnx", "exported.onnx"])
+def test_the_model_gives_its_scores_again(cli, model):
+    if model == "exported.onnx":
+        cli("export", "model/detector.pt", model, "--to", "onnx")
+    recording = "recordings/north/20230715_083000.flac"
+    cli("detect", recording, "--out", "out", "--model", model, "--scores")
+    assert_same("out/20230715_083000.scores.csv", "model/scores.csv")
+
+
+def test_the_weights_can_be_adapted_to_the_decisions(cli):
+    start = "--from", "model/detector.pt", "--steps", 1
+    cli("train", "results/decisions.csv", "--audio", "recordings", *start, "--out", "adapted")
+    assert orca_plugin.Detector(model="adapted/detector.onnx").engine.model.metadata.classes
+
+
+def test_the_stopped_run_carries_on(cli):
+    said = cli("train", *DATA, "--no-hold-out", "--steps", 2, "--out", "stopped")
+    assert "Carrying on from step 1" in said
+    assert "reached the end of its schedule" in said
+
+
+def test_the_evaluation_is_read_and_is_kept_until_forced(cli):
+    assert orca_plugin.read_annotations("evaluation/mistakes.csv") == []
+    assert "--force" in cli("evaluate", *DATA, "--out", "evaluation", status=1)
+    detections = "--detections", "results/detections.csv"
+    cli("evaluate", *DATA, *detections, "--out", "evaluation", "--force")
+    before, after = (pd.read_csv(folder / "evaluation/figures.csv") for folder in (STORED, Path()))
+    assert list(after.columns[: len(before.columns)]) == list(before.columns)
+    found = [f[f.site.isna() & (f.measure == "calls_found")].iloc[0] for f in (before, after)]
+    assert [(figure.part, figure.whole) for figure in found] == [(5, 5), (5, 5)]
