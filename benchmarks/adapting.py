@@ -14,7 +14,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from orca_integrations.spreadsheet import csv_text
+from orca_integrations.tabular.spreadsheet import csv_text
 from orca_plugin import Detector
 from orca_plugin.evaluation.result import evaluate_model
 from orca_plugin.labelled.loading import Loader

@@ -12,7 +12,7 @@ import torch
 
 from orca_models.network import Network
 from orca_models.recipe import RECIPES
-from orca_plugin.runtime import usable_cores
+from orca_plugin.inference.runtime import usable_cores
 
 WINDOWS, HOP_S = 32, 0.5
 

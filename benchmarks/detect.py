@@ -53,7 +53,7 @@ def write_audio(shape: Shape, folder: Path) -> None:
     import soundfile
     import soxr
 
-    from orca_plugin import demonstration
+    from orca_plugin.audio import demonstration
 
     sound = soxr.resample(demonstration.synthesise(), demonstration.SAMPLE_RATE, shape.rate)
 
@@ -74,8 +74,8 @@ def write_audio(shape: Shape, folder: Path) -> None:
 
 def print_reading_time(folder: Path) -> None:
     """Reading and resampling alone, on every core: the limit for any detector at 24 kHz."""
-    from orca_plugin.audio import AudioFile, Stretch
-    from orca_plugin.runtime import usable_cores
+    from orca_plugin.audio.reading import AudioFile, Stretch
+    from orca_plugin.inference.runtime import usable_cores
 
     def read(path: Path, start: int) -> None:
         with AudioFile(path) as audio:

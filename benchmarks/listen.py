@@ -14,7 +14,7 @@ from typing import IO
 
 import soundfile
 
-from orca_plugin.demonstration import CALLS, SAMPLE_RATE, synthesise
+from orca_plugin.audio.demonstration import CALLS, SAMPLE_RATE, synthesise
 
 START = "2026-01-01T00:00:00Z"
 PIECE_S = 0.05

@@ -27,14 +27,15 @@ from orca_exporters.onnx import export_onnx
 from orca_exporters.orca_spot import Choices
 from orca_exporters.pamguard import Settings, export_pamguard, settings_for
 from orca_exporters.pamguard_dialog import MAX_MERGE, instructions
-from orca_plugin import Detector, bundled
-from orca_plugin.audio import AudioFile, Floats, read_resampled
+from orca_integrations.intervals import Interval
+from orca_plugin import Detector
+from orca_plugin.audio.reading import AudioFile, Floats, read_resampled
 from orca_plugin.cli.options import part_of
 from orca_plugin.evaluation.counting import Counts, boxes_of, count_detections
 from orca_plugin.evaluation.measures import MEASURES, Figure, total
 from orca_plugin.evaluation.truth import Truth
-from orca_plugin.events import stretches
-from orca_plugin.intervals import Interval
+from orca_plugin.inference import bundled
+from orca_plugin.inference.postprocessing import stretches
 from orca_plugin.labelled.corpus import read_corpus
 from orca_plugin.labelled.track import Track, split
 

@@ -20,10 +20,10 @@ from playwright.sync_api import sync_playwright
 from process import cell, measure
 
 from orca_integrations.annotations import Event, Recording
-from orca_plugin import demonstration
 from orca_plugin.analysis import Analysis
+from orca_plugin.audio import demonstration
 from orca_plugin.engine import Engine, Settings
-from orca_plugin.records import Record, Records, stamp_of
+from orca_plugin.results.records import Record, Records, stamp_of
 
 REPEATS = 30  # of the demonstration, in each recording
 TYPES = ["other"] * 6 + ["S01"] * 4 + ["S04"] * 2 + ["S10", "S16", "S19"]

@@ -13,19 +13,24 @@ if TYPE_CHECKING:
     from orca_plugin.analysis import Analysis as Analysis
     from orca_plugin.api import Detector as Detector
     from orca_plugin.api import detect as detect
-    from orca_plugin.conversion import convert as convert
-    from orca_plugin.conversion import from_dataframe as from_dataframe
-    from orca_plugin.conversion import read_annotations as read_annotations
-    from orca_plugin.conversion import to_dataframe as to_dataframe
-    from orca_plugin.records import read_results as read_results
+    from orca_plugin.exchange.conversion import convert as convert
+    from orca_plugin.exchange.conversion import from_dataframe as from_dataframe
+    from orca_plugin.exchange.conversion import read_annotations as read_annotations
+    from orca_plugin.exchange.conversion import to_dataframe as to_dataframe
+    from orca_plugin.results.records import read_results as read_results
 
 _MODULES = {
     "orca_integrations.annotations": ["Event"],
     "orca_integrations.errors": ["InputError", "UsageError"],
     "orca_plugin.analysis": ["Analysis"],
     "orca_plugin.api": ["Detector", "detect"],
-    "orca_plugin.conversion": ["convert", "from_dataframe", "read_annotations", "to_dataframe"],
-    "orca_plugin.records": ["read_results"],
+    "orca_plugin.exchange.conversion": [
+        "convert",
+        "from_dataframe",
+        "read_annotations",
+        "to_dataframe",
+    ],
+    "orca_plugin.results.records": ["read_results"],
 }
 __all__ = [name for names in _MODULES.values() for name in names]
 

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
+from orca_integrations import intervals
 from orca_integrations.annotations import Event, Recording, merge_channels, with_clock
-from orca_plugin import intervals
-from orca_plugin.audio import Audio, AudioFile
+from orca_plugin.audio.reading import Audio, AudioFile
 from orca_plugin.engine import Engine
-from orca_plugin.events import stretches
-from orca_plugin.scoring import Scores
+from orca_plugin.inference.postprocessing import stretches
+from orca_plugin.inference.scoring import Scores
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,7 +60,7 @@ class Analysis:
 
     def to_dataframe(self) -> "pd.DataFrame":
         """The events, with the columns of `detections.csv`."""
-        from orca_integrations.frames import to_dataframe
+        from orca_integrations.formats.dataframe import to_dataframe
 
         return to_dataframe(self.events)
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from orca_integrations.errors import InputError, UsageError
 from orca_plugin.analysis import Analysis, analyse
-from orca_plugin.audio import (
+from orca_plugin.audio.reading import (
     MAX_CHANNELS,
     MAX_SAMPLE_RATE,
     SUFFIXES,
@@ -21,8 +21,8 @@ from orca_plugin.audio import (
     AudioFile,
     find_audio,
 )
+from orca_plugin.audio.start_times import GIVEN, Starts
 from orca_plugin.engine import Engine, Settings
-from orca_plugin.starts import GIVEN, Starts
 
 PathLike = str | os.PathLike[str]
 
@@ -69,12 +69,12 @@ class Detector:
         force: bool = False,
     ) -> list[Analysis]:
         """Writes a result folder for files and folders. A file that fails has an `error`."""
-        from orca_plugin import batch
+        from orca_plugin.runs import runner
 
         found = recordings_in([paths] if isinstance(paths, str | os.PathLike) else paths, Path(out))
         starts = Starts.parse(start_time, timezone)
-        request = batch.Request(found, Path(out), formats, scores, starts, force)
-        return batch.run(self.engine, request).analyses
+        request = runner.Request(found, Path(out), formats, scores, starts, force)
+        return runner.run(self.engine, request).analyses
 
 
 def detect(

@@ -11,12 +11,12 @@ import numpy as np
 
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError, UsageError
-from orca_plugin import boxes, naming
-from orca_plugin.audio import Audio
-from orca_plugin.events import Series, averaged, find_runs, pooled
-from orca_plugin.model import Model
-from orca_plugin.runtime import Device, usable_cores
-from orca_plugin.scoring import Grid, Scores, blocks, score_block
+from orca_plugin.audio.reading import Audio
+from orca_plugin.inference import classification, frequency_bounds
+from orca_plugin.inference.model import Model
+from orca_plugin.inference.postprocessing import Series, averaged, find_runs, pooled
+from orca_plugin.inference.runtime import Device, usable_cores
+from orca_plugin.inference.scoring import Grid, Scores, blocks, score_block
 
 T = TypeVar("T")
 MAX_WINDOW_S = 60.0
@@ -147,7 +147,9 @@ class Engine:
                     first = min(start // grid.hop, len(grid) - 1)
                     last = max(first, -((grid.window - end) // grid.hop))
                     outlines = scores.outlines[row, first : last + 1]
-                    band = boxes.band_hz(outlines, metadata.band_hz, audio.sample_rate / 2)
+                    band = frequency_bounds.band_hz(
+                        outlines, metadata.band_hz, audio.sample_rate / 2
+                    )
                     times = start / grid.sample_rate, end / grid.sample_rate
                     label = metadata.classes[target]
                     events.append(Event(*times, label, "", channel, *band, round(score, 3)))
@@ -158,8 +160,13 @@ class Engine:
         model, tight = self.call_model, self.model.metadata.scores_frames and not self._sliding
         if model is None:
             return list(events)
-        batches = [events[i : i + naming.BATCH] for i in range(0, len(events), naming.BATCH)]
-        named = self._map(lambda batch: naming.name_calls(model, audio, batch, tight), batches)
+        batches = [
+            events[i : i + classification.BATCH]
+            for i in range(0, len(events), classification.BATCH)
+        ]
+        named = self._map(
+            lambda batch: classification.name_calls(model, audio, batch, tight), batches
+        )
         return [event for batch in named for event in batch]
 
     def _map(self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:

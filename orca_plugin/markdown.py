@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from orca_integrations.spreadsheet import one_line
+from orca_integrations.tabular.spreadsheet import one_line
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 

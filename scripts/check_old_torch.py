@@ -23,7 +23,7 @@ from orca_exporters.orca_spot import Choices
 from orca_exporters.pamguard import export_pamguard, settings_for
 from orca_models.network import Network
 from orca_models.recipe import RECIPES
-from orca_plugin import bundled
+from orca_plugin.inference import bundled
 
 TOLERANCE = 1e-3
 # TorchScript optimises a graph on its second or third run, so each batch is run several times.

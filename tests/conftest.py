@@ -1,10 +1,21 @@
+import csv
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile
 from click.testing import CliRunner
 from hypothesis import settings
 
+from orca_plugin import Detector
+from orca_plugin.audio import demonstration
 from orca_plugin.cli import main
+from orca_plugin.engine import Engine
+from orca_plugin.inference import metadata
+from orca_plugin.inference.postprocessing import Smoothing
+
+RATE = demonstration.SAMPLE_RATE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -30,3 +41,123 @@ def cli(tmp_path, monkeypatch):
         return result.stderr
 
     return run
+
+
+@pytest.fixture(scope="session")
+def sound():
+    """The demonstration's 40 s at 48 kHz, as exactly what a 16-bit file holds."""
+    return (np.round(demonstration.synthesise() * 2**15) / 2**15).astype(np.float32)
+
+
+@pytest.fixture(scope="session")
+def calls(sound):
+    """Eight seconds with two calls, at 2 s and at 6 s."""
+    return sound[: 8 * RATE]
+
+
+@pytest.fixture(scope="session")
+def detector():
+    return Detector(device="cpu")
+
+
+@pytest.fixture
+def record(tmp_path, calls):
+    """Writes a recording, by default of `calls`."""
+
+    def write(name, samples=calls, rate=RATE, **options):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        soundfile.write(path, samples, rate, **options)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def archive(record, sound):
+    """A folder of six different recordings, ten minutes apart."""
+    for i in range(6):
+        path = record(f"archive/hydrophone_20230715T08{i}000Z.wav", sound[i * RATE :][: 7 * RATE])
+    return path.parent
+
+
+@pytest.fixture
+def detect(tmp_path, monkeypatch):
+    """Runs `orca-plugin detect` in an empty folder, checks its status and returns what it said."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, out="out", status=0):
+        words = ["detect", "--device", "cpu", *map(str, arguments), "--out", str(out)]
+        result = CliRunner().invoke(main, words, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return run
+
+
+@pytest.fixture
+def rows(tmp_path):
+    def read(name="out/detections.csv"):
+        with (tmp_path / name).open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+
+    return read
+
+
+@pytest.fixture
+def tables(tmp_path):
+    """The content of each table in a result folder."""
+
+    def read(out="out"):
+        folder = tmp_path / out
+        files = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+        visible = (path for path in files if path.parts[0] != "records" and path.name[0] != ".")
+        return {path.as_posix(): (folder / path).read_bytes() for path in visible}
+
+    return read
+
+
+@pytest.fixture
+def scored(monkeypatch):
+    """The names of the files that the network has been run on."""
+    names, score = [], Engine.score
+
+    def spy(engine, audio, *arguments):
+        names.append(Path(audio.path).name)
+        return score(engine, audio, *arguments)
+
+    monkeypatch.setattr(Engine, "score", spy)
+    return names
+
+
+@pytest.fixture(scope="session")
+def loudness_model(detector, tmp_path_factory):
+    """A model that scores whole windows of 2 s, and takes any peak above 0.1 for a call."""
+    onnx = pytest.importorskip("onnx")
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]>
+        loudness (float[B, N] waveform) => (float[B, 1, 2] scores, float[B, 1, 2] spectrogram)
+        <int64[1] last = {2}, float level = {0.1}, float[2] slopes = {-50, 50}> {
+            sizes = Abs(waveform)
+            peak = ReduceMax<axes = [1]>(sizes)
+            peaks = Unsqueeze(peak, last)
+            excess = Sub(peaks, level)
+            spectrogram = Mul(excess, slopes)
+            scores = Softmax(spectrogram)
+        }""")
+    rate = detector.engine.model.metadata.sample_rate
+    described = replace(
+        detector.engine.model.metadata,
+        classes=("noise", "loud"),
+        scores_frames=False,
+        window=2 * rate,
+        hop=rate // 2,
+        context_before=0,
+        context_after=0,
+        band_hz=(500, 8000),
+        smoothing=Smoothing(0.5, 0.5, 1),
+    )
+    onnx.helper.set_model_props(model, {metadata.KEY: described.to_json()})
+    path = tmp_path_factory.mktemp("model") / "loudness.onnx"
+    onnx.save(model, path)
+    return path

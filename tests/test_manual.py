@@ -9,7 +9,7 @@ import pytest
 import soundfile
 from click.testing import CliRunner
 
-from orca_plugin import demonstration
+from orca_plugin.audio import demonstration
 from orca_plugin.cli import main
 
 ROOT = Path(__file__).parents[1]

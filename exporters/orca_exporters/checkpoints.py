@@ -10,8 +10,8 @@ from orca_exporters.orca_spot import Choices
 from orca_integrations.errors import InputError, UsageError
 from orca_models import weights
 from orca_models.network import Network
-from orca_plugin import bundled
-from orca_plugin.model import MAX_BYTES
+from orca_plugin.inference import bundled
+from orca_plugin.inference.model import MAX_BYTES
 
 _REMEDY = (
     f"Give {', '.join(bundled.NAMES)}, the .pt file that `train` wrote, or an ORCA-SPOT or "

@@ -11,8 +11,8 @@ from orca_integrations.files import write_whole
 from orca_models import frontend
 from orca_models.bands import band_centres_hz
 from orca_models.network import Network
-from orca_plugin import metadata
-from orca_plugin.metadata import Metadata
+from orca_plugin.inference import metadata
+from orca_plugin.inference.metadata import Metadata
 
 _OPSET = 17
 _LOWEST_SAMPLE_RATE = 8000

@@ -15,7 +15,7 @@ from orca_integrations.errors import InputError, UsageError
 from orca_models.network import Network
 from orca_models.recipe import RECIPES, FrontEndSettings, Recipe, ResNetSettings
 from orca_models.resnet import BLOCKS
-from orca_plugin.audio import MAX_SAMPLE_RATE
+from orca_plugin.audio.reading import MAX_SAMPLE_RATE
 from orca_plugin.engine import MAX_WINDOW_S
 from orca_plugin.labelled.track import KILLER_WHALE, NOISE
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from orca_integrations.annotations import Event
 from orca_integrations.files import read_text
-from orca_integrations.names import folded
-from orca_integrations.sheet import delimited_sheet, lines, quoted
+from orca_integrations.paths import folded
+from orca_integrations.tabular.sheet import delimited_sheet, lines, quoted
 
 _OLD = ("old", "old label", "old name", "from", "source", "original", "original label", "label")
 _NEW = ("new", "new label", "new name", "to", "target", "renamed", "class", "label")

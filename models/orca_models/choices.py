@@ -9,11 +9,11 @@ from orca_models import weights
 from orca_models.network import Network
 from orca_models.plan import Plan
 from orca_models.recipe import ADAPTING, RECIPES, Recipe
-from orca_plugin import bundled
+from orca_plugin.inference import bundled
+from orca_plugin.inference.metadata import Task
 from orca_plugin.labelled.meanings import type_name
 from orca_plugin.labelled.overview import FEWEST_EXAMPLES, check
 from orca_plugin.labelled.track import KILLER_WHALE, NOISE, OTHER_TYPE, Track, split
-from orca_plugin.metadata import Task
 
 _FOLDS = 5
 _SHARE_ALIKE = "CC BY-NC-SA 4.0"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from orca_plugin.synthesis import Signal, contour, faded, harmonics
+from orca_plugin.audio.synthetic import Signal, contour, faded, harmonics
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from orca_integrations import intervals
 from orca_models.frontend import emphasise
 from orca_models.recipe import FrontEndSettings
 from orca_models.spectrum import Spectrum
-from orca_plugin import intervals
-from orca_plugin.audio import AudioFile, read_resampled
+from orca_plugin.audio.reading import AudioFile, read_resampled
 from orca_plugin.labelled.track import IGNORE, KILLER_WHALE, NOISE, Span, Track
 
 # What is known of a column or score, where it is not a class's index.

@@ -7,9 +7,9 @@ from torch import Tensor
 
 from orca_integrations.errors import UsageError
 from orca_models.network import Network
-from orca_plugin.audio import Audio, read_resampled
-from orca_plugin.metadata import Metadata
-from orca_plugin.naming import MARGIN_S
+from orca_plugin.audio.reading import Audio, read_resampled
+from orca_plugin.inference.classification import MARGIN_S
+from orca_plugin.inference.metadata import Metadata
 
 LAYERS = ("relu", "layer1", "layer2", "layer3", "layer4")
 VIEW_S = 3.0  # for a model that scores frames; any other sees its own window

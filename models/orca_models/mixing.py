@@ -16,7 +16,7 @@ from orca_models.bands import band_centres_hz, band_weights
 from orca_models.decoys import log_uniform
 from orca_models.recipe import FrontEndSettings
 from orca_models.sounds import Sound
-from orca_plugin.synthesis import contour
+from orca_plugin.audio.synthetic import contour
 
 _TABLE = 4096  # columns of ready-made randomness
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
-from orca_plugin.events import Smoothing
-from orca_plugin.metadata import Task
+from orca_plugin.inference.metadata import Task
+from orca_plugin.inference.postprocessing import Smoothing
 
 
 @dataclass(frozen=True)

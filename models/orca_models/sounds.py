@@ -10,7 +10,7 @@ from torch import Tensor
 
 from orca_models.excerpts import Excerpt, power_of
 from orca_models.recipe import FrontEndSettings
-from orca_plugin.synthesis import Signal
+from orca_plugin.audio.synthetic import Signal
 
 _MOST_COLUMNS = 1000
 

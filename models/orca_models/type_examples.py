@@ -15,10 +15,10 @@ from orca_models.mixing import Mixer, quiet_of
 from orca_models.recipe import Recipe
 from orca_models.scenery import Scenery, by_group
 from orca_models.sounds import Sound, activity
-from orca_plugin.events import stretches
+from orca_plugin.inference.classification import MARGIN_S
+from orca_plugin.inference.postprocessing import stretches
 from orca_plugin.labelled.corpus import opening_s
 from orca_plugin.labelled.track import NOISE, OTHER_TYPE, Track
-from orca_plugin.naming import MARGIN_S
 
 # How often an example is each thing.
 RARE_TYPE, NO_TYPE = 0.3, 0.12

@@ -58,11 +58,11 @@ def clips(
     """
     from tqdm import tqdm
 
-    from orca_integrations.batch import Options
     from orca_integrations.labels import label_key
-    from orca_plugin import records
-    from orca_plugin.review.clips import INDEX, cut, plan
-    from orca_plugin.review.gathering import Gathered
+    from orca_integrations.loading import Options
+    from orca_plugin.exchange.clips import INDEX, cut, plan
+    from orca_plugin.exchange.loading import Gathered
+    from orca_plugin.results import records
 
     if math.isnan(pad_s):
         raise click.UsageError("--pad takes a number of seconds.")

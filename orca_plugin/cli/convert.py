@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
+from orca_integrations.formats.writing import SUFFIXES
 from orca_integrations.source import counted
-from orca_integrations.writing import SUFFIXES
-from orca_plugin import conversion
+from orca_plugin.exchange import conversion
 
 
 @click.command()

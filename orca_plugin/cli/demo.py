@@ -19,7 +19,7 @@ def demo(context: click.Context, out: Path) -> None:
     """Make a short synthetic recording, find the calls in it, and make their report."""
     import soundfile
 
-    from orca_plugin import demonstration
+    from orca_plugin.audio import demonstration
 
     path, sound = out / "synthetic_20260101T120000Z.wav", io.BytesIO()
     soundfile.write(sound, demonstration.synthesise(), demonstration.SAMPLE_RATE, format="WAV")

@@ -48,11 +48,11 @@ def detect(
     """
     from tqdm import tqdm
 
-    from orca_plugin import batch
     from orca_plugin.api import recordings_in
+    from orca_plugin.audio.start_times import Starts
     from orca_plugin.cli.summary import summary_lines
     from orca_plugin.engine import Engine, Settings
-    from orca_plugin.starts import Starts
+    from orca_plugin.runs import runner
 
     if out is None and not dry_run:
         raise click.UsageError("Missing option '--out'.")
@@ -60,17 +60,17 @@ def detect(
     if scheduler:
         settings["device"] = "cpu"  # this machine only hands out the work, and needs no GPU
         with needs_extra("cluster"):
-            import orca_plugin.cluster  # noqa: F401
+            import orca_plugin.runs.cluster  # noqa: F401
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs whole tracebacks
     began, starts = time.perf_counter(), Starts.parse(start_time, timezone)
     engine, found = Engine(Settings(**settings)), recordings_in(paths, out)
     if out is None or dry_run:
-        from orca_plugin.cli.stock import take_stock
+        from orca_plugin.cli.inventory import take_stock
 
-        raise click.exceptions.Exit(take_stock(engine, batch.share(found, *shard), starts))
+        raise click.exceptions.Exit(take_stock(engine, runner.share(found, *shard), starts))
 
-    request = batch.Request(found, out, formats, scores, starts, force, shard, scheduler, device)
-    total = sum(map(batch.size_of, batch.share(found, *shard)))
+    request = runner.Request(found, out, formats, scores, starts, force, shard, scheduler, device)
+    total = sum(map(runner.size_of, runner.share(found, *shard)))
     tqdm.set_lock(lock := threading.RLock())  # its own would import multiprocessing
     shape = "{percentage:3.0f}% |{bar}| {elapsed} gone, {remaining} to go"
     with tqdm(total=total + 1, bar_format=shape, leave=False, smoothing=0.05, disable=None) as bar:
@@ -80,7 +80,7 @@ def detect(
                 bar.update(size)
 
         try:
-            summary = batch.run(engine, request, progress)
+            summary = runner.run(engine, request, progress)
         except KeyboardInterrupt:
             bar.close()
             say("Stopped. The same command carries on from here.")

@@ -6,8 +6,8 @@ import click
 
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.files import write_whole
-from orca_plugin import bundled
 from orca_plugin.cli.options import needs_extra, say
+from orca_plugin.inference import bundled
 
 _FORMATS = ("png", "pdf", "svg")
 _MOST_CLIPS = 12
@@ -63,7 +63,7 @@ def explain(
 
         from orca_exporters.onnx import describe
         from orca_models import explanation, explanation_figure, weights
-    from orca_plugin.audio import AudioFile
+    from orca_plugin.audio.reading import AudioFile
 
     torch.set_num_threads(1)  # for one clip at a time, more threads only wait for each other
     network = weights.load(weights_file)

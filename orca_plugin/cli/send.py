@@ -5,16 +5,16 @@ from typing import Any
 
 import click
 
-from orca_integrations import audacity_live
 from orca_integrations.annotations import merge_channels
-from orca_integrations.batch import Options
 from orca_integrations.errors import InputError, UsageError
-from orca_integrations.pamguard_viewer import MODULE, Annotations
+from orca_integrations.formats.audacity import scripting
+from orca_integrations.formats.pamguard.viewer import MODULE, Annotations
+from orca_integrations.loading import Options
 from orca_integrations.source import counted
-from orca_plugin import sending
-from orca_plugin.audio import probe
+from orca_plugin.audio.reading import probe
 from orca_plugin.cli.convert import convert
 from orca_plugin.cli.options import say
+from orca_plugin.exchange import sending
 
 _OWN_OPTIONS = {
     "pamguard": ("database", "out", "in_place", "module", "ignore_offset", "skip_untimed", "force"),
@@ -126,7 +126,7 @@ def _to_audacity(
         return
     audio = probe(Path(file)).path if open_audio else None
     with tqdm(total=len(calls), unit=" labels", leave=False, disable=None) as bar:
-        notes = audacity_live.add_track(calls, track, audio, bar.update)
+        notes = scripting.add_track(calls, track, audio, bar.update)
     for note in notes:
         say(note)
     say(f"Added the track {track!r}, with {counted(len(calls), 'label')}{file and f' of {file}'}.")

@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from orca_integrations import pamguard, tables
+from orca_integrations.formats.pamguard import pamguard_csv
 from orca_integrations.source import counted
-from orca_plugin.batch import Request, Summary
 from orca_plugin.engine import Engine
 from orca_plugin.labelled.track import OTHER_TYPE
-from orca_plugin.results import RECORDINGS
+from orca_plugin.results import host_tables
+from orca_plugin.results.tables import RECORDINGS
+from orca_plugin.runs.runner import Request, Summary
 
 DEVICES = {"cpu": "the CPU", "cuda": "an NVIDIA GPU"}
 _MOST_LISTED = 10
@@ -73,14 +74,15 @@ def summary_lines(
 def _files(request: Request, summary: Summary) -> Iterator[str]:
     out, formats = request.out, summary.formats
     recordings = [analysis.recording for analysis in summary.analyses if not analysis.error]
-    yield f"  Table     {out / tables.CSV}, with each recording's effort in {RECORDINGS}"
+    yield f"  Table     {out / host_tables.CSV}, with each recording's effort in {RECORDINGS}"
     if "raven" in formats:
-        yield f"  Raven     drag {out / tables.RAVEN} onto Raven, or open one from {out / 'raven'}"
+        table = out / host_tables.RAVEN
+        yield f"  Raven     drag {table} onto Raven, or open one from {out / 'raven'}"
     if "audacity" in formats:
         yield f"  Audacity  open a recording, then File > Import > Labels from {out / 'audacity'}"
     if "pamguard" in formats:
         if any(recording.start_utc for recording in recordings):
-            path = out / pamguard.import_path(tables.PAMGUARD)
+            path = out / pamguard_csv.import_path(host_tables.PAMGUARD)
             yield f"  PAMGuard  in Viewer, started with -smru, import annotations from {path}"
         untimed = (recording.path for recording in recordings if not recording.start_utc)
         for line in grouped((path, request.starts.of(path)[1]) for path in untimed):

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from orca_integrations.annotations import Event
+from orca_integrations.intervals import Interval, length, shared_length, touches, union
 from orca_plugin.evaluation.truth import Truth
-from orca_plugin.intervals import Interval, length, shared_length, touches, union
 from orca_plugin.labelled.corpus import opening_s
 from orca_plugin.labelled.meanings import population, type_name
 from orca_plugin.labelled.track import OTHER_TYPE, Span, Track

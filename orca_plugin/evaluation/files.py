@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
-from orca_integrations import detections
 from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
-from orca_integrations.spreadsheet import csv_text, rounded
+from orca_integrations.formats import detections
+from orca_integrations.tabular.spreadsheet import csv_text, rounded
 from orca_plugin.evaluation import pictures
 from orca_plugin.evaluation.measures import DETECTION, MEASURES, Figure
 from orca_plugin.evaluation.mistakes import mistakes

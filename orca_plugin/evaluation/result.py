@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
 
-from orca_plugin.audio import Floats
+from orca_plugin.audio.reading import Floats
 from orca_plugin.engine import Engine
 from orca_plugin.evaluation.counting import Call, Counts, count_detections, count_names
 from orca_plugin.evaluation.measures import DETECTION, MEASURES, Figure, estimate, total

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from orca_plugin.intervals import Interval, subtract, union, within
+from orca_integrations.intervals import Interval, subtract, union, within
 from orca_plugin.labelled.track import IGNORE, KILLER_WHALE, NOISE, OTHER_ANIMAL, Track
 
 MARGIN_S = 0.5  # beside a call, where its echo or a loose box is no mistake

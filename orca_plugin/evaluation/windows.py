@@ -10,12 +10,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from orca_integrations.annotations import Event
-from orca_plugin.audio import Floats
+from orca_integrations.intervals import Interval
+from orca_plugin.audio.reading import Floats
 from orca_plugin.evaluation.counting import Counts
 from orca_plugin.evaluation.measures import FEWEST_GROUPS, Figure, resampled_weights
 from orca_plugin.evaluation.truth import Truth
-from orca_plugin.events import Series, windows
-from orca_plugin.intervals import Interval
+from orca_plugin.inference.postprocessing import Series, windows
 
 WINDOW_S, HOP_S = 2.0, 0.5
 

@@ -6,9 +6,9 @@ from dataclasses import astuple
 
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
-from orca_integrations.numerals import is_number, plain_number
-from orca_integrations.sheet import MISSING
-from orca_plugin.intervals import touches, union
+from orca_integrations.intervals import touches, union
+from orca_integrations.tabular.numbers import is_number, plain_number
+from orca_integrations.tabular.sheet import MISSING
 from orca_plugin.labelled.meanings import Meaning, Vocabulary
 from orca_plugin.labelled.selection import Selection
 from orca_plugin.labelled.track import (
@@ -20,7 +20,7 @@ from orca_plugin.labelled.track import (
     Span,
     Track,
 )
-from orca_plugin.review.decisions import ACCEPTED, FORMAT_VERSION, REJECTED
+from orca_plugin.results.decisions import ACCEPTED, FORMAT_VERSION, REJECTED
 
 _POINT_REACH_S = 1.0  # how far a sound is taken to last on each side of a point label
 

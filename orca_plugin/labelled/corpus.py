@@ -3,11 +3,11 @@
 import math
 from pathlib import Path
 
-from orca_integrations import reading
 from orca_integrations.errors import InputError
 from orca_integrations.files import read_text
-from orca_integrations.numerals import plain_number
-from orca_integrations.sheet import Sheet, find_sheet, quoted
+from orca_integrations.formats import reading
+from orca_integrations.tabular.numbers import plain_number
+from orca_integrations.tabular.sheet import Sheet, find_sheet, quoted
 from orca_plugin.labelled.meanings import Vocabulary
 from orca_plugin.labelled.selection import SPLITS
 from orca_plugin.labelled.track import (

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
+from orca_integrations.formats.reading import find_annotations
 from orca_integrations.labels import read_mapping
-from orca_integrations.names import folded
-from orca_integrations.reading import find_annotations
+from orca_integrations.paths import folded
 from orca_integrations.source import counted
-from orca_plugin.audio import SUFFIXES, find_audio, probe
+from orca_plugin.audio.reading import SUFFIXES, find_audio, probe
 from orca_plugin.labelled.annotated import annotated_tracks, is_vouched_for
 from orca_plugin.labelled.clips import lists_clips, read_clips
 from orca_plugin.labelled.corpus import MANIFEST, find_manifest, read_corpus

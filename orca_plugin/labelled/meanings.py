@@ -8,7 +8,7 @@ from typing import NamedTuple
 from orca_integrations.errors import InputError
 from orca_integrations.labels import label_key
 from orca_integrations.source import counted
-from orca_integrations.spreadsheet import csv_text
+from orca_integrations.tabular.spreadsheet import csv_text
 from orca_plugin.labelled.track import IGNORE, KILLER_WHALE, NOISE, OTHER_ANIMAL
 
 NO_LABEL = "(no label)"

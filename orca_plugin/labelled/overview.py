@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from orca_integrations.errors import InputError
+from orca_integrations.intervals import length, subtract
 from orca_integrations.source import counted
-from orca_plugin.intervals import length, subtract
 from orca_plugin.labelled.track import KILLER_WHALE, NOISE, OTHER_TYPE, Track, class_of
 from orca_plugin.markdown import table
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from orca_integrations.annotations import Event
-from orca_integrations.attaching import listed_sounds
-from orca_integrations.batch import Options
 from orca_integrations.errors import InputError, NoDetectionsError
-from orca_integrations.names import folded, path_parts
-from orca_integrations.reading import find_annotations, read_file
-from orca_plugin.audio import SUFFIXES
-from orca_plugin.conversion import read_batch
+from orca_integrations.formats.reading import find_annotations, read_file
+from orca_integrations.loading import Options
+from orca_integrations.paths import folded, path_parts
+from orca_integrations.recordings.locating import listed_sounds
+from orca_plugin.audio.reading import SUFFIXES
+from orca_plugin.exchange.conversion import read_batch
 
 
 def rows_by_recording(

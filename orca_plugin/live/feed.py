@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from orca_plugin.audio import Floats
+from orca_plugin.audio.reading import Floats
 from orca_plugin.live.following import LONGEST_BLOCK_S
 from orca_plugin.live.sources import BLOCK_S, Source
 

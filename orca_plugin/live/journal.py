@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from orca_integrations import clock, detections
+from orca_integrations import clock
 from orca_integrations.annotations import Event
 from orca_integrations.files import write_whole
+from orca_integrations.formats import detections
 from orca_plugin.live.following import Follower
 
 CLIP_MARGIN_S = 1.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from orca_plugin.audio import Floats
+from orca_plugin.audio.reading import Floats
 
 
 class Recent:

@@ -10,8 +10,8 @@ from typing import BinaryIO
 import soundfile
 
 from orca_integrations.errors import InputError
-from orca_plugin import wav
-from orca_plugin.audio import Floats, check_limits
+from orca_plugin.audio import wav
+from orca_plugin.audio.reading import Floats, check_limits
 
 BLOCK_S = 0.25
 

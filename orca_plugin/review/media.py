@@ -15,11 +15,11 @@ from PIL import Image
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
-from orca_plugin.audio import Audio, AudioFile, read_resampled
+from orca_plugin.audio.reading import Audio, AudioFile, read_resampled
+from orca_plugin.audio.spectrogram import TOP_HZ, spectrogram
+from orca_plugin.inference.runtime import usable_cores
 from orca_plugin.review.sources import Sources
 from orca_plugin.review.survey import Call
-from orca_plugin.runtime import usable_cores
-from orca_plugin.spectrogram import TOP_HZ, spectrogram
 
 FOLDER = Path("report")
 # The second is MP3, under a name that `detect` does not take for a recording.

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from orca_plugin.intervals import Interval
+from orca_integrations.intervals import Interval
 from orca_plugin.review import periods
 from orca_plugin.review.periods import DAY_S, HOUR_S
 from orca_plugin.review.survey import Site, standing

@@ -6,9 +6,9 @@ from datetime import UTC, datetime, time, timedelta, tzinfo
 import numpy as np
 from numpy.typing import NDArray
 
+from orca_integrations import intervals
 from orca_integrations.clock import EPOCH
-from orca_plugin import intervals
-from orca_plugin.intervals import Interval
+from orca_integrations.intervals import Interval
 from orca_plugin.review.survey import Call
 
 Periods = NDArray[np.float64]  # [periods, 2]: the start and end of each, in seconds

@@ -11,12 +11,12 @@ from typing import Any
 
 from filelock import FileLock
 
-from orca_integrations import detections
 from orca_integrations.annotations import Event
+from orca_integrations.formats import detections
 from orca_integrations.source import counted
-from orca_plugin import records
-from orca_plugin.ledger import Ledger
-from orca_plugin.review import decisions, media, overview, page, selection, summaries
+from orca_plugin.results import decisions, records
+from orca_plugin.results.checksums import Ledger
+from orca_plugin.review import media, overview, page, selection, summaries
 from orca_plugin.review.sources import Sources
 from orca_plugin.review.survey import (
     Call,

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from orca_integrations import clock
 from orca_integrations.labels import label_key
-from orca_integrations.names import folded
+from orca_integrations.paths import folded
 from orca_plugin.review.survey import Call, Site, encounters
 
 MOST_SHOWN = 500

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from orca_integrations.annotations import Event
-from orca_plugin.audio import find_audio
-from orca_plugin.records import Record, stamp_of
+from orca_plugin.audio.reading import find_audio
+from orca_plugin.results.records import Record, stamp_of
 
 
 class Sources:

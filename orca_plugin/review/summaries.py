@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
 from pathlib import Path
 
-from orca_integrations import clock, detections
-from orca_integrations.spreadsheet import csv_text
+from orca_integrations import clock
+from orca_integrations.formats import detections
+from orca_integrations.tabular.spreadsheet import csv_text
+from orca_plugin.results.decisions import ACCEPTED, REJECTED
 from orca_plugin.review import periods
-from orca_plugin.review.decisions import ACCEPTED, REJECTED
 from orca_plugin.review.survey import Call, Site, encounters, standing
 
 FOLDER = Path("summary")

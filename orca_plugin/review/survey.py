@@ -8,11 +8,11 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Literal
 
+from orca_integrations import intervals
 from orca_integrations.annotations import Event
-from orca_plugin import intervals
+from orca_integrations.intervals import Interval
 from orca_plugin.analysis import Analysis
-from orca_plugin.intervals import Interval
-from orca_plugin.review.decisions import ACCEPTED, REJECTED, Decision
+from orca_plugin.results.decisions import ACCEPTED, REJECTED, Decision
 from orca_plugin.review.sources import Sources
 
 Sites = Literal["auto", "folders", "one"]

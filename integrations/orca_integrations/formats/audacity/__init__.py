@@ -1,0 +1,1 @@
+"""Audacity's label tracks, and its scripting pipe."""

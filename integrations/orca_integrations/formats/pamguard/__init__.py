@@ -1,0 +1,1 @@
+"""PAMGuard's CSV files, binary files and databases."""

@@ -1,0 +1,272 @@
+"""PAMGuard's tables as text: the two CSV files that we write, and dumps of its database."""
+
+import json
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+
+from orca_integrations import clock
+from orca_integrations.annotations import Event, Recording, band
+from orca_integrations.errors import NoDetectionsError, UsageError
+from orca_integrations.formats.score_text import remark, split_remark
+from orca_integrations.source import ReadOptions, Source
+from orca_integrations.tabular.columns import Cells, Layout, RowReader, usual_layout
+from orca_integrations.tabular.numbers import is_number, plain_number
+from orca_integrations.tabular.sheet import (
+    Row,
+    Sheet,
+    delimited_sheet,
+    quoted,
+    split_line,
+    top_lines,
+)
+from orca_integrations.tabular.spreadsheet import (
+    csv_text,
+    distinct,
+    extra_cells,
+    extra_names,
+    one_line,
+    protect,
+    rounded,
+)
+
+SUFFIX = ".orca.pamguard.csv"
+LONGEST_TEXT = 50
+IMPORTED = ("Note", "ChannelBitmap")  # the pass-through cells that both files hold
+
+_LEVELS = ("snr", "RMS", "ZeroPeak", "PeakPeak", "SEL")
+COLUMNS = (
+    *("Id", "UID", "UTC", "UTCMilliseconds", "PCLocalTime", "PCTime", "ChannelBitmap"),
+    *("SequenceBitmap", "Sequence", "Duration", "f1", "f2", *_LEVELS, "Note", "Label"),
+)
+_IMPORT_COLUMNS = ["UTC", "ChannelBitmap", "Duration", "f1", "f2", "Label", "Note"]
+_BOOKKEEPING = (
+    *("Id", "UTCMilliseconds", "PCLocalTime", "PCTime", "ChannelBitmap", "SequenceBitmap"),
+    *("Sequence", "UpdateOf", "Note"),
+)
+_UNLABELLED = "unlabelled"  # the importer takes no empty label
+_ENDS = ("EventEnd", "EndTime")
+
+
+def is_header(keys: Collection[str]) -> bool:
+    marks = ("utcmilli", "channelbitmap", "pclocaltime", "f1", "startsample")
+    return ("utc" in keys or "pclocaltime" in keys) and any(mark in keys for mark in marks)
+
+
+def holds_sounds(sheet: Sheet) -> bool:
+    """Whether a table's events are single sounds, and not encounters or groups of them."""
+    return sheet.find("f1", "startSample", "Duration_millis") is not None
+
+
+def holds_events(sheet: Sheet) -> bool:
+    """Whether a table's rows have an extent in time. The acquisition log only seems to."""
+    timed = sheet.find("Duration", "Duration_millis", *_ENDS) is not None
+    return (
+        is_header(sheet.keys) and "utc" in sheet.keys and timed and sheet.find("SystemType") is None
+    )
+
+
+def import_sheet(name: str, text: str) -> Sheet | None:
+    """The text as a table, if it is a file for Viewer's importer, which has no header."""
+    for above, line in top_lines(text):
+        for delimiter in "\t;,":
+            cells = split_line(line, delimiter)
+            if len(cells) >= 6 and is_number(cells[0]) and plain_number(cells[0]) > 1e11:
+                return delimited_sheet(name, text, delimiter, above, _IMPORT_COLUMNS)
+        if line[0].isdigit():
+            break
+    return None
+
+
+def read(sheet: Sheet, options: ReadOptions, unlabelled: str = "") -> Source:
+    """The events of a table. Where it has no labels, `unlabelled` stands in."""
+    if not holds_events(sheet):
+        held = "rows that lack a UTC time or a duration"
+        if sheet.find("SystemType") is not None:
+            held = "PAMGuard's log of the sound that it read (Sound_Acquisition)"
+        elif sheet.find("Predicition") is not None:
+            held = "the scores of every segment"
+        raise NoDetectionsError(
+            f"{sheet.name} holds {held}, not detections. Convert a table such as "
+            "Spectrogram_Annotation or a detector's, or the DL_detection .pgdf files."
+        )
+    layout = usual_layout(sheet, options)
+    layout.utc, layout.utc_end = sheet.find("UTC"), sheet.find(*_ENDS)
+    layout.duration = sheet.find("Duration_millis", "Duration")
+    return _Reader(sheet, layout, options, unlabelled).read()
+
+
+def channels(bitmap: int) -> tuple[int | None, dict[str, str]]:
+    """The first channel of a bitmap, and a pass-through cell that keeps any others."""
+    bitmap += 2**32 if bitmap < 0 else 0  # Java's integers are signed
+    first = bitmap & -bitmap
+    return first.bit_length() or None, {} if first == bitmap else {"ChannelBitmap": str(bitmap)}
+
+
+def best_class(segments: Iterable[Iterable[float]]) -> tuple[str, dict[str, float]]:
+    """The best class in a detection's segments, and each class's best score.
+
+    PAMGuard stores no names with the scores, so classes are counted from `class_1`.
+    """
+    scores = {
+        f"class_{number}": round(float(max(values)), 4)
+        for number, values in enumerate(zip(*segments, strict=True), start=1)
+    }
+    return max(scores, key=scores.__getitem__, default=""), scores
+
+
+class _Reader(RowReader):
+    def __init__(self, sheet: Sheet, layout: Layout, options: ReadOptions, unlabelled: str) -> None:
+        self._unlabelled = unlabelled if layout.label is None else ""
+        self._millis = sheet.find("UTCMilliseconds")
+        self._bitmap = sheet.find("ChannelBitmap")
+        self._note = sheet.find("Note")
+        # Detectors count durations in samples; annotations, which have an f1, in seconds.
+        self._sample = None if "f1" in sheet.keys else sheet.find("startSample")
+        self._seconds = sheet.find("startSeconds")
+        self._in_ms = sheet.find("Duration_millis") is not None
+        self._predicted = layout.label is not None and layout.label == sheet.find("Prediction")
+        layout.skipped.update(sheet.find_all(_BOOKKEEPING))
+        if layout.label == self._note:
+            self._note = None
+        # Our own files, like PAMGuard's, have columns that are empty or that repeat the Id.
+        layout.skipped.update(i for i in sheet.find_all(_LEVELS) if not any(sheet.values(i)))
+        uid, row_id = sheet.find("UID"), sheet.find("Id")
+        rows = (row for _, row in sheet.rows())
+        if uid is not None and row_id is not None and all(r[uid] == r[row_id] for r in rows):
+            layout.skipped.add(uid)
+        super().__init__(sheet, layout, options)
+
+    def notes(self) -> Iterator[str]:
+        if not self._unlabelled:
+            yield from super().notes()
+
+    def event(self, row: Row) -> Event:
+        event = super().event(row)
+        channel, cells = channels(int(self.number(row, self._bitmap) or 0))
+        details, note = split_remark("" if self._note is None else row[self._note])
+        if note:
+            cells["Note"] = note
+        label = event.label or self._unlabelled
+        if self._predicted and label.startswith("{"):
+            label, scores = _prediction(label)
+            details["score"] = scores.get(label)
+        cells.update(event.extra.items() if event.extra else ())
+        extra = Cells(tuple(cells), cells.values()) if cells else None
+        return replace(event, label=label, channel=channel or event.channel, extra=extra, **details)
+
+    def is_utc(self, column: int) -> bool:
+        return True
+
+    def start_utc(self, row: Row) -> datetime | None:
+        utc = super().start_utc(row)
+        text = row[self.layout.utc or 0]
+        if utc and text.count(":") == 1:
+            raise ValueError(f"UTC {quoted(text)} has lost its seconds. Write the table out again")
+        if utc and not utc.microsecond:
+            utc += timedelta(milliseconds=(self.number(row, self._millis) or 0) % 1000)
+        return utc
+
+    def duration(self, row: Row, utc: datetime | None) -> float:
+        duration = super().duration(row, utc)
+        if self._in_ms:
+            return duration / 1000
+        if self._sample is None or self.layout.duration is None:
+            return duration
+        rate = self._rate(row) or self._usual_rate
+        if not rate:
+            raise ValueError(
+                "the duration is in samples, and nothing gives their rate. "
+                "Write the table out with its startSample and startSeconds columns"
+            )
+        return duration / rate
+
+    def _rate(self, row: Row) -> float | None:
+        """A detector counts samples at its own rate, which may not be the recording's."""
+        sample, seconds = self.number(row, self._sample), self.number(row, self._seconds)
+        return sample / seconds if sample and seconds else None
+
+    @cached_property
+    def _usual_rate(self) -> float | None:
+        return next(filter(None, (self._rate(row) for _, row in self.sheet.rows())), None)
+
+
+def _prediction(text: str) -> tuple[str, dict[str, float]]:
+    try:
+        return best_class(json.loads(text)["predictions"])
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"Prediction {quoted(text)} is not a list of scores") from error
+
+
+def write(events: Sequence[Event], recordings: Mapping[str, Recording]) -> str:
+    """A CSV file with the columns of the table `Spectrogram_Annotation`."""
+    extras = [n for n in extra_names(events) if n not in (*_LEVELS, *IMPORTED)]
+    rows = (
+        (*annotation_row(event, number, recordings), *extra_cells(event, extras))
+        for number, event in enumerate(events, start=1)
+    )
+    return csv_text(distinct([*COLUMNS, *extras]), rows)
+
+
+def annotation_row(
+    event: Event, number: int, recordings: Mapping[str, Recording]
+) -> tuple[object, ...]:
+    """The cells under `COLUMNS`."""
+    # PAMGuard misreads a T, or a fraction of any length but three.
+    utc = clock.iso(_start(event)).replace("T", " ").removesuffix("Z")
+    channels = _bitmap(event)
+    return (
+        *(number, number, utc, int(utc[-3:]), utc, utc, channels, None, channels),
+        rounded(event.duration_s),
+        *band(event, recordings.get(event.file)),
+        *extra_cells(event, _LEVELS),
+        *(_note(event), event.label),
+    )
+
+
+def write_import(events: Sequence[Event], recordings: Mapping[str, Recording]) -> str:
+    """A file for Viewer's "Import annotations from CSV", which takes no header and no quoting."""
+    lines = []
+    for event in events:
+        low, high = band(event, recordings.get(event.file))
+        texts = filter(None, (_import_text(event.label) or _UNLABELLED, _import_text(_note(event))))
+        lines.append(
+            f"{clock.epoch_ms(_start(event))},{_bitmap(event)},{event.duration_s:.6f},"
+            f"{low},{high},{','.join(map(protect, texts))}\n"
+        )
+    return "".join(lines)
+
+
+def import_path(table: Path) -> Path:
+    return table.with_suffix(".import.csv")
+
+
+def changed_for_import(event: Event) -> bool:
+    return any(text != _import_text(text) for text in (event.label, _note(event)))
+
+
+def _import_text(text: str) -> str:
+    """As much of a text as Viewer's importer can take."""
+    text = one_line(text).replace(", ", " ").replace(",", " ")
+    return text.lstrip('" ')[:LONGEST_TEXT].rstrip()
+
+
+def _start(event: Event) -> datetime:
+    if event.start_utc is None:
+        raise UsageError(
+            "PAMGuard needs clock times. Give --timezone if the recordings' names hold their "
+            "start times (with --audio if the table does not name them), or --start-time for "
+            "one recording."
+        )
+    return event.start_utc
+
+
+def _bitmap(event: Event) -> int:
+    several = event.extra.get("ChannelBitmap", "") if event.extra else ""
+    return int(several) if several.isdecimal() else 1 << ((event.channel or 1) - 1)
+
+
+def _note(event: Event) -> str:
+    return f"{remark(event, places=3)} {event.extra.get('Note', '') if event.extra else ''}".strip()

@@ -1,0 +1,258 @@
+"""Raven selection tables."""
+
+import re
+import sys
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cache
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
+
+from orca_integrations import clock
+from orca_integrations.annotations import Event, Recording, band
+from orca_integrations.formats import generic
+from orca_integrations.paths import path_parts
+from orca_integrations.source import ReadOptions, Source, counted
+from orca_integrations.tabular.columns import Cells, Layout, RowReader, usual_layout
+from orca_integrations.tabular.numbers import is_number
+from orca_integrations.tabular.sheet import MISSING, Row, Sheet, column_key
+from orca_integrations.tabular.spreadsheet import (
+    distinct,
+    extra_cells,
+    extra_names,
+    one_line,
+    rounded,
+)
+
+SUFFIX = ".orca.selections.txt"
+FILE_COLUMN = "Begin File"
+
+_LEADING = (
+    "Selection",
+    "View",
+    "Channel",
+    "Begin Time (s)",
+    "End Time (s)",
+    "Low Freq (Hz)",
+    "High Freq (Hz)",
+)
+_DURATION = "Delta Time (s)"
+_OFFSET_ROUNDING_S = 0.0009  # Raven rounds File Offset to three decimals
+_NOT_A_LABEL = re.compile(r"^$|^(beg|end)\b|\(.*\)|note|comment|remark", re.I)
+_box = attrgetter("file", "end_s", "low_hz", "high_hz")
+
+
+def is_header(keys: Collection[str]) -> bool:
+    if "begintime" not in keys or not ("endtime" in keys or "deltatime" in keys):
+        return False
+    return "view" in keys or not any(column_key(name) in keys for name in generic.FILE)
+
+
+def read(sheet: Sheet, options: ReadOptions) -> Source:
+    layout = usual_layout(sheet, options, label="Annotation")
+    layout.start, layout.end = sheet.find("Begin Time (s)"), sheet.find("End Time (s)")
+    if layout.end is None:
+        layout.duration = sheet.find(_DURATION)
+    layout.utc = sheet.find("Start UTC")
+    if layout.utc is None and options.zone:
+        layout.utc = sheet.find("Begin Date Time")
+    return _Reader(sheet, layout, options).read()
+
+
+class _Reader(RowReader):
+    def __init__(self, sheet: Sheet, layout: Layout, options: ReadOptions) -> None:
+        self._files = sheet.find_all(("Begin Path", FILE_COLUMN))
+        self._offset = sheet.find("File Offset (s)")
+        self._view = sheet.find("View")
+        # Where there are two, the first only numbers the rows.
+        self._ids = [i for i, key in enumerate(sheet.keys) if key.endswith("selection")][-1:]
+        own = sheet.find_all(("Selection", "View", "File Offset (s)"))
+        layout.skipped.update(own, self._ids, self._files)
+        if layout.label is None:
+            layout.label = _only_words(sheet, layout.unused(sheet))
+        super().__init__(sheet, layout, options)
+        self._selections: list[str] = []
+        self._views: list[str] = []
+        ends = sheet.find("End File")
+        self._in_sequence = ends is not None and any(
+            row[ends] and self.file(row) and row[ends] != path_parts(self.file(row))[-1]
+            for _, row in sheet.rows()
+        )
+
+    def read(self) -> Source:
+        source = super().read()
+        if len(set(self._views)) > 1:
+            self._merge_views(source)
+        files = {event.file for event in source.events} - {""}
+        if self._offset is None and len(files) > 1 and _laid_end_to_end(source.events):
+            source.events = [_unplaced(event) for event in source.events]
+        elif len(files) > 1 or self._in_sequence:
+            for index, event in enumerate(source.events):
+                if event.sequence_s is None:
+                    source.events[index] = replace(event, sequence_s=event.start_s)
+        return source
+
+    def events(self, row: Row) -> Iterable[Event]:
+        if self._view is not None:
+            self._views.append(sys.intern(row[self._view]))
+            self._selections.append(row[self._ids[0]] if self._ids else "")
+        return (self.event(row),)
+
+    def times(self, row: Row, utc: datetime | None) -> tuple[float | None, float, float | None]:
+        begin, end, _ = super().times(row, utc)
+        offset = self.number(row, self._offset)
+        if begin is None or offset is None or abs(begin - offset) < _OFFSET_ROUNDING_S:
+            return begin, end, None
+        self._in_sequence = True
+        return offset, offset + end - begin, begin
+
+    def file(self, row: Row) -> str:
+        for index in self._files:
+            if row[index] not in MISSING:
+                return sys.intern(row[index])
+        return ""
+
+    def _merge_views(self, source: Source) -> None:
+        """Raven lists a selection once for each view. Rows that differ in more stay apart."""
+        events: list[Event] = []
+        firsts: dict[tuple[str, float, int | None], tuple[int, str]] = {}
+        clashes = 0
+        for event, selection, view in zip(
+            source.events, self._selections, self._views, strict=True
+        ):
+            key = selection, event.start_s, event.channel
+            index, first_view = firsts.setdefault(key, (len(events), view))
+            both = _joined(events[index], event) if view != first_view else None
+            if both:
+                events[index] = both
+            else:
+                clashes += index < len(events) and bool(selection)
+                events.append(event)
+        source.events = events
+        if clashes:
+            source.notes.append(
+                f"Kept {counted(clashes, 'row')} with another's selection number but not its "
+                "box or label."
+            )
+
+
+def _only_words(sheet: Sheet, columns: list[int]) -> int | None:
+    """The one column that an annotator seems to have added, if there is just one."""
+    added = [
+        index
+        for index in columns
+        if not _NOT_A_LABEL.search(sheet.header[index])
+        and not all(map(is_number, sheet.values(index)))
+    ]
+    return added[0] if len(added) == 1 else None
+
+
+def _joined(first: Event, second: Event) -> Event | None:
+    """One event from two views of a selection, or None if they disagree."""
+    if _box(first) != _box(second) or len({first.label, second.label} - {""}) > 1:
+        return None
+    cells = dict(first.extra.items()) if first.extra else {}
+    for name, cell in second.extra.items() if second.extra else ():
+        if cell and cell != cells[name]:  # each spectrogram view makes its own measurements
+            cells[name] = f"{cells[name]}; {cell}" if cells[name] else cell
+    return replace(
+        first,
+        label=first.label or second.label,
+        score=second.score if first.score is None else first.score,
+        call_type=first.call_type or second.call_type,
+        extra=Cells(tuple(cells), cells.values()) if cells else None,
+    )
+
+
+def _laid_end_to_end(events: list[Event]) -> bool:
+    """Whether times run on from file to file, as Raven's do, and do not start again in each."""
+    files = (event.file for event in sorted(events, key=attrgetter("start_s")) if event.file)
+    runs = [file for file, _ in groupby(files)]
+    return len(runs) == len(set(runs))
+
+
+def _unplaced(event: Event) -> Event:
+    """An event whose time in its file is unknown until the lengths of the files are."""
+    extra = {FILE_COLUMN: event.file, **(event.extra or {})}
+    return replace(event, file="", sequence_s=event.start_s, extra=extra)
+
+
+def write(
+    events: Sequence[Event],
+    recordings: Mapping[str, Recording],
+    begin_s: Callable[[Event], float] = attrgetter("start_s"),
+) -> str:
+    """A table's text. `begin_s` gives an event's time in the sound or sequence that Raven shows."""
+    columns = _filled_columns(events)
+    extras = extra_names(events)
+    # PAMGuard's importer of Raven tables fails on a row whose last cell is empty.
+    last_cell = (lambda e: extra_cells(e, extras)[-1]) if extras else [*columns.values()][-1]
+    closing = [] if all(map(last_cell, events)) else [_DURATION]
+    extras = [name for name in extras if name not in closing]
+
+    lines = ["\t".join(map(_cell, distinct([*_LEADING, *columns, *extras, *closing])))]
+    for number, event in enumerate(events, start=1):
+        begin = begin_s(event)
+        low, high = band(event, recordings.get(event.file))
+        cells = [
+            f"{number}\tSpectrogram 1\t{event.channel or 1}\t{begin:.6f}"
+            f"\t{begin + event.duration_s:.6f}\t{low}\t{high}",
+            *[column(event) for column in columns.values()],
+        ]
+        if extras:
+            cells += map(_cell, extra_cells(event, extras))
+        if closing:
+            cells.append(_cell(extra_cells(event, closing)[0]) or f"{event.duration_s:.6f}")
+        lines.append("\t".join(cells))
+    return "\n".join([*lines, ""])
+
+
+def list_file(table: Path, recordings: Iterable[Recording]) -> tuple[Path, str]:
+    """The path and text of the list of sounds that goes with a table over a sequence."""
+    paths = (r.path if r.path.is_absolute() else r.path.resolve() for r in recordings)
+    return list_path(table), "".join(f"{path}\n" for path in paths)
+
+
+def list_path(table: Path) -> Path:
+    return table.with_suffix(".list.txt")
+
+
+def _filled_columns(events: Sequence[Event]) -> dict[str, Callable[[Event], str]]:
+    """How to fill each of our columns that some event has a value for."""
+    name = cache(lambda file: _cell(path_parts(file)[-1]))
+    path = cache(lambda file: _cell(_full_path(file)))
+    columns: dict[str, Callable[[Event], str]] = {
+        FILE_COLUMN: lambda e: name(e.file),
+        "Begin Path": lambda e: path(e.file),
+        "File Offset (s)": lambda e: f"{e.start_s:.6f}" if e.file else "",
+        "Annotation": lambda e: _cell(e.label),
+        "Score": lambda e: "" if e.score is None else str(rounded(e.score)),
+        "Call Type": lambda e: _cell(e.call_type),
+        "Call Type Score": lambda e: (
+            "" if e.call_type_score is None else str(rounded(e.call_type_score))
+        ),
+        "Start UTC": lambda e: clock.iso(e.start_utc) if e.start_utc else "",
+    }
+    return {
+        title: column
+        for title, column in columns.items()
+        if title == "Annotation" or any(map(column, events))
+    }
+
+
+def _full_path(file: str) -> str:
+    """Where Raven is to look for a sound. A bare name that is not found here gives no path."""
+    if not file or file.startswith(("/", "\\")):
+        return file
+    try:
+        return str(Path(file).resolve(strict=True))
+    except OSError:
+        return file if len(path_parts(file)) > 1 else ""
+
+
+def _cell(text: str) -> str:
+    """Raven does not quote, but other readers would take a leading `"` for a quotation."""
+    text = one_line(text)
+    return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text

@@ -1,0 +1,331 @@
+"""Many tables at once: reading them, placing their events in time, and selecting among them."""
+
+import math
+import os
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, tzinfo
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from orca_integrations import clock
+from orca_integrations.annotations import Event, Recording, by_file, with_clock
+from orca_integrations.errors import InputError, NoDetectionsError, UsageError
+from orca_integrations.formats.dataframe import read_frame
+from orca_integrations.formats.reading import read_file, read_stream
+from orca_integrations.labels import label_key, read_mapping, renamed
+from orca_integrations.paths import output_stems, path_parts
+from orca_integrations.recordings.locating import Placer
+from orca_integrations.recordings.matching import recording_name
+from orca_integrations.recordings.timeline import Timeline
+from orca_integrations.source import DecimalMark, ReadOptions, Source, counted
+from orca_integrations.tabular.sheet import MISSING
+
+PathLike = str | os.PathLike[str]
+
+STANDARD_STREAM = Path("-")
+_DECISIONS = {"accepted", "rejected"}
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `orca-plugin convert`, under the same names."""
+
+    audio: PathLike | Sequence[PathLike] = ()
+    timezone: str | None = None
+    start_time: str | datetime | None = None
+    sequence: bool = False
+    drop_outside: bool = False
+    band: tuple[float, float] | None = None
+    label_column: str | None = None
+    table: str | None = None
+    date_order: clock.DateOrder | None = None
+    decimal: DecimalMark | None = None
+    rename: PathLike | Mapping[str, str] | None = None
+    label: str | Collection[str] = ()
+    min_score: float | None = None
+    split: bool = False
+    no_bands: bool = False
+    force: bool = False
+
+    def __post_init__(self) -> None:
+        if self.band and not 0 <= self.band[0] < self.band[1] < math.inf:
+            raise UsageError("--band takes the low and then the high frequency, in Hz.")
+        if self.sequence and not self.audio:
+            raise UsageError("--sequence needs the lengths of the recordings. Give --audio.")
+        if self.min_score is not None and math.isnan(self.min_score):
+            raise UsageError("--min-score takes a number.")
+
+    @cached_property
+    def zone(self) -> tzinfo | None:
+        return clock.parse_zone(self.timezone) if self.timezone else None
+
+    @cached_property
+    def start(self) -> datetime | None:
+        if not self.start_time:
+            return None
+        return clock.parse_time(str(self.start_time), self.zone, self.date_order)
+
+    @cached_property
+    def reading(self) -> ReadOptions:
+        return ReadOptions(self.label_column, self.zone, self.date_order, self.decimal, self.table)
+
+
+class Batch:
+    """The tables that could be read, a message for each that could not, and notes for the user.
+
+    `inputs` are paths, lists of events or DataFrames. `to` is the format that they are bound for.
+    """
+
+    def __init__(
+        self, inputs: Sequence[Any], recordings: Sequence[Recording], to: str, options: Options
+    ) -> None:
+        self.sources: list[Source] = []
+        self.failures: list[str] = []
+        self.notes: Counter[str] = Counter()
+        self._to, self._options = to, options
+        self._covered: list[Recording] = []
+        if options.start and len(recordings) > 1:
+            raise UsageError(_ONE_START)
+        self._placer = Placer(_timed(recordings, options), len(inputs) == 1, options.sequence)
+        self.timeline = self._placer.timeline
+        rename = options.rename or {}
+        mapping = rename if isinstance(rename, Mapping) else read_mapping(rename)
+
+        self._read_all(inputs)
+        if not recordings:
+            self._keep_namesakes_apart()
+            self._time_without_audio()
+        if mapping:
+            self._change(lambda events: renamed(events, mapping))
+        self._select()
+        if options.band:
+            self._fill_band(*options.band)
+
+    def events(self) -> list[Event]:
+        return [event for source in self.sources for event in source.events]
+
+    def drop_rejected(self) -> None:
+        for source in self.sources:
+            words = {event.decision or "" for event in source.events} - {
+                cell.lower() for cell in MISSING
+            }
+            if (unclear := words - _DECISIONS) and words & _DECISIONS:
+                raise InputError(
+                    f"{source.name} has the decision {min(unclear)!r}. Write accepted or rejected."
+                )
+        self._keep(lambda event: event.decision != "rejected", "that a reviewer rejected")
+
+    def summary(self) -> list[str]:
+        return [note if n == 1 else f"{note} ({n} files)" for note, n in self.notes.items()]
+
+    def by_recording(self) -> dict[Path, list[Event]]:
+        """Each recording's events. A table that names no recording stands for one."""
+        groups: dict[Path, list[Event]] = {recording.path: [] for recording in self._covered}
+        for source in self.sources:
+            pieces = [piece for event in source.events for piece in self.timeline.pieces(event)]
+            if len(pieces) > len(source.events):
+                self.notes["Events that run on into the next recording are divided there."] += 1
+            for file, events in by_file(pieces).items():
+                groups.setdefault(self._home(source, file), []).extend(events)
+            if not source.events and not self.timeline.recordings:
+                groups.setdefault(self._home(source, ""), [])
+        return groups
+
+    def merged(self) -> list[Event]:
+        """All the events. If there are several tables, each event says which recording it is in."""
+        if len(self.sources) == 1 or self.timeline.recordings:
+            return self.events()
+        stems = output_stems(self._home(source, "") for source in self.sources)
+        events = []
+        for source in self.sources:
+            stem = stems[self._home(source, "")] if len(stems) > 1 else ""
+            # Each table's sequence is its own, so its times mean nothing beside another's.
+            events += [
+                event
+                if event.clock_only
+                else replace(event, file=event.file or stem, sequence_s=None)
+                for event in source.events
+            ]
+        return events
+
+    def _home(self, source: Source, file: str) -> Path:
+        if file in self.timeline.recordings:
+            return self.timeline.recordings[file].path
+        if file:
+            return Path(*path_parts(file))
+        table = Path(source.name)
+        return table.parent / f"{recording_name(table)}.wav"
+
+    def _read_all(self, inputs: Sequence[Any]) -> None:
+        other_data = []
+        for item in inputs:
+            try:
+                source = self._read(item)
+                if self.timeline.recordings:
+                    self._place(source, only=len(inputs) == 1)
+            except NoDetectionsError as error:
+                other_data.append(str(error))
+            except InputError as error:
+                self.failures.append(str(error))
+            else:
+                self.sources.append(source)
+        self._gather_notes()
+        # PAMGuard's folders hold every module's files side by side.
+        if other_data and self.sources:
+            files = counted(len(other_data), "PAMGuard file")
+            self.notes[f"Passed over {files} without detections. {other_data[0]}"] += 1
+        else:
+            self.failures += other_data
+
+    def _gather_notes(self) -> None:
+        """Say each thing once. Among many files, what holds for just one comes with its name."""
+        names = defaultdict(set)
+        for source in self.sources:
+            for note in source.notes:
+                names[note].add(source.name)
+        for note, (name, *others) in names.items():
+            named = len(self.sources) > 1 and not others and not note.startswith(name)
+            self.notes[f"{name}: {note}" if named else note] = 1 + len(others)
+
+    def _read(self, item: Any) -> Source:
+        options = self._options.reading
+        if isinstance(item, list):
+            return Source("events", item)
+        if not isinstance(item, Path):
+            return read_frame(item, options)
+        if item == STANDARD_STREAM:
+            return read_stream("standard input", sys.stdin.buffer, options)
+        return read_file(item, options)
+
+    def _place(self, source: Source, only: bool) -> None:
+        if self._options.start:  # it overrules the table's own clock times
+            source.events = [
+                e if e.clock_only else replace(e, start_utc=None) for e in source.events
+            ]
+        placed = self._placer.place(source)
+        nameless = not any(e.file or e.clock_only or e.unplaced for e in source.events)
+        if only and nameless and len(placed.covered) == 1:  # the other recordings play no part
+            self.timeline = Timeline(placed.covered)
+        source.events = placed.events
+        source.notes += placed.notes
+        by_clock = self._to in ("csv", "pamguard") and all(e.clock_only for e in placed.outside)
+        if placed.outside and self._options.drop_outside:
+            source.notes.append(f"{placed.problem} They are left out.")
+        elif placed.outside and by_clock:
+            source.events += placed.outside
+            source.notes.append(f"{placed.problem} They keep their clock times.")
+        elif placed.outside:
+            raise InputError(f"{placed.problem} With --drop-outside they are left out.")
+        self._covered += placed.covered
+
+    def _keep_namesakes_apart(self) -> None:
+        """Tables in different folders that give the same bare name may mean different files."""
+        folders = defaultdict(set)
+        for source in self.sources if len(self.sources) > 1 else ():
+            for file in {event.file for event in source.events}:
+                if file and len(path_parts(file)) == 1:
+                    folders[file].add(Path(source.name).parent)
+        if shared := {file for file in folders if len(folders[file]) > 1}:
+            self.notes["Recordings of the same name are told apart by their tables' folders."] += 1
+            for source in self.sources:
+                folder = Path(source.name).parent
+                source.events = [
+                    replace(e, file=str(folder / e.file)) if e.file in shared else e
+                    for e in source.events
+                ]
+
+    def _time_without_audio(self) -> None:
+        """Take clock times from the stated start, or else from names."""
+        options = self._options
+        if start := options.start:
+            timed = [(s, e) for s in self.sources for e in s.events if not e.clock_only]
+            homes = {self._home(source, event.file) for source, event in timed}
+            if len(homes) > 1 or any(event.unplaced for _, event in timed):
+                raise UsageError(_ONE_START)
+            self._change(lambda events: self._counted_from(start, events))
+        elif self._to != "audacity":
+            for source in self.sources:
+                self._clock_from_names(source)
+
+    def _counted_from(self, start: datetime, events: list[Event]) -> list[Event]:
+        placed = []
+        for event in events:
+            if not (event.clock_only and event.start_utc):
+                placed.append(with_clock(event, start))
+            elif (seconds := (event.start_utc - start).total_seconds()) >= 0:
+                end_s = seconds + event.duration_s
+                placed.append(replace(event, start_s=seconds, end_s=end_s, clock_only=False))
+            elif not self._options.drop_outside:
+                raise UsageError(
+                    f"An event at {clock.iso(event.start_utc)} comes before --start-time. Check "
+                    "that and --timezone. With --drop-outside such events are left out."
+                )
+        self._note_dropped(len(events) - len(placed), "before the start time")
+        return placed
+
+    def _clock_from_names(self, source: Source) -> None:
+        zone = self._options.zone
+        # A table's own name may hold the time of its making, so it counts only when asked for.
+        own = Path(source.name).name if zone or self._to == "pamguard" else ""
+        start_of = cache(lambda file: clock.start_from_name(path_parts(file or own)[-1], zone))
+        used = set()
+        for index, event in enumerate(source.events):
+            if not event.start_utc and not event.unplaced and (start := start_of(event.file)):
+                source.events[index] = with_clock(event, start)
+                used.add("recording's" if event.file else "table's own")
+        self.notes.update(f"Clock times count from the time in the {u} name." for u in sorted(used))
+
+    def _select(self) -> None:
+        options = self._options
+        if options.label:
+            names = [options.label] if isinstance(options.label, str) else options.label
+            wanted = set(map(label_key, names))
+            present = {event.label for event in self.events()}
+            self._keep(lambda event: label_key(event.label) in wanted, "with other labels")
+            if present and not self.events():
+                some = ", ".join(map(repr, sorted(present)[:20]))
+                self.notes[f"No event has a label asked for. They have {some}."] += 1
+        if (lowest := options.min_score) is not None:
+            if {event.score for event in self.events()} == {None}:
+                raise UsageError("--min-score needs a Score column, and no event has a score.")
+            self._keep(lambda event: event.score is not None, "without a score")
+            self._keep(lambda event: (event.score or 0) >= lowest, f"with scores below {lowest:g}")
+
+    def _fill_band(self, low: float, high: float) -> None:
+        def filled(event: Event) -> Event:
+            if event.high_hz is not None:
+                return event
+            return replace(event, low_hz=event.low_hz or low, high_hz=high)
+
+        self._change(lambda events: list(map(filled, events)))
+
+    def _keep(self, test: Callable[[Event], bool], others: str) -> None:
+        before = len(self.events())
+        self._change(lambda events: list(filter(test, events)))
+        self._note_dropped(before - len(self.events()), others)
+
+    def _note_dropped(self, number: int, which: str) -> None:
+        if number:
+            self.notes[f"Left out {counted(number)} {which}."] += 1
+
+    def _change(self, change: Callable[[list[Event]], list[Event]]) -> None:
+        for source in self.sources:
+            source.events = change(source.events)
+
+
+_ONE_START = (
+    "--start-time is for one recording, and there are several. Give --audio and --timezone, "
+    "so that each start is read from its name."
+)
+
+
+def _timed(recordings: Iterable[Recording], options: Options) -> list[Recording]:
+    def start(recording: Recording) -> datetime | None:
+        known = options.start or recording.start_utc
+        return known or clock.start_from_name(recording.path.name, options.zone)
+
+    return [replace(recording, start_utc=start(recording)) for recording in recordings]

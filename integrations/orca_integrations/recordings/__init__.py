@@ -1,0 +1,1 @@
+"""Which recording an event lies in, and when."""

@@ -1,0 +1,111 @@
+"""What libsndfile does not tell of WAV, RF64, W64 and AIFF: whether a header is true."""
+
+import io
+import os
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from orca_plugin.audio.harp import Harp, read_harp
+
+UNKNOWN_LENGTHS = (0x7FFFF000, 0x7FFFFFFF, 0xFFFFFFFF, 2**63 - 25)  # as written to a pipe
+_MOST_CHUNKS = 1000
+_MOST_READ = 4_000_000  # bytes of one chunk of a header
+
+
+@dataclass(frozen=True)
+class Container:
+    """How a kind of file frames its chunks."""
+
+    header: struct.Struct  # a chunk's name and length
+    first: int  # where the first chunk starts
+    counted: int  # bytes of the header that the length includes
+    padding: int  # chunks start at multiples of this
+
+
+RIFF = Container(struct.Struct("<4sI"), 12, 0, 2)
+_AIFF = Container(struct.Struct(">4sI"), 12, 0, 2)
+_W64 = Container(struct.Struct("<4s12xQ"), 40, 24, 8)
+_CONTAINERS = {b"RIFF": RIFF, b"RF64": RIFF, b"FORM": _AIFF, b"riff": _W64}
+_SAMPLES = (b"data", b"SSND")
+
+
+@dataclass(frozen=True)
+class Layout:
+    offset: int  # of the first sample
+    endian: str
+    cut_off: bool  # the file ends before the header says
+    overrun: bool  # samples go on past the end that the header gives
+    harp: Harp | None
+
+
+def header_chunks(file: BinaryIO, container: Container) -> Iterator[tuple[bytes, int, bytes]]:
+    """Each chunk's name, length and content. The samples' chunk comes last, and is left unread."""
+    for _ in range(_MOST_CHUNKS):
+        if len(header := file.read(container.header.size)) < container.header.size:
+            return
+        name, length = container.header.unpack(header)
+        length = max(0, length - container.counted)
+        if name in _SAMPLES:
+            yield name, length, b""
+            return
+        if length > _MOST_READ:
+            return
+        yield name, length, file.read(length + -length % container.padding)
+
+
+def read_layout(path: Path) -> Layout | None:
+    """None unless the file is one of those kinds, and its header leads to samples."""
+    with path.open("rb") as file:
+        if not (container := _CONTAINERS.get(file.read(4))):
+            return None
+        file.seek(container.first)
+        chunks = {name: (length, body) for name, length, body in header_chunks(file, container)}
+        if not (found := chunks.get(b"data") or chunks.get(b"SSND")):
+            return None
+        bodies = {name: body for name, (_, body) in chunks.items()}
+        length, offset, endian = found[0], file.tell(), "LITTLE"
+        if b"ds64" in bodies and length == 0xFFFFFFFF:
+            length = _number(bodies[b"ds64"], 8, 8)
+        if container is _AIFF:
+            skipped = 8 + int.from_bytes(file.read(4))
+            length, offset = max(0, length - skipped), offset + skipped
+            endian = "LITTLE" if bodies.get(b"COMM", b"")[18:22] == b"sowt" else "BIG"
+        left = os.fstat(file.fileno()).st_size - offset - length
+        # A recorder that never closed the file leaves too small a length, and past 4 GiB the
+        # length wraps round. Either way no further chunk follows it.
+        overrun = left > (4096 if length else container.header.size)
+        if overrun:
+            file.seek(offset + length + -length % container.padding)
+            overrun = not _is_chunk(file.read(container.header.size), container, left)
+    harp, form = None, bodies.get(b"fmt ", b"")
+    if b"harp" in bodies:
+        harp = read_harp(bodies[b"harp"], _number(form, 2, 2), _number(form, 12, 2))
+    return Layout(offset, endian, left < 0 and length not in UNKNOWN_LENGTHS, overrun, harp)
+
+
+def _number(body: bytes, place: int, size: int) -> int:
+    return int.from_bytes(body[place : place + size], "little")
+
+
+def _is_chunk(header: bytes, container: Container, room: int) -> bool:
+    name, length = container.header.unpack(header)
+    return name.startswith(b"ID3") or (all(32 <= byte < 127 for byte in name) and length <= room)
+
+
+class Samples(io.FileIO):
+    """A file from `offset` on, so that its samples can be read without its header."""
+
+    def __init__(self, path: Path, offset: int) -> None:
+        super().__init__(path)
+        self._offset = super().seek(offset)
+
+    def seek(self, position: int, whence: int = os.SEEK_SET, /) -> int:
+        return (
+            super().seek(position + self._offset * (whence == os.SEEK_SET), whence) - self._offset
+        )
+
+    def tell(self) -> int:
+        return super().tell() - self._offset

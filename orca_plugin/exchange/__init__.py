@@ -1,0 +1,1 @@
+"""Loading events from anywhere, and handing them to other programs."""

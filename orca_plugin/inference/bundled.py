@@ -1,0 +1,14 @@
+"""Where the bundled models are."""
+
+import os
+from pathlib import Path
+
+NAMES = ("detector", "call-types")
+
+_IN_WHEEL = Path(__file__).parents[1] / "pretrained"
+FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "models" / "pretrained"
+
+
+def model_path(model: str | os.PathLike[str], suffix: str) -> Path:
+    """The file with that suffix for a bundled model's name, or else the path itself."""
+    return FOLDER / f"{model}{suffix}" if model in NAMES else Path(model)

@@ -1,0 +1,1 @@
+"""The result folder: its records, its decisions and its tables."""

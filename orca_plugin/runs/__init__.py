@@ -1,0 +1,1 @@
+"""Running the engine over many recordings, into a result folder."""

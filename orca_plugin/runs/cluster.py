@@ -1,0 +1,101 @@
+"""Running recordings on the workers of a Dask scheduler, which share our storage."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from threading import Lock
+
+from distributed import Client, KilledWorker, as_completed, get_worker
+from distributed.comm.core import CommClosedError
+
+from orca_integrations.errors import InputError
+from orca_plugin.analysis import Analysis
+from orca_plugin.audio.start_times import Starts
+from orca_plugin.engine import Engine, Settings
+from orca_plugin.inference import bundled
+from orca_plugin.inference.runtime import Device
+from orca_plugin.results.records import Record, Records, stamp_of
+from orca_plugin.runs import job
+
+_SHARED = "Every machine must see the recordings, the models and --out under the same paths."
+_KILLER = "every worker that took it died. Give them more memory or more time."
+_loading = Lock()
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    address: str,
+    device: Device,
+    engine: Engine,
+    records: Records,
+    paths: Sequence[Path],
+    starts: Starts,
+) -> Iterator[Record]:
+    """Each recording's record, as it is finished. Dask repeats the work of a worker that dies."""
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Give the address that `dask scheduler` "
+            "printed, such as tcp://HOST:8786."
+        ) from error
+    settings, out = _portable(engine.settings, device), records.folder.parent.absolute()
+    try:
+        with client:
+            if not client.nthreads():
+                log.warning("The scheduler has no workers yet. Waiting for some.")
+            shared = settings, engine.recipe, out, starts
+            futures = client.map(_update, paths, shared=shared, pure=False)
+            path_of = dict(zip(futures, paths, strict=True))
+            for future in as_completed(futures, loop=client.loop):
+                try:
+                    yield future.result()
+                except KilledWorker:
+                    failed = Analysis.failed(path_of[future], _KILLER)
+                    yield Record(failed, stamp_of(path_of[future]), engine.recipe, {})
+    except (CancelledError, CommClosedError) as error:
+        raise InputError(
+            f"Lost the Dask scheduler at {address}. Start it again; the same command carries on."
+        ) from error
+
+
+def _portable(settings: Settings, device: Device) -> Settings:
+    """The settings for another machine, which has its own working folder and its own cores."""
+
+    def full(model: str | os.PathLike[str]) -> str | Path:
+        return str(model) if model in (*bundled.NAMES, "none") else Path(model).absolute()
+
+    return replace(
+        settings,
+        model=full(settings.model),
+        call_model=settings.call_model and full(settings.call_model),
+        channels=tuple(settings.channels),
+        device=device,
+    )
+
+
+def _update(path: Path, shared: tuple[Settings, object, Path, Starts]) -> Record:
+    settings, recipe, out, starts = shared
+    worker, records = get_worker(), Records(out)
+    if not records.folder.is_dir():
+        raise InputError(f"The worker {worker.address} cannot see {out}. {_SHARED}")
+    settings = replace(settings, workers=settings.workers or worker.state.nthreads)
+    with _loading:
+        engine = _engine(settings, repr(recipe))
+    if engine.recipe != recipe:
+        raise InputError(
+            f"The worker {worker.address} has other models than this machine. "
+            "Install the same version of orca-plugin on both."
+        )
+    return job.update(engine, records, path, starts)
+
+
+@lru_cache(maxsize=1)
+def _engine(settings: Settings, recipe: str) -> Engine:
+    """Loaded once for each run. The recipe tells runs apart when a model file has changed."""
+    return Engine(settings)

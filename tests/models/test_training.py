@@ -1,0 +1,144 @@
+import numpy as np
+import pytest
+import soundfile
+import torch
+from click.testing import CliRunner
+
+from orca_models import bands, recipe, training, weights
+from orca_models.paper_examples import PaperExamples
+from orca_plugin import Detector
+from orca_plugin.audio.synthetic import contour, faded, harmonics
+from orca_plugin.cli import main
+from orca_plugin.inference import bundled
+from orca_plugin.inference.model import Model
+from orca_plugin.labelled.track import Span, Track
+
+PITCHES = {"up": [700, 1800], "down": [1800, 700], "noise": None}
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    """Two made-up call types and some noise, from three days, with a mapping for their names."""
+    folder, rng = tmp_path_factory.mktemp("data"), np.random.default_rng(0)
+    for name, pitch in PITCHES.items():
+        (folder / "clips" / name).mkdir(parents=True)
+        for i in range(6):
+            sound = rng.normal(0, 0.01, 60_000)
+            if pitch:
+                call = harmonics(
+                    contour(pitch, 24_000) * rng.uniform(0.95, 1.05), 24_000, [(3e3, 1)]
+                )
+                sound[12_000:36_000] += 0.1 * faded(call, 500)
+            path = folder / "clips" / name / f"2024010{1 + i % 3}T00000{i}Z.wav"
+            soundfile.write(path, sound, 24_000)
+    (folder / "names.csv").write_text("up,S91\ndown,S92\n")
+    return folder
+
+
+def train(clips, out, *options):
+    data = [clips / "clips", "--rename", clips / "names.csv"]
+    return CliRunner().invoke(main, ["train", *map(str, [*data, "--out", out, *options])])
+
+
+def test_a_stopped_run_resumes_to_the_same_weights(clips, tmp_path, monkeypatch):
+    whole = train(clips, tmp_path / "whole", "--steps", 4)
+    assert whole.exit_code == 0, whole.output
+    learn = training.Trainer._learn
+
+    def interrupted(self, step, *batch):
+        if step == 2:
+            raise KeyboardInterrupt
+        return learn(self, step, *batch)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(training.Trainer, "_learn", interrupted)
+        assert train(clips, tmp_path / "parts", "--steps", 4).exit_code == 1
+    other = train(clips, tmp_path / "parts", "--steps", 4, "--seed", 1)
+    assert "other data or settings" in other.output
+    assert "Carrying on from step 2" in train(clips, tmp_path / "parts", "--steps", 4).output
+    first, second = (weights.load(tmp_path / n / "detector.pt") for n in ("whole", "parts"))
+    torch.testing.assert_close(first.state_dict(), second.state_dict())
+
+    assert "a finished run" in train(clips, tmp_path / "whole", "--steps", 4).output
+    assert "Calls found" in (tmp_path / "whole" / "detector.md").read_text(encoding="utf-8")
+    assert (tmp_path / "whole" / "detector.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_adapting_teaches_new_types_and_keeps_the_old(clips, tmp_path, field_calls):
+    result = train(clips, tmp_path, "--from", "call-types", "--steps", 60)
+    assert result.exit_code == 0, result.output
+    adapted = Detector(call_model=tmp_path / "call-types.onnx")
+    old, new = Model("call-types").metadata, adapted.engine.call_model.metadata
+    assert new.classes == (*old.classes[:-1], "S91", "S92", "other")
+    assert new.licence == old.licence
+    for name, expected in {"up": "S91", "down": "S92"}.items():
+        clip = soundfile.read(next((clips / "clips" / name).iterdir()), dtype="float32")[0]
+        scores = adapted.engine.call_model.run(clip[None, 4000:44_000])[0][0, 0]
+        assert new.classes[scores.argmax()] == expected
+    before, after = (d.detect(field_calls, 24_000).events for d in (Detector(), adapted))
+    assert np.mean([a.call_type == b.call_type for a, b in zip(before, after, strict=True)]) > 0.8
+
+
+def test_a_withheld_type_is_counted_as_other(sea):
+    network = weights.load(bundled.model_path("call-types", ".pt"))
+    fewer, clip = network.withholding(["S01"]), torch.from_numpy(sea[None, 40_000:90_000])
+    before, after = (n(clip)[0][0, 0].tolist() for n in (network, fewer))
+    assert fewer.classes == network.classes[1:]
+    assert after == pytest.approx([*before[1:-1], before[-1] + before[0]], abs=1e-5)
+
+
+def test_adapting_leaves_the_first_stages_as_they_were(clips, tmp_path):
+    assert train(clips, tmp_path, "--from", "detector", "--steps", 2).exit_code == 0
+    old = weights.load(bundled.model_path("detector", ".pt")).encoder
+    new = weights.load(tmp_path / "detector.pt").encoder
+    torch.testing.assert_close(new.layer3.state_dict(), old.layer3.state_dict(), rtol=0, atol=0)
+    assert not torch.equal(new.layer4[1].conv2.weight, old.layer4[1].conv2.weight)
+
+
+def test_the_papers_call_type_recipe_takes_any_class_list(clips, tmp_path):
+    options = "--task", "call-types", "--recipe", "paper", "--classes", "S91,S92,noise"
+    result = train(clips, tmp_path, *options, "--steps", 1)
+    assert result.exit_code == 0, result.output
+    about = Model(tmp_path / "call-types.onnx").metadata
+    assert (about.classes, about.sample_rate) == (("S91", "S92", "noise"), 44_100)
+
+
+def test_the_papers_augmentations_stay_within_their_ranges(tmp_path):
+    time = np.arange(22_050) / 44_100
+    soundfile.write(tmp_path / "tone.wav", 0.1 * np.sin(2 * np.pi * 4000 * time), 44_100)
+    track = Track(tmp_path / "tone.wav", 0.5, "day", (Span(0, 0.5, "killer_whale"),))
+    paper = recipe.RECIPES["paper", "detector"]
+    examples = PaperExamples([track], paper, ["noise", "killer_whale"], augment=True)
+    powers = torch.cat([examples.batch(step, 0)[0] for step in range(100)])
+    pitch = bands.band_centres_hz(paper.front_end)[powers.sum(1).argmax(1)] / 4000
+    stretch = powers.any(2).sum(1) / 41
+    assert (pitch.min(), pitch.max()) == pytest.approx((0.5, 1.5), abs=0.07)
+    assert (stretch.min(), stretch.max()) == pytest.approx((0.5, 2), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--from", "missing.pt"], "no such model"),
+        (["--from", "detector", "--task", "call-types"], "keeps both"),
+        (["--classes", "S91"], "--task call-types"),
+        (["--task", "call-types", "--classes", "S91,S93"], "S93 has 0 examples"),
+        (["--recipe", "paper", "--no-hold-out"], "needs validation"),
+        (["--hold-out", "6/5"], "I/N"),
+    ],
+)
+def test_a_run_that_cannot_work_is_refused_before_it_starts(clips, tmp_path, options, message):
+    result = train(clips, tmp_path / "out", *options)
+    assert result.exit_code in (1, 2)
+    assert message in result.output
+    assert not (tmp_path / "out").exists()
+
+
+def test_weights_that_would_run_code_are_refused(clips, tmp_path):
+    class Touch:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    torch.save({"state": Touch()}, tmp_path / "model.pt")
+    assert "holds code" in train(clips, tmp_path / "out", "--from", tmp_path / "model.pt").output
+    assert not (tmp_path / "ran").exists()
