@@ -19,7 +19,8 @@ from orca_plugin import Detector
 from orca_plugin.evaluation.result import evaluate_model
 from orca_plugin.labelled.loading import Loader
 from orca_plugin.labelled.selection import Selection
-from orca_plugin.labelled.track import IGNORE, KILLER_WHALE, Span, Track, split
+from orca_plugin.labelled.track import Span, Track, split
+from orca_plugin.vocabulary import IGNORE, KILLER_WHALE
 
 
 def halves(tracks: list[Track]) -> tuple[list[tuple[Path, float]], list[Track]]:

@@ -74,7 +74,8 @@ def write_audio(shape: Shape, folder: Path) -> None:
 
 def print_reading_time(folder: Path) -> None:
     """Reading and resampling alone, on every core: the limit for any detector at 24 kHz."""
-    from orca_plugin.audio.reading import AudioFile, Stretch
+    from orca_plugin.audio.reading import AudioFile
+    from orca_plugin.audio.resampling import Stretch
     from orca_plugin.inference.runtime import usable_cores
 
     def read(path: Path, start: int) -> None:

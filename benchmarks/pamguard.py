@@ -29,7 +29,8 @@ from orca_exporters.pamguard import Settings, export_pamguard, settings_for
 from orca_exporters.pamguard_dialog import MAX_MERGE, instructions
 from orca_integrations.intervals import Interval
 from orca_plugin import Detector
-from orca_plugin.audio.reading import AudioFile, Floats, read_resampled
+from orca_plugin.audio.reading import AudioFile, Floats
+from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.cli.options import part_of
 from orca_plugin.evaluation.counting import Counts, boxes_of, count_detections
 from orca_plugin.evaluation.measures import MEASURES, Figure, total

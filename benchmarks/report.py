@@ -22,8 +22,9 @@ from process import cell, measure
 from orca_integrations.annotations import Event, Recording
 from orca_plugin.analysis import Analysis
 from orca_plugin.audio import demonstration
+from orca_plugin.audio.fingerprint import stamp_of
 from orca_plugin.engine import Engine, Settings
-from orca_plugin.results.records import Record, Records, stamp_of
+from orca_plugin.results.records import Record, Records
 
 REPEATS = 30  # of the demonstration, in each recording
 TYPES = ["other"] * 6 + ["S01"] * 4 + ["S04"] * 2 + ["S10", "S16", "S19"]

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from orca_integrations.errors import InputError, UsageError
 from orca_plugin.analysis import Analysis, analyse
+from orca_plugin.audio.discovery import find_audio
 from orca_plugin.audio.reading import (
     MAX_CHANNELS,
     MAX_SAMPLE_RATE,
@@ -19,7 +20,6 @@ from orca_plugin.audio.reading import (
     UNDECODABLE,
     AudioArray,
     AudioFile,
-    find_audio,
 )
 from orca_plugin.audio.start_times import GIVEN, Starts
 from orca_plugin.engine import Engine, Settings

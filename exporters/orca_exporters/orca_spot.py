@@ -17,7 +17,7 @@ from orca_models.recipe import RECIPES, FrontEndSettings, Recipe, ResNetSettings
 from orca_models.resnet import BLOCKS
 from orca_plugin.audio.reading import MAX_SAMPLE_RATE
 from orca_plugin.engine import MAX_WINDOW_S
-from orca_plugin.labelled.track import KILLER_WHALE, NOISE
+from orca_plugin.vocabulary import KILLER_WHALE, NOISE
 
 MAX_FFT = 16_384
 MAX_BANDS = 1024

@@ -20,7 +20,7 @@ from orca_exporters.onnx import describe
 from orca_integrations.files import write_whole
 from orca_models.network import Network
 from orca_plugin.inference.metadata import Metadata
-from orca_plugin.labelled.track import OTHER_TYPE
+from orca_plugin.vocabulary import OTHER_TYPE
 
 # For a model that scores frames. A false alarm flags a whole segment, so segments are short, and
 # they overlap so that one of them holds a call with some background.

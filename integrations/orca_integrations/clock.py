@@ -1,4 +1,4 @@
-"""Clock times: zones, dates as people write them, and the time stamps in recorders' file names."""
+"""Clock times: zones, and dates as people write them."""
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
@@ -13,7 +13,7 @@ _MILLISECOND = timedelta(milliseconds=1)
 _HALF_MILLISECOND = _MILLISECOND / 2
 
 # Abbreviations with several meanings, such as CST, BST and IST, are left out.
-_ZONE_HOURS = {
+ZONE_HOURS = {
     **{"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9},
     **{"AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "HST": -10},
     **{"AKST": -9, "AKDT": -8, "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "EST": -5, "EDT": -4},
@@ -37,36 +37,11 @@ _SPELLINGS = [
     )
 ]
 
-_ABBREVIATION = "|".join(name for name in _ZONE_HOURS if name != "Z")
-_ZONE_BEFORE = re.compile(rf"(?<![A-Z])({_ABBREVIATION})[_ -]?$", re.I)
-_ZONE_AFTER = re.compile(
-    r"([_ ]?(?:UTC|GMT)[+-](?:0?\d|1[0-4])(?::?(?:00|30|45))?(?!\d)"
-    r"|(?!-0000)[+-](?:0\d|1[0-4]):?(?:00|30|45)(?!\d)"
-    rf"|(?:Z|[_ .-]?(?:{_ABBREVIATION}))(?![A-Z]))",
-    re.I,
-)
-_FULL_DATE = r"(?P<Y>(?:19|20)\d\d)(?P<dash>[-_.]?)(?P<m>\d\d)(?P=dash)(?P<d>\d\d)"
-_SHORT_DATE = r"(?P<Y>\d\d)(?P<dash>\.?)(?P<m>\d\d)(?P=dash)(?P<d>\d\d)"
-_FULL_TIME = r"(?P<H>\d\d)(?P<colon>[-_.:]?)(?P<M>\d\d)(?P=colon)(?P<S>\d\d)"
-_FRACTION = r"(?:(?:\.|_(?=(?:\d{3}|\d{6})(?!\d)))(?P<f>\d{1,6}))?"
-_STAMPS = [
-    re.compile(rf"(?<!\d){pattern}(?!\d)", re.I)
-    for pattern in (
-        rf"{_FULL_DATE}[-T_$ .]?{_FULL_TIME}{_FRACTION}",
-        rf"(?<=\d\.){_SHORT_DATE}{_FULL_TIME}",  # SoundTrap: the serial number comes first
-        rf"{_SHORT_DATE}[-T_$]{_FULL_TIME}(?![-_]\d{{6}}){_FRACTION}",
-        # Four bare digits after a date may be a running number, so minutes need a sign of time.
-        rf"{_FULL_DATE}(?:T|[-_ ](?=\d\d[-.:]))(?P<H>\d\d)[-.:]?(?P<M>\d\d)(?![-.:]\d)",
-        r"(?P<H>\d\d)_(?P<M>\d\d)_(?P<S>\d\d)__DMY_(?P<d>\d\d)_(?P<m>\d\d)_(?P<Y>\d\d)",
-        r"(?P<H>\d\d)h(?P<M>\d\d)m(?P<S>\d\d)s(?P<d>\d\d)(?P<m>[A-Z]{3})(?P<Y>\d{4})",
-    )
-]
-
 
 def parse_zone(text: str) -> tzinfo:
     """The zone that `UTC`, `America/Vancouver`, `PDT`, `-07:00` or `UTC+2` names."""
     text = text.strip()
-    zone = _fixed_zone(text)
+    zone = fixed_zone(text)
     if zone is not None and text.upper() not in ("CET", "EET"):  # these two also name regions
         return zone
     import zoneinfo
@@ -85,7 +60,7 @@ def parse_time(text: str, zone: tzinfo | None, order: DateOrder | None = None) -
     moment = written_time(text, order)
     if moment.tzinfo is None and zone is None:
         raise UsageError(f"{text!r} has no time zone. Give --timezone, or end it with Z for UTC.")
-    utc = _to_utc(moment, zone)
+    utc = to_utc(moment, zone)
     if utc is None:
         raise UsageError(
             f"{text!r} comes twice or never in {zone}, as the clocks change then. "
@@ -105,12 +80,12 @@ def written_time(text: str, order: DateOrder | None = None) -> datetime:
                 "or for a table give --date-order dmy or mdy."
             )
         parts["d"], parts["m"] = (parts[key] for key in ("ab" if order == "dmy" else "ba"))
-    moment = _moment(parts)
+    moment = spelt_moment(parts)
     if moment is None:
         raise UsageError(f"{text!r} is not a date and time. Write it as 2023-07-15 08:30:00.")
     if "zone" not in parts:
         return moment
-    zone = _fixed_zone(parts["zone"]) or parse_zone(parts["zone"])
+    zone = fixed_zone(parts["zone"]) or parse_zone(parts["zone"])
     return moment.replace(tzinfo=zone)
 
 
@@ -120,35 +95,6 @@ def date_order(text: str) -> DateOrder | None:
     if int(parts.get("a", 0)) > 12:
         return "dmy"
     return "mdy" if int(parts.get("b", 0)) > 12 else None
-
-
-def time_in_name(name: str) -> datetime | None:
-    """The time stamp in a recording's file name: naive unless the name gives a zone."""
-    if not (match := stamp_in(name)) or not (moment := _moment(_groups(match))):
-        return None
-    named = _ZONE_AFTER.match(name, match.end()) or _ZONE_BEFORE.search(name, 0, match.start())
-    zone = _fixed_zone(re.sub(r"^([_ .]|-(?=\D))", "", named[1])) if named else None
-    return moment.replace(tzinfo=zone)
-
-
-def stamp_in(name: str) -> re.Match[str] | None:
-    """The part of a file name that spells a date and time."""
-    matches = (match for pattern in _STAMPS for match in pattern.finditer(name))
-    return next((match for match in matches if _moment(_groups(match))), None)
-
-
-def start_from_name(name: str, zone: tzinfo | None) -> datetime | None:
-    """A recording's start in UTC, from its file name. A zone in the name overrules `zone`.
-
-    None if the name has no time, no zone is known, or the clocks change in that hour. Also None
-    for a HARP x.wav: it may have gaps inside it, so that times in it do not count from its start.
-    """
-    moment = None if is_harp(name) else time_in_name(name)
-    return _to_utc(moment, zone) if moment else None
-
-
-def is_harp(name: str) -> bool:
-    return bool(re.search(r"\.x\.(wav|flac)\b", name, re.I))
 
 
 def epoch_ms(moment: datetime) -> int:
@@ -161,16 +107,16 @@ def iso(moment: datetime) -> str:
     return rounded.isoformat("T", "milliseconds").removesuffix("+00:00") + "Z"
 
 
-def _fixed_zone(text: str) -> tzinfo | None:
-    if text.upper() in _ZONE_HOURS:
-        return timezone(timedelta(hours=_ZONE_HOURS[text.upper()]))
+def fixed_zone(text: str) -> tzinfo | None:
+    if text.upper() in ZONE_HOURS:
+        return timezone(timedelta(hours=ZONE_HOURS[text.upper()]))
     if match := _OFFSET.fullmatch(text):
         offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
         return timezone(-offset if match[1] == "-" else offset)
     return None
 
 
-def _to_utc(moment: datetime, zone: tzinfo | None) -> datetime | None:
+def to_utc(moment: datetime, zone: tzinfo | None) -> datetime | None:
     """None unless the time is one certain instant."""
     moment = moment.replace(tzinfo=moment.tzinfo or zone)
     if moment.tzinfo is None or moment.utcoffset() != moment.replace(fold=1).utcoffset():
@@ -178,16 +124,16 @@ def _to_utc(moment: datetime, zone: tzinfo | None) -> datetime | None:
     return moment.astimezone(UTC)
 
 
-def _groups(match: re.Match[str]) -> dict[str, str]:
+def groups_of(match: re.Match[str]) -> dict[str, str]:
     return {key: value for key, value in match.groupdict().items() if value}
 
 
 def _parts(text: str) -> dict[str, str]:
     text = " ".join(text.split())
-    return next((_groups(match) for form in _SPELLINGS if (match := form.fullmatch(text))), {})
+    return next((groups_of(match) for form in _SPELLINGS if (match := form.fullmatch(text))), {})
 
 
-def _moment(parts: dict[str, str]) -> datetime | None:
+def spelt_moment(parts: dict[str, str]) -> datetime | None:
     """The naive time that a pattern's groups spell, if there is such a time."""
     try:
         year, month, hour = int(parts["Y"]), parts["m"], int(parts["H"])

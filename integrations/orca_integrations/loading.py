@@ -1,77 +1,31 @@
 """Many tables at once: reading them, placing their events in time, and selecting among them."""
 
-import math
-import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, tzinfo
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from orca_integrations import clock
+from orca_integrations import clock, filename_times
 from orca_integrations.annotations import Event, Recording, by_file, with_clock
 from orca_integrations.errors import InputError, NoDetectionsError, UsageError
 from orca_integrations.formats.dataframe import read_frame
 from orca_integrations.formats.reading import read_file, read_stream
 from orca_integrations.labels import label_key, read_mapping, renamed
+from orca_integrations.notes import counted
+from orca_integrations.options import Options
 from orca_integrations.paths import output_stems, path_parts
 from orca_integrations.recordings.locating import Placer
 from orca_integrations.recordings.matching import recording_name
 from orca_integrations.recordings.timeline import Timeline
-from orca_integrations.source import DecimalMark, ReadOptions, Source, counted
+from orca_integrations.source import Source
 from orca_integrations.tabular.sheet import MISSING
-
-PathLike = str | os.PathLike[str]
 
 STANDARD_STREAM = Path("-")
 _DECISIONS = {"accepted", "rejected"}
-
-
-@dataclass(frozen=True)
-class Options:
-    """The options of `orca-plugin convert`, under the same names."""
-
-    audio: PathLike | Sequence[PathLike] = ()
-    timezone: str | None = None
-    start_time: str | datetime | None = None
-    sequence: bool = False
-    drop_outside: bool = False
-    band: tuple[float, float] | None = None
-    label_column: str | None = None
-    table: str | None = None
-    date_order: clock.DateOrder | None = None
-    decimal: DecimalMark | None = None
-    rename: PathLike | Mapping[str, str] | None = None
-    label: str | Collection[str] = ()
-    min_score: float | None = None
-    split: bool = False
-    no_bands: bool = False
-    force: bool = False
-
-    def __post_init__(self) -> None:
-        if self.band and not 0 <= self.band[0] < self.band[1] < math.inf:
-            raise UsageError("--band takes the low and then the high frequency, in Hz.")
-        if self.sequence and not self.audio:
-            raise UsageError("--sequence needs the lengths of the recordings. Give --audio.")
-        if self.min_score is not None and math.isnan(self.min_score):
-            raise UsageError("--min-score takes a number.")
-
-    @cached_property
-    def zone(self) -> tzinfo | None:
-        return clock.parse_zone(self.timezone) if self.timezone else None
-
-    @cached_property
-    def start(self) -> datetime | None:
-        if not self.start_time:
-            return None
-        return clock.parse_time(str(self.start_time), self.zone, self.date_order)
-
-    @cached_property
-    def reading(self) -> ReadOptions:
-        return ReadOptions(self.label_column, self.zone, self.date_order, self.decimal, self.table)
 
 
 class Batch:
@@ -271,7 +225,9 @@ class Batch:
         zone = self._options.zone
         # A table's own name may hold the time of its making, so it counts only when asked for.
         own = Path(source.name).name if zone or self._to == "pamguard" else ""
-        start_of = cache(lambda file: clock.start_from_name(path_parts(file or own)[-1], zone))
+        start_of = cache(
+            lambda file: filename_times.start_from_name(path_parts(file or own)[-1], zone)
+        )
         used = set()
         for index, event in enumerate(source.events):
             if not event.start_utc and not event.unplaced and (start := start_of(event.file)):
@@ -326,6 +282,6 @@ _ONE_START = (
 def _timed(recordings: Iterable[Recording], options: Options) -> list[Recording]:
     def start(recording: Recording) -> datetime | None:
         known = options.start or recording.start_utc
-        return known or clock.start_from_name(recording.path.name, options.zone)
+        return known or filename_times.start_from_name(recording.path.name, options.zone)
 
     return [replace(recording, start_utc=start(recording)) for recording in recordings]

@@ -28,7 +28,3 @@ class Source:
     name: str
     events: list[Event] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-
-
-def counted(number: int, noun: str = "event") -> str:
-    return f"{number:,} ".replace(",", " ") + (noun if number == 1 else f"{noun}s")

@@ -7,7 +7,8 @@ from torch import Tensor
 
 from orca_integrations.errors import UsageError
 from orca_models.network import Network
-from orca_plugin.audio.reading import Audio, read_resampled
+from orca_plugin.audio.reading import Audio
+from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.inference.classification import MARGIN_S
 from orca_plugin.inference.metadata import Metadata
 

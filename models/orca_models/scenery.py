@@ -14,7 +14,8 @@ from orca_models.mixing import Mixer, broad, quiet_of
 from orca_models.recipe import Recipe
 from orca_models.sounds import Sound
 from orca_plugin.audio.synthetic import Signal, pulsed_call
-from orca_plugin.labelled.track import KILLER_WHALE, NOISE, Track
+from orca_plugin.labelled.track import Track
+from orca_plugin.vocabulary import KILLER_WHALE, NOISE
 
 ANIMAL = 0.5  # the share of other animals among backgrounds and added sounds
 OTHER_PITCH = 0.7, 1.4  # the range over which anything but a call is shifted

@@ -1,20 +1,17 @@
-"""Finding recordings, and reading any stretch of one at a model's sample rate."""
+"""Reading any stretch of a recording."""
 
 import bisect
-import math
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol, Self
 
 import numpy as np
 import soundfile
-import soxr
 from numpy.typing import NDArray
 
 from orca_integrations.annotations import Recording
 from orca_integrations.errors import InputError
-from orca_integrations.source import counted
+from orca_integrations.notes import counted
 from orca_plugin.audio import wav
 
 Floats = NDArray[np.float32]
@@ -31,13 +28,9 @@ UNDECODABLE = {
 _UNKNOWN_LENGTH = 2**40  # libsndfile gives more than this for a stream that has no length
 MAX_SAMPLE_RATE = 2_000_000
 MAX_CHANNELS = 256
-# Samples, at the lower of the two rates, that the resampling filter needs on each side.
-_FILTER_MARGIN = 512
 # An MP3 frame may borrow bits from earlier ones, so decoding starts this many samples early.
 _MP3_RUN_UP = 16 * 1152
 _MP3_SLACK = 0.01  # of its length, by which an estimate may be out without anything being wrong
-# The folders in which Windows and file servers keep deleted files and thumbnails.
-_SYSTEM_FOLDERS = {"system volume information", "recycler", "#recycle", "@eadir", "lost+found"}
 
 
 class Audio(Protocol):
@@ -201,83 +194,7 @@ def check_limits(name: object, sample_rate: int, channels: int) -> None:
         )
 
 
-def read_resampled(audio: Audio, rate: int, start: int, stop: int, channel: int) -> Floats:
-    """Samples `start` to `stop` of a channel, counted at `rate`, with zeros outside the sound."""
-    return Stretch(audio, rate, start, stop, [channel]).resampled(0)
-
-
-class Stretch:
-    """The samples of `audio` that are needed to make samples `start` to `stop` at another rate.
-
-    Reading starts where the two rates' samples coincide, so that the result is the same as a
-    slice of the whole sound resampled at once. `samples` is [channel, time], with NaN and
-    infinity turned to silence.
-    """
-
-    def __init__(
-        self, audio: Audio, rate: int, start: int, stop: int, channels: Sequence[int]
-    ) -> None:
-        self._rates = audio.sample_rate, rate
-        self._start, self._stop = start, stop
-        period_in, period_out = (r // math.gcd(*self._rates) for r in self._rates)
-        margin = math.ceil(_FILTER_MARGIN * max(1, rate / audio.sample_rate))
-        periods = max(0, start - margin) // period_out
-        self._offset = periods * period_out
-        block = audio.read(periods * period_in, -(-(stop + margin) // period_out) * period_in)
-        self.samples = block.T if audio.channels == 1 else block.T[np.subtract(channels, 1)]
-        if not np.isfinite(self.samples).all():
-            self.samples = np.nan_to_num(self.samples, nan=0, posinf=0, neginf=0)
-
-    def index(self, positions: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Where in `samples` some positions at the new rate lie."""
-        return (positions - self._offset) * self._rates[0] // self._rates[1]
-
-    def resampled(self, row: int) -> Floats:
-        samples = self.samples[row]
-        if self._rates[0] != self._rates[1]:
-            samples = soxr.resample(np.ascontiguousarray(samples), *self._rates)
-        samples = samples[max(0, self._start - self._offset) : max(0, self._stop - self._offset)]
-        before = min(max(0, -self._start), self._stop - self._start)
-        return np.pad(samples, (before, self._stop - self._start - before - len(samples)))
-
-
 def probe(path: Path) -> Recording:
     """What the header of an audio file says."""
     with AudioFile(path) as audio:
         return Recording(path, audio.sample_rate, audio.frames, audio.channels)
-
-
-def find_audio(
-    paths: Iterable[str | os.PathLike[str]],
-    suffixes: Collection[str] = SUFFIXES,
-    skip: Path | None = None,
-) -> list[Path]:
-    """The files named, and the audio at any depth in the folders named, each once.
-
-    `skip` is a folder not to enter. One that cannot be entered is listed as if it were a file, so
-    that it is reported.
-    """
-    found: dict[str, Path] = {}
-    seen = {os.path.realpath(skip)} if skip else set()
-
-    def audio_in(folder: Path) -> Iterator[tuple[str, Path]]:
-        seen.add(real := os.path.realpath(folder))
-        try:
-            entries = sorted(os.scandir(folder), key=lambda entry: os.path.normcase(entry.name))
-        except OSError:
-            yield real, folder
-            return
-        for entry in entries:
-            if entry.name.startswith((".", "$")) or entry.name.lower() in _SYSTEM_FOLDERS:
-                continue
-            path = folder / entry.name
-            target = os.path.realpath(path) if entry.is_symlink() else real + os.sep + entry.name
-            if entry.is_dir():
-                yield from () if target in seen else audio_in(path)
-            elif path.suffix.lower() in suffixes:
-                yield target, path
-
-    for path in map(Path, paths):
-        for target, file in audio_in(path) if path.is_dir() else [(os.path.realpath(path), path)]:
-            found.setdefault(target, file)
-    return list(found.values())

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from orca_plugin.audio.reading import Audio, Floats, read_resampled
+from orca_plugin.audio.reading import Audio, Floats
+from orca_plugin.audio.resampling import read_resampled
 
 TOP_HZ = 10_000
 

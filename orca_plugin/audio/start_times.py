@@ -6,7 +6,7 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Self
 
-from orca_integrations import clock
+from orca_integrations import clock, filename_times
 from orca_integrations.errors import UsageError
 from orca_plugin.audio import wav
 from orca_plugin.audio.harp import Harp
@@ -33,13 +33,13 @@ class Starts:
     def of(self, path: Path) -> tuple[datetime | None, str]:
         """A recording's start and the source of that, or None and how to get one."""
         name, harp = path.name, _harp(path)
-        if not harp.continuous if harp else clock.is_harp(name):
+        if not harp.continuous if harp else filename_times.is_harp(name):
             return None, "it is a HARP x.wav that may have gaps; split it into plain WAV files"
         if self.start_utc:
             return self.start_utc, GIVEN
-        if start := clock.start_from_name(path.stem if harp else name, self.zone):
+        if start := filename_times.start_from_name(path.stem if harp else name, self.zone):
             return start, "file name"
-        if not clock.time_in_name(name):
+        if not filename_times.time_in_name(name):
             return None, "the file name holds no time; give --start-time, one recording at a time"
         if self.zone:
             return None, "the clocks change in that hour; give --timezone as an offset"

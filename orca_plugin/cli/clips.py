@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from orca_integrations.source import counted
+from orca_integrations.notes import counted
 from orca_plugin.cli.options import say
 from orca_plugin.cli.report import audio_option, decisions_option
 
@@ -59,7 +59,7 @@ def clips(
     from tqdm import tqdm
 
     from orca_integrations.labels import label_key
-    from orca_integrations.loading import Options
+    from orca_integrations.options import Options
     from orca_plugin.exchange.clips import INDEX, cut, plan
     from orca_plugin.exchange.loading import Gathered
     from orca_plugin.results import records

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from orca_integrations.formats.writing import SUFFIXES
-from orca_integrations.source import counted
+from orca_integrations.notes import counted
 from orca_plugin.exchange import conversion
 
 

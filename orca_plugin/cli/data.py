@@ -76,7 +76,7 @@ data_options = together(_DATA_OPTIONS)
 
 
 def loader_for(options: dict[str, Any], unwanted: Sequence[Path] = ()) -> "Loader":
-    from orca_integrations.loading import Options
+    from orca_integrations.options import Options
     from orca_plugin.labelled.loading import Loader
     from orca_plugin.labelled.selection import Selection
 

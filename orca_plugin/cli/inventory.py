@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from orca_integrations import clock
 from orca_integrations.annotations import Recording
-from orca_integrations.source import counted
+from orca_integrations.notes import counted
 from orca_plugin.audio.start_times import Starts
 from orca_plugin.cli.summary import DEVICES, duration, grouped
 from orca_plugin.engine import Engine

@@ -18,7 +18,7 @@ from orca_integrations import clock
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError
 from orca_integrations.formats.audacity.track import label_text
-from orca_integrations.source import counted
+from orca_integrations.notes import counted
 from orca_plugin.cli.options import engine_options, needs_extra, say
 
 if TYPE_CHECKING:

@@ -87,7 +87,7 @@ def report(
     from tqdm import tqdm
 
     from orca_integrations import clock
-    from orca_integrations.source import counted
+    from orca_integrations.notes import counted
     from orca_plugin.review import media, summaries
     from orca_plugin.review.report import PAGE, Options, Report
     from orca_plugin.review.selection import Part

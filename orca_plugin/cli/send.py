@@ -9,8 +9,8 @@ from orca_integrations.annotations import merge_channels
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.formats.audacity import scripting
 from orca_integrations.formats.pamguard.viewer import MODULE, Annotations
-from orca_integrations.loading import Options
-from orca_integrations.source import counted
+from orca_integrations.notes import counted
+from orca_integrations.options import Options
 from orca_plugin.audio.reading import probe
 from orca_plugin.cli.convert import convert
 from orca_plugin.cli.options import say

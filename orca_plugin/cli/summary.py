@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from orca_integrations.formats.pamguard import pamguard_csv
-from orca_integrations.source import counted
+from orca_integrations.formats.pamguard import pamguard_writer
+from orca_integrations.notes import counted
 from orca_plugin.engine import Engine
-from orca_plugin.labelled.track import OTHER_TYPE
 from orca_plugin.results import host_tables
 from orca_plugin.results.tables import RECORDINGS
 from orca_plugin.runs.runner import Request, Summary
+from orca_plugin.vocabulary import OTHER_TYPE
 
 DEVICES = {"cpu": "the CPU", "cuda": "an NVIDIA GPU"}
 _MOST_LISTED = 10
@@ -82,7 +82,7 @@ def _files(request: Request, summary: Summary) -> Iterator[str]:
         yield f"  Audacity  open a recording, then File > Import > Labels from {out / 'audacity'}"
     if "pamguard" in formats:
         if any(recording.start_utc for recording in recordings):
-            path = out / pamguard_csv.import_path(host_tables.PAMGUARD)
+            path = out / pamguard_writer.import_path(host_tables.PAMGUARD)
             yield f"  PAMGuard  in Viewer, started with -smru, import annotations from {path}"
         untimed = (recording.path for recording in recordings if not recording.start_utc)
         for line in grouped((path, request.starts.of(path)[1]) for path in untimed):

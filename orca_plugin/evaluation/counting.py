@@ -11,8 +11,8 @@ from orca_integrations.annotations import Event
 from orca_integrations.intervals import Interval, length, shared_length, touches, union
 from orca_plugin.evaluation.truth import Truth
 from orca_plugin.labelled.corpus import opening_s
-from orca_plugin.labelled.meanings import population, type_name
-from orca_plugin.labelled.track import OTHER_TYPE, Span, Track
+from orca_plugin.labelled.track import Span, Track
+from orca_plugin.vocabulary import OTHER_TYPE, population, type_name
 
 Counts = defaultdict[str, float]
 

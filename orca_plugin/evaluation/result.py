@@ -13,7 +13,8 @@ from orca_plugin.evaluation.counting import Call, Counts, count_detections, coun
 from orca_plugin.evaluation.measures import DETECTION, MEASURES, Figure, estimate, total
 from orca_plugin.evaluation.trials import Trial, name_annotated, run_model
 from orca_plugin.evaluation.windows import Flags, auc
-from orca_plugin.labelled.track import LONGEST_CALL_S, Track
+from orca_plugin.labelled.track import Track
+from orca_plugin.vocabulary import LONGEST_CALL_S
 
 MISSED, UNNAMED = "(missed)", "(no name)"
 

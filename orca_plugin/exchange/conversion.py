@@ -14,7 +14,8 @@ from orca_integrations.files import write_whole
 from orca_integrations.formats import writing
 from orca_integrations.formats.dataframe import from_dataframe, to_dataframe
 from orca_integrations.formats.reading import find_annotations
-from orca_integrations.loading import STANDARD_STREAM, Batch, Options, PathLike
+from orca_integrations.loading import STANDARD_STREAM, Batch
+from orca_integrations.options import Options, PathLike
 from orca_integrations.paths import output_stems
 
 if TYPE_CHECKING:
@@ -119,7 +120,8 @@ def read_batch(given: list[Any], to: str, options: Options, out: Path | None = N
 
 def _recordings(options: Options) -> tuple[list[Recording], list[str]]:
     """The recordings that can be read, and a message for each other."""
-    from orca_plugin.audio.reading import find_audio, probe
+    from orca_plugin.audio.discovery import find_audio
+    from orca_plugin.audio.reading import probe
     from orca_plugin.audio.start_times import Starts
 
     recordings, failures, paths = [], [], options.audio

@@ -7,8 +7,8 @@ from pathlib import Path
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError
 from orca_integrations.formats.reading import find_annotations
-from orca_integrations.loading import Options
-from orca_plugin.audio.reading import find_audio
+from orca_integrations.options import Options
+from orca_plugin.audio.discovery import find_audio
 from orca_plugin.exchange.conversion import read_batch
 from orca_plugin.labelled.tables import audio_named_in
 from orca_plugin.results import records

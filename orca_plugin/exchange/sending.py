@@ -9,9 +9,10 @@ from pathlib import Path
 
 from orca_integrations.annotations import Event, Recording, by_file, merge_channels
 from orca_integrations.errors import InputError, UsageError
-from orca_integrations.loading import Batch, Options
+from orca_integrations.loading import Batch
+from orca_integrations.notes import counted
+from orca_integrations.options import Options
 from orca_integrations.paths import folded, path_parts
-from orca_integrations.source import counted
 from orca_plugin.exchange.conversion import read_batch
 from orca_plugin.results import decisions, host_tables, records
 from orca_plugin.review.sources import Sources

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from orca_integrations.annotations import Event
-from orca_plugin.audio.reading import Audio, Floats, read_resampled
+from orca_plugin.audio.reading import Audio, Floats
+from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.inference.model import Model
-from orca_plugin.labelled.track import LONGEST_CALL_S, OTHER_TYPE
+from orca_plugin.vocabulary import LONGEST_CALL_S, OTHER_TYPE
 
 BATCH = 4
 MARGIN_S = 0.32  # of sound kept on each side of an event

@@ -11,7 +11,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from orca_plugin.audio.reading import Audio, Floats, Stretch
+from orca_plugin.audio.reading import Audio, Floats
+from orca_plugin.audio.resampling import Stretch
 from orca_plugin.inference import frequency_bounds
 from orca_plugin.inference.channels import worth_analysing
 from orca_plugin.inference.model import Model

@@ -9,18 +9,18 @@ from orca_integrations.errors import InputError, UsageError
 from orca_integrations.intervals import touches, union
 from orca_integrations.tabular.numbers import is_number, plain_number
 from orca_integrations.tabular.sheet import MISSING
-from orca_plugin.labelled.meanings import Meaning, Vocabulary
 from orca_plugin.labelled.selection import Selection
-from orca_plugin.labelled.track import (
+from orca_plugin.labelled.track import Span, Track
+from orca_plugin.results.decisions import ACCEPTED, FORMAT_VERSION, REJECTED
+from orca_plugin.vocabulary import (
     IGNORE,
     KILLER_WHALE,
     LONGEST_CALL_S,
     NOISE,
     OTHER_TYPE,
-    Span,
-    Track,
+    Meaning,
+    Vocabulary,
 )
-from orca_plugin.results.decisions import ACCEPTED, FORMAT_VERSION, REJECTED
 
 _POINT_REACH_S = 1.0  # how far a sound is taken to last on each side of a point label
 

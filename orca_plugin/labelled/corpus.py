@@ -8,17 +8,9 @@ from orca_integrations.files import read_text
 from orca_integrations.formats import reading
 from orca_integrations.tabular.numbers import plain_number
 from orca_integrations.tabular.sheet import Sheet, find_sheet, quoted
-from orca_plugin.labelled.meanings import Vocabulary
 from orca_plugin.labelled.selection import SPLITS
-from orca_plugin.labelled.track import (
-    IGNORE,
-    KILLER_WHALE,
-    NOISE,
-    OTHER_ANIMAL,
-    Extent,
-    Span,
-    Track,
-)
+from orca_plugin.labelled.track import Extent, Span, Track
+from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, NOISE, OTHER_ANIMAL, Vocabulary
 
 MANIFEST = "manifest.tsv"
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from orca_integrations import clock
+from orca_integrations import filename_times
 from orca_plugin.labelled.selection import GroupBy
 from orca_plugin.labelled.track import Track
 
@@ -21,7 +21,7 @@ def regrouped(tracks: Sequence[Track], group_by: GroupBy) -> list[Track]:
     """Tracks come with their tape as their group. One with no date in its name has no day."""
 
     def group(track: Track) -> str:
-        if group_by == "day" and (start := clock.time_in_name(track.path.name)):
+        if group_by == "day" and (start := filename_times.time_in_name(track.path.name)):
             return start.date().isoformat()
         return {"site": track.site, "file": str(track.path)}.get(group_by, track.group)
 

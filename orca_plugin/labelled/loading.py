@@ -8,17 +8,18 @@ from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.formats.reading import find_annotations
 from orca_integrations.labels import read_mapping
+from orca_integrations.notes import counted
 from orca_integrations.paths import folded
-from orca_integrations.source import counted
-from orca_plugin.audio.reading import SUFFIXES, find_audio, probe
+from orca_plugin.audio.discovery import find_audio
+from orca_plugin.audio.reading import SUFFIXES, probe
 from orca_plugin.labelled.annotated import annotated_tracks, is_vouched_for
 from orca_plugin.labelled.clips import lists_clips, read_clips
 from orca_plugin.labelled.corpus import MANIFEST, find_manifest, read_corpus
 from orca_plugin.labelled.grouping import regrouped, sites_of
-from orca_plugin.labelled.meanings import Vocabulary
 from orca_plugin.labelled.selection import Selection
 from orca_plugin.labelled.tables import audio_named_in, detections_in, rows_by_recording
 from orca_plugin.labelled.track import Track
+from orca_plugin.vocabulary import Vocabulary
 
 
 class Loader:

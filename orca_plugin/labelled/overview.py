@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 from orca_integrations.errors import InputError
 from orca_integrations.intervals import length, subtract
-from orca_integrations.source import counted
-from orca_plugin.labelled.track import KILLER_WHALE, NOISE, OTHER_TYPE, Track, class_of
+from orca_integrations.notes import counted
+from orca_plugin.labelled.track import Track, class_of
 from orca_plugin.markdown import table
+from orca_plugin.vocabulary import KILLER_WHALE, NOISE, OTHER_TYPE
 
 FEWEST_EXAMPLES = 5
 LEAST_NOISE_S = 10.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from orca_integrations.loading import Options
+from orca_integrations.options import Options
 
 SPLITS = ("train", "val", "test")
 

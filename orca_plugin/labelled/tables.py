@@ -7,7 +7,7 @@ from pathlib import Path
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError, NoDetectionsError
 from orca_integrations.formats.reading import find_annotations, read_file
-from orca_integrations.loading import Options
+from orca_integrations.options import Options
 from orca_integrations.paths import folded, path_parts
 from orca_integrations.recordings.locating import listed_sounds
 from orca_plugin.audio.reading import SUFFIXES

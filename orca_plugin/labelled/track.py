@@ -7,13 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-KILLER_WHALE = "killer_whale"
-OTHER_ANIMAL = "other_animal"
-NOISE = "noise"
-IGNORE = "ignore"
-OTHER_TYPE = "other"
-
-LONGEST_CALL_S = 6.0  # a longer stretch holds calls somewhere, but is not one
+from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, NOISE, OTHER_ANIMAL, OTHER_TYPE
 
 Extent = Literal["exact", "clip", "somewhere"]
 

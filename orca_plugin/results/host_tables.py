@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from orca_integrations.annotations import Event, Recording, by_file, merge_channels, with_clock
-from orca_integrations.formats import detections, raven
+from orca_integrations.formats import detections
 from orca_integrations.formats.audacity import track
-from orca_integrations.formats.pamguard import pamguard_csv
+from orca_integrations.formats.pamguard import pamguard_writer
+from orca_integrations.formats.raven import raven_writer
 from orca_integrations.paths import output_stems
 from orca_integrations.recordings.timeline import Timeline
 
@@ -45,13 +46,13 @@ def detection_tables(
     for file, group in groups.items():
         stem = stems[known[file].path]
         if "raven" in formats:
-            yield Path("raven", stem + raven.SUFFIX), raven.write(group, known)
+            yield Path("raven", stem + raven_writer.SUFFIX), raven_writer.write(group, known)
         if "audacity" in formats:
             yield Path("audacity", stem + track.SUFFIX), track.write(merge_channels(group))
     if "raven" in formats:
-        yield RAVEN, raven.write(ordered, known, timeline.sequence_s)
-        yield raven.list_file(RAVEN, known.values())
+        yield RAVEN, raven_writer.write(ordered, known, timeline.sequence_s)
+        yield raven_writer.list_file(RAVEN, known.values())
     if "pamguard" in formats and any(recording.start_utc for recording in recordings):
         timed = [event for event in ordered if event.start_utc]
-        yield PAMGUARD, pamguard_csv.write(timed, known)
-        yield pamguard_csv.import_path(PAMGUARD), pamguard_csv.write_import(timed, known)
+        yield PAMGUARD, pamguard_writer.write(timed, known)
+        yield pamguard_writer.import_path(PAMGUARD), pamguard_writer.write_import(timed, known)

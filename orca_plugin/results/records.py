@@ -5,7 +5,6 @@ import io
 import json
 import os
 import zipfile
-import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -27,7 +26,6 @@ FOLDER = "records"
 
 _RECORD = ".record.json"
 _SCORES = ".scores.npz"
-_SAMPLED_BYTES = 4096
 _EVENT_FIELDS = (
     "start_s",
     "end_s",
@@ -139,29 +137,6 @@ class Records:
 
 def _key(path: Path) -> str:
     return hashlib.sha256(os.fsencode(os.path.normcase(path))).hexdigest()[:24]
-
-
-def stamp_of(path: Path) -> list[int]:
-    """A file's size, its time of change and a checksum of its middle. Empty if out of reach.
-
-    Recorders on one schedule write files that agree in name, size and time.
-    """
-    stamp = status_of(path)
-    with suppress(OSError):
-        if stamp and stamp[0]:
-            with path.open("rb", buffering=0) as file:
-                file.seek(stamp[0] // 2)
-                stamp.append(zlib.crc32(file.read(_SAMPLED_BYTES)))
-    return stamp
-
-
-def status_of(path: Path) -> list[int]:
-    """As much of a stamp as can be had without opening the file."""
-    try:
-        status = path.stat()
-    except OSError:
-        return []
-    return [status.st_size, status.st_mtime_ns]
 
 
 def read_results(folder: str | os.PathLike[str]) -> list[Analysis]:

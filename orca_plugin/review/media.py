@@ -15,7 +15,8 @@ from PIL import Image
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
-from orca_plugin.audio.reading import Audio, AudioFile, read_resampled
+from orca_plugin.audio.reading import Audio, AudioFile
+from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.audio.spectrogram import TOP_HZ, spectrogram
 from orca_plugin.inference.runtime import usable_cores
 from orca_plugin.review.sources import Sources

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from orca_integrations.annotations import Event
 from orca_integrations.formats import detections
-from orca_integrations.source import counted
+from orca_integrations.notes import counted
 from orca_plugin.results import decisions, records
 from orca_plugin.results.checksums import Ledger
 from orca_plugin.review import media, overview, page, selection, summaries

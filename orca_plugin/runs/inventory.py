@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from orca_integrations import clock
+from orca_integrations import filename_times
 from orca_integrations.annotations import Recording
 from orca_integrations.errors import InputError
 from orca_integrations.recordings.timeline import CLOCK_SLIP_S
@@ -62,7 +62,7 @@ def breaks(recordings: Iterable[Recording]) -> Iterator[Step]:
     recorders: dict[tuple[str, str], list[tuple[float, Recording]]] = defaultdict(list)
     for recording in recordings:
         name = recording.path.name
-        if (stamp := clock.stamp_in(name)) and (start := _nominal_start(recording)):
+        if (stamp := filename_times.stamp_in(name)) and (start := _nominal_start(recording)):
             folder = _DATED_FOLDERS.sub("", recording.path.parent.as_posix())
             recorders[folder, name[: stamp.start()]].append((start.timestamp(), recording))
     for timed in recorders.values():
@@ -76,7 +76,7 @@ def breaks(recordings: Iterable[Recording]) -> Iterator[Step]:
 
 
 def _nominal_start(recording: Recording) -> datetime | None:
-    return recording.start_utc or clock.start_from_name(recording.path.name, UTC)
+    return recording.start_utc or filename_times.start_from_name(recording.path.name, UTC)
 
 
 def expected_seconds(engine: Engine, recordings: Sequence[Recording]) -> float:

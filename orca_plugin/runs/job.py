@@ -6,10 +6,11 @@ from pathlib import Path
 
 from orca_integrations.errors import InputError
 from orca_plugin.analysis import Analysis, analyse
+from orca_plugin.audio.fingerprint import stamp_of, status_of
 from orca_plugin.audio.reading import AudioFile, why_unreadable
 from orca_plugin.audio.start_times import GIVEN, Starts
 from orca_plugin.engine import Engine
-from orca_plugin.results.records import Record, Records, stamp_of, status_of
+from orca_plugin.results.records import Record, Records
 
 
 def update(

@@ -11,13 +11,14 @@ from filelock import FileLock
 
 from orca_integrations.errors import InputError, UsageError
 from orca_plugin.analysis import Analysis
+from orca_plugin.audio.fingerprint import stamp_of, status_of
 from orca_plugin.audio.reading import UNDECODABLE
 from orca_plugin.audio.start_times import Starts
 from orca_plugin.engine import Engine
 from orca_plugin.inference.runtime import Device
 from orca_plugin.results import tables
 from orca_plugin.results.checksums import Ledger
-from orca_plugin.results.records import Record, Records, stamp_of, status_of
+from orca_plugin.results.records import Record, Records
 from orca_plugin.runs import job
 from orca_plugin.runs.threads import in_threads
 

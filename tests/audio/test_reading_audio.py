@@ -12,7 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orca_plugin import InputError
-from orca_plugin.audio.reading import AudioArray, AudioFile, find_audio, read_resampled
+from orca_plugin.audio.discovery import find_audio
+from orca_plugin.audio.reading import AudioArray, AudioFile
+from orca_plugin.audio.resampling import read_resampled
 
 NOISE = np.round(np.random.default_rng(0).normal(0, 3000, (96_000, 2))).astype(np.float32) / 2**15
 UNCOMPRESSED = ["WAV", "WAVEX", "RF64", "W64", "AIFF"]

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from orca_integrations.errors import InputError, UsageError
 from orca_plugin.cli.data import load as load_options
-from orca_plugin.labelled.meanings import Vocabulary, type_name
 from orca_plugin.labelled.overview import check, overview
 from orca_plugin.labelled.track import Span, Track, split
+from orca_plugin.vocabulary import Vocabulary, type_name
 
 WHALE = "killer_whale"
 DECISIONS = "file,channel,start_s,end_s,label,score,call_type,call_type_score,decision"

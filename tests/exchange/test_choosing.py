@@ -9,7 +9,7 @@ import soundfile
 
 from orca_integrations.errors import UsageError
 from orca_integrations.formats.reading import read
-from orca_integrations.loading import Options
+from orca_integrations.options import Options
 from orca_plugin import read_results
 from orca_plugin.audio import demonstration
 from orca_plugin.exchange.conversion import convert

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orca_integrations import clock
+from orca_integrations import clock, filename_times
 from orca_integrations.errors import UsageError
 
 VANCOUVER = clock.parse_zone("America/Vancouver")
@@ -39,7 +39,7 @@ VANCOUVER = clock.parse_zone("America/Vancouver")
     ],
 )
 def test_recorders_names_give_their_time_and_zone(name, expected):
-    assert clock.time_in_name(name) == datetime.fromisoformat(expected)
+    assert filename_times.time_in_name(name) == datetime.fromisoformat(expected)
 
 
 @pytest.mark.parametrize(
@@ -54,19 +54,19 @@ def test_recorders_names_give_their_time_and_zone(name, expected):
     ],
 )
 def test_other_names_give_no_time(name):
-    assert clock.start_from_name(name, UTC) is None
+    assert filename_times.start_from_name(name, UTC) is None
 
 
 def test_a_name_needs_a_zone_and_its_own_zone_wins():
-    assert clock.start_from_name("20230715_083000.wav", None) is None
-    assert clock.start_from_name("20230715_083000.wav", VANCOUVER).hour == 15
-    assert clock.start_from_name("20230115_083000.wav", VANCOUVER).hour == 16
-    assert clock.start_from_name("20230715T083000Z.wav", VANCOUVER).hour == 8
+    assert filename_times.start_from_name("20230715_083000.wav", None) is None
+    assert filename_times.start_from_name("20230715_083000.wav", VANCOUVER).hour == 15
+    assert filename_times.start_from_name("20230115_083000.wav", VANCOUVER).hour == 16
+    assert filename_times.start_from_name("20230715T083000Z.wav", VANCOUVER).hour == 8
 
 
 @pytest.mark.parametrize("text", ["20231105_013000", "20230312_023000"])
 def test_an_hour_in_which_the_clocks_change_is_not_guessed(text):
-    assert clock.start_from_name(f"{text}.wav", VANCOUVER) is None
+    assert filename_times.start_from_name(f"{text}.wav", VANCOUVER) is None
     with pytest.raises(UsageError, match="clocks change"):
         clock.parse_time(text, VANCOUVER)
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError
 from orca_integrations.formats.reading import find_annotations, read
-from orca_integrations.loading import Options
+from orca_integrations.options import Options
 from orca_integrations.recordings.timeline import Timeline
 from orca_plugin.audio.reading import probe
 from orca_plugin.labelled.tables import rows_by_recording

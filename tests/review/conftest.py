@@ -10,8 +10,9 @@ from playwright.sync_api import sync_playwright
 
 from orca_integrations.annotations import Event, Recording
 from orca_plugin.analysis import Analysis
+from orca_plugin.audio.fingerprint import stamp_of
 from orca_plugin.engine import Engine, Settings
-from orca_plugin.results.records import Record, Records, stamp_of
+from orca_plugin.results.records import Record, Records
 
 RATE = 8000
 

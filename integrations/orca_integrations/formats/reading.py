@@ -8,9 +8,10 @@ from typing import BinaryIO
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError
 from orca_integrations.files import HEAD_BYTES, read_text
-from orca_integrations.formats import generic, raven
+from orca_integrations.formats import generic
 from orca_integrations.formats.audacity import track
-from orca_integrations.formats.pamguard import pamguard_csv, pgdf
+from orca_integrations.formats.pamguard import pamguard_reader, pamguard_writer, pgdf
+from orca_integrations.formats.raven import raven_reader, raven_writer
 from orca_integrations.source import ReadOptions, Source
 from orca_integrations.tabular.sheet import Sheet, find_sheet, lines, quoted
 from orca_plugin.results import host_tables
@@ -44,7 +45,7 @@ def read_file(path: Path, options: ReadOptions = _DEFAULTS) -> Source:
 def read_stream(name: str, stream: BinaryIO, options: ReadOptions = _DEFAULTS) -> Source:
     """The events in any of the formats that are text."""
     text = read_text(name, stream)
-    if sheet := find_sheet(name, text, _is_header) or pamguard_csv.import_sheet(name, text):
+    if sheet := find_sheet(name, text, _is_header) or pamguard_reader.import_sheet(name, text):
         return read_sheet(sheet, options)
     if source := track.read(name, text):
         return source
@@ -56,10 +57,10 @@ def read_stream(name: str, stream: BinaryIO, options: ReadOptions = _DEFAULTS) -
 
 
 def read_sheet(sheet: Sheet, options: ReadOptions = _DEFAULTS) -> Source:
-    if pamguard_csv.is_header(sheet.keys):
-        return pamguard_csv.read(sheet, options)
-    if raven.is_header(sheet.keys):
-        return raven.read(sheet, options)
+    if pamguard_reader.is_header(sheet.keys):
+        return pamguard_reader.read(sheet, options)
+    if raven_reader.is_header(sheet.keys):
+        return raven_reader.read(sheet, options)
     if generic.is_header(sheet.keys):
         return generic.read(sheet, options)
     raise InputError(f"{sheet.name} has no start and end. Name those columns start_s and end_s.")
@@ -80,7 +81,7 @@ def find_annotations(
 
 
 def _is_header(keys: Collection[str]) -> bool:
-    return pamguard_csv.is_header(keys) or generic.is_header(keys)
+    return pamguard_reader.is_header(keys) or generic.is_header(keys)
 
 
 def _annotations_in(folder: Path, skip: Path | None) -> Iterator[Path]:
@@ -92,7 +93,9 @@ def _annotations_in(folder: Path, skip: Path | None) -> Iterator[Path]:
             f"{folder / host_tables.CSV} or the folder with the tables that you edited."
         )
     companions = {
-        beside(path) for path in entries for beside in (raven.list_path, pamguard_csv.import_path)
+        beside(path)
+        for path in entries
+        for beside in (raven_writer.list_path, pamguard_writer.import_path)
     }
     found = [path for path in entries if path.suffix.lower() in SUFFIXES and path not in companions]
     if folder.resolve() == skip:  # an earlier run's results lie beside what they came from

@@ -7,17 +7,18 @@ from pathlib import Path
 
 from orca_integrations.annotations import Event, merge_channels
 from orca_integrations.errors import UsageError
-from orca_integrations.formats import detections, raven
+from orca_integrations.formats import detections
 from orca_integrations.formats.audacity import track
-from orca_integrations.formats.pamguard import pamguard_csv
+from orca_integrations.formats.pamguard import pamguard_writer
+from orca_integrations.formats.raven import raven_writer
+from orca_integrations.notes import counted
 from orca_integrations.recordings.timeline import Timeline
-from orca_integrations.source import counted
 from orca_integrations.tabular.spreadsheet import extra_names, one_line
 
 SUFFIXES = {
-    "raven": raven.SUFFIX,
+    "raven": raven_writer.SUFFIX,
     "audacity": track.SUFFIX,
-    "pamguard": pamguard_csv.SUFFIX,
+    "pamguard": pamguard_writer.SUFFIX,
     "csv": detections.SUFFIX,
 }
 
@@ -46,8 +47,8 @@ def write(
         events = list(map(timeline.with_gaps, events))
         return Written(
             {
-                path: pamguard_csv.write(events, recordings),
-                pamguard_csv.import_path(path): pamguard_csv.write_import(events, recordings),
+                path: pamguard_writer.write(events, recordings),
+                pamguard_writer.import_path(path): pamguard_writer.write_import(events, recordings),
             }
         )
     if any(event.clock_only for event in events):
@@ -58,9 +59,9 @@ def write(
     end_to_end = merged and _over_several(events, to, timeline)
     begin_s = _sequence_time(events, timeline) if end_to_end else attrgetter("start_s")
     if to == "raven":
-        written = Written({path: raven.write(events, recordings, begin_s)})
+        written = Written({path: raven_writer.write(events, recordings, begin_s)})
         if end_to_end and recordings:
-            written.texts.update([raven.list_file(path, recordings.values())])
+            written.texts.update([raven_writer.list_file(path, recordings.values())])
             written.notes.append(
                 f"The table runs over {counted(len(recordings), 'recording')} end to end. In "
                 "Raven, open it as a sound selection table, or first open the listed sounds."
@@ -102,12 +103,14 @@ def losses(events: Sequence[Event], to: str, timeline: Timeline, bands: bool) ->
     elif to == "pamguard":
         if any(event.file for event in events):
             yield "Left out, as PAMGuard goes by the clock: file names."
-        if columns := [name for name in extra_names(events) if name not in pamguard_csv.IMPORTED]:
+        if columns := [
+            name for name in extra_names(events) if name not in pamguard_writer.IMPORTED
+        ]:
             yield f"Left out of the import file only: {', '.join(columns)}."
-        if changed := number(pamguard_csv.changed_for_import):
+        if changed := number(pamguard_writer.changed_for_import):
             yield (
                 f"In the import file, the texts of {counted(changed)} lost their commas or were "
-                f"cut to {pamguard_csv.LONGEST_TEXT} characters."
+                f"cut to {pamguard_writer.LONGEST_TEXT} characters."
             )
     if to in ("raven", "audacity"):
         texts = (t for e in events for t in (e.label, *(_cells(e) if to == "raven" else ())))

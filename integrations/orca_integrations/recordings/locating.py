@@ -8,10 +8,11 @@ from orca_integrations import clock
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.files import read_text
-from orca_integrations.formats import raven
+from orca_integrations.formats.raven import raven_writer
+from orca_integrations.notes import counted
 from orca_integrations.recordings.matching import Matcher
 from orca_integrations.recordings.timeline import TOLERANCE_S, Timeline
-from orca_integrations.source import Source, counted
+from orca_integrations.source import Source
 
 _DECODER_SLACK_S = 0.1  # programs disagree a little on the length of an MP3 file
 
@@ -89,7 +90,7 @@ class Placer:
             return self.timeline.by_clock(event, event.start_utc)
         if event.unplaced:
             found = sequence.at_sequence(event.sequence_s or 0.0)
-            extra = {k: v for k, v in (event.extra or {}).items() if k != raven.FILE_COLUMN}
+            extra = {k: v for k, v in (event.extra or {}).items() if k != raven_writer.FILE_COLUMN}
             event = replace(event, extra=extra or None)
             return self.timeline.within(found[0], event, found[1]) if found else None
         recording = named.get(event.file)
@@ -127,12 +128,16 @@ class Placer:
 
 
 def _file_named(event: Event) -> str:
-    return event.extra.get(raven.FILE_COLUMN, "") if event.unplaced and event.extra else event.file
+    return (
+        event.extra.get(raven_writer.FILE_COLUMN, "")
+        if event.unplaced and event.extra
+        else event.file
+    )
 
 
 def listed_sounds(table: Path) -> list[str]:
     """The sounds in the list file beside a table, which may have no row for some of them."""
-    if not table.name or not (path := raven.list_path(table)).is_file():
+    if not table.name or not (path := raven_writer.list_path(table)).is_file():
         return []
     with path.open("rb") as stream:
         return list(filter(None, read_text(str(path), stream).splitlines()))

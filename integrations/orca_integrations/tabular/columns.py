@@ -10,7 +10,8 @@ from functools import cached_property
 from orca_integrations import clock
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError
-from orca_integrations.source import ReadOptions, Source, counted
+from orca_integrations.notes import counted
+from orca_integrations.source import ReadOptions, Source
 from orca_integrations.tabular.numbers import Numerals, is_number, plain_number
 from orca_integrations.tabular.sheet import MISSING, Row, Sheet, quoted
 from orca_integrations.tabular.spreadsheet import distinct

@@ -16,7 +16,7 @@ from orca_integrations.formats.audacity.pipe import (
     quoted,
 )
 from orca_integrations.formats.audacity.track import label_text
-from orca_integrations.source import counted
+from orca_integrations.notes import counted
 from orca_integrations.tabular.spreadsheet import one_line
 
 MAX_LABELS = 10_000  # in the whole project; a higher index opens a dialog

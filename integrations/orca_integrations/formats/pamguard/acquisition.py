@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from orca_integrations import clock
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError, UsageError
-from orca_integrations.formats.pamguard.pamguard_csv import LONGEST_TEXT
+from orca_integrations.formats.pamguard.pamguard_writer import LONGEST_TEXT
 from orca_integrations.paths import folded, path_parts
 
 TABLE = "Sound_Acquisition"

@@ -7,8 +7,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from orca_integrations.errors import InputError, NoDetectionsError
-from orca_integrations.formats.pamguard import pamguard_csv
-from orca_integrations.source import ReadOptions, Source, counted
+from orca_integrations.formats.pamguard import pamguard_reader
+from orca_integrations.notes import counted
+from orca_integrations.source import ReadOptions, Source
 from orca_integrations.tabular.sheet import Row, Sheet
 
 MAX_ROWS = 5_000_000
@@ -37,7 +38,7 @@ def _read(name: str, database: sqlite3.Connection, options: ReadOptions) -> Sour
         table: database.execute(f"SELECT count(*) FROM {identifier(table)}").fetchone()[0]
         for table in sheets
     }
-    readable = [table for table, sheet in sheets.items() if pamguard_csv.holds_events(sheet)]
+    readable = [table for table, sheet in sheets.items() if pamguard_reader.holds_events(sheet)]
     if not readable:
         raise NoDetectionsError(
             f"{name} holds no table of detections or annotations, only: "
@@ -54,13 +55,15 @@ def _read(name: str, database: sqlite3.Connection, options: ReadOptions) -> Sour
             )
     else:  # Tables of encounters span the very sounds that the other tables list.
         filled = [table for table in readable if sizes[table]]
-        chosen = [table for table in filled if pamguard_csv.holds_sounds(sheets[table])] or filled
+        chosen = [
+            table for table in filled if pamguard_reader.holds_sounds(sheets[table])
+        ] or filled
     if sum(sizes[table] for table in chosen) > MAX_ROWS:
         raise InputError(f"{name} is over the limit of {MAX_ROWS} events. Give --table.")
 
     source = Source(name)
     for table in chosen:
-        part = pamguard_csv.read(sheets[table], options, unlabelled=table)
+        part = pamguard_reader.read(sheets[table], options, unlabelled=table)
         source.events += part.events
         source.notes += [f"Events come from the table {table}.", *part.notes]
     if others := [f"{t} ({counted(sizes[t], 'row')})" for t in readable if t not in chosen]:

@@ -11,7 +11,7 @@ from orca_integrations import clock
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError, NoDetectionsError
 from orca_integrations.files import check_size
-from orca_integrations.formats.pamguard import pamguard_csv
+from orca_integrations.formats.pamguard import pamguard_reader
 from orca_integrations.source import Source
 
 
@@ -65,8 +65,8 @@ def _contents(head: bytes) -> tuple[str, str]:
 def _event(detection: Any) -> Event:
     classification = getattr(detection.annotations, "dl_classification", None)
     segments = [model.predictions for model in classification.models] if classification else []
-    label, scores = pamguard_csv.best_class(segments)
-    channel, several = pamguard_csv.channels(int(detection.channel_map.bits))
+    label, scores = pamguard_reader.best_class(segments)
+    channel, several = pamguard_reader.channels(int(detection.channel_map.bits))
     band = (None, None) if detection.freq_limits is None else map(float, detection.freq_limits)
     low, high = band
     return Event(

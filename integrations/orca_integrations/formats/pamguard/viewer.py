@@ -12,9 +12,9 @@ from typing import Any
 
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
-from orca_integrations.formats.pamguard import acquisition, pamguard_csv
+from orca_integrations.formats.pamguard import acquisition, pamguard_writer
 from orca_integrations.formats.pamguard.database import connect, identifier
-from orca_integrations.source import counted
+from orca_integrations.notes import counted
 from orca_integrations.tabular.spreadsheet import one_line
 
 MODULE = "Spectrogram Annotation"
@@ -25,7 +25,7 @@ _TYPES = {  # the others are DOUBLE
     "UTCMilliseconds": "SMALLINT",
     **dict.fromkeys(["UTC", "PCLocalTime", "PCTime"], "TIMESTAMP"),
     **dict.fromkeys(["ChannelBitmap", "SequenceBitmap", "Sequence"], "INTEGER"),
-    **dict.fromkeys(["Note", "Label"], f"CHAR({pamguard_csv.LONGEST_TEXT})"),
+    **dict.fromkeys(["Note", "Label"], f"CHAR({pamguard_writer.LONGEST_TEXT})"),
 }
 _NEEDED = ("Id", "UTC", "Duration", "f1", "f2")
 _BOX = ("UTC", "ChannelBitmap", "Duration", "f1", "f2")
@@ -67,7 +67,9 @@ class Annotations:
         self._rows: list[Row] = [
             dict(
                 zip(
-                    pamguard_csv.COLUMNS, pamguard_csv.annotation_row(e, 0, recordings), strict=True
+                    pamguard_writer.COLUMNS,
+                    pamguard_writer.annotation_row(e, 0, recordings),
+                    strict=True,
                 )
             )
             for e in events
@@ -117,7 +119,7 @@ class Annotations:
             notes.append(f"PAMGuard's log agrees on the start of {counted(n, 'recording')}.")
         if self._table.lower() not in tables:
             types = ", ".join(
-                f"{name} {_TYPES.get(name, 'DOUBLE')}" for name in pamguard_csv.COLUMNS
+                f"{name} {_TYPES.get(name, 'DOUBLE')}" for name in pamguard_writer.COLUMNS
             )
             database.execute(f"CREATE TABLE {identifier(self._table)} ({types})")
             module = self._table.replace("_", " ")
@@ -137,7 +139,7 @@ class Annotations:
                 f"The table {self._table} in {path} has no {', '.join(missing)}. "
                 f"Give --module the name of a {MODULE} module."
             )
-        return [name for name in pamguard_csv.COLUMNS if name.lower() in present]
+        return [name for name in pamguard_writer.COLUMNS if name.lower() in present]
 
     def _not_in(self, database: sqlite3.Connection, box: list[str]) -> list[Row]:
         """The rows whose boxes the table lacks. An operator may have relabelled the others."""
@@ -174,7 +176,7 @@ class Annotations:
 def _cell(value: object) -> object:
     if not isinstance(value, str):
         return value
-    text = one_line(value).replace("\0", " ")[: pamguard_csv.LONGEST_TEXT]
+    text = one_line(value).replace("\0", " ")[: pamguard_writer.LONGEST_TEXT]
     return text.encode(errors="replace").decode() or None
 
 
@@ -182,8 +184,8 @@ def _losses(rows: list[Row], columns: list[str]) -> Iterator[str]:
     for name, held in {"Label": "labels", "Note": "scores, call types and notes"}.items():
         if name not in columns and any(row[name] for row in rows):
             yield f"The table has no {name} column, so {held} were left out."
-        elif cut := sum(len(row[name]) > pamguard_csv.LONGEST_TEXT for row in rows):
-            longest = pamguard_csv.LONGEST_TEXT
+        elif cut := sum(len(row[name]) > pamguard_writer.LONGEST_TEXT for row in rows):
+            longest = pamguard_writer.LONGEST_TEXT
             yield f"Cut the {name} of {counted(cut, 'row')} to {longest} characters."
 
 

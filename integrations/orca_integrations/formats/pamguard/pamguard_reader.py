@@ -1,16 +1,15 @@
-"""PAMGuard's tables as text: the two CSV files that we write, and dumps of its database."""
+"""Reading the tables of PAMGuard: from its database, as CSV dumps, or as we wrote them."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
-from pathlib import Path
 
-from orca_integrations import clock
-from orca_integrations.annotations import Event, Recording, band
-from orca_integrations.errors import NoDetectionsError, UsageError
-from orca_integrations.formats.score_text import remark, split_remark
+from orca_integrations.annotations import Event
+from orca_integrations.errors import NoDetectionsError
+from orca_integrations.formats.pamguard.pamguard_writer import LEVELS
+from orca_integrations.formats.score_text import split_remark
 from orca_integrations.source import ReadOptions, Source
 from orca_integrations.tabular.columns import Cells, Layout, RowReader, usual_layout
 from orca_integrations.tabular.numbers import is_number, plain_number
@@ -22,31 +21,12 @@ from orca_integrations.tabular.sheet import (
     split_line,
     top_lines,
 )
-from orca_integrations.tabular.spreadsheet import (
-    csv_text,
-    distinct,
-    extra_cells,
-    extra_names,
-    one_line,
-    protect,
-    rounded,
-)
 
-SUFFIX = ".orca.pamguard.csv"
-LONGEST_TEXT = 50
-IMPORTED = ("Note", "ChannelBitmap")  # the pass-through cells that both files hold
-
-_LEVELS = ("snr", "RMS", "ZeroPeak", "PeakPeak", "SEL")
-COLUMNS = (
-    *("Id", "UID", "UTC", "UTCMilliseconds", "PCLocalTime", "PCTime", "ChannelBitmap"),
-    *("SequenceBitmap", "Sequence", "Duration", "f1", "f2", *_LEVELS, "Note", "Label"),
-)
 _IMPORT_COLUMNS = ["UTC", "ChannelBitmap", "Duration", "f1", "f2", "Label", "Note"]
 _BOOKKEEPING = (
     *("Id", "UTCMilliseconds", "PCLocalTime", "PCTime", "ChannelBitmap", "SequenceBitmap"),
     *("Sequence", "UpdateOf", "Note"),
 )
-_UNLABELLED = "unlabelled"  # the importer takes no empty label
 _ENDS = ("EventEnd", "EndTime")
 
 
@@ -132,7 +112,7 @@ class _Reader(RowReader):
         if layout.label == self._note:
             self._note = None
         # Our own files, like PAMGuard's, have columns that are empty or that repeat the Id.
-        layout.skipped.update(i for i in sheet.find_all(_LEVELS) if not any(sheet.values(i)))
+        layout.skipped.update(i for i in sheet.find_all(LEVELS) if not any(sheet.values(i)))
         uid, row_id = sheet.find("UID"), sheet.find("Id")
         rows = (row for _, row in sheet.rows())
         if uid is not None and row_id is not None and all(r[uid] == r[row_id] for r in rows):
@@ -198,75 +178,3 @@ def _prediction(text: str) -> tuple[str, dict[str, float]]:
         return best_class(json.loads(text)["predictions"])
     except (KeyError, TypeError, ValueError) as error:
         raise ValueError(f"Prediction {quoted(text)} is not a list of scores") from error
-
-
-def write(events: Sequence[Event], recordings: Mapping[str, Recording]) -> str:
-    """A CSV file with the columns of the table `Spectrogram_Annotation`."""
-    extras = [n for n in extra_names(events) if n not in (*_LEVELS, *IMPORTED)]
-    rows = (
-        (*annotation_row(event, number, recordings), *extra_cells(event, extras))
-        for number, event in enumerate(events, start=1)
-    )
-    return csv_text(distinct([*COLUMNS, *extras]), rows)
-
-
-def annotation_row(
-    event: Event, number: int, recordings: Mapping[str, Recording]
-) -> tuple[object, ...]:
-    """The cells under `COLUMNS`."""
-    # PAMGuard misreads a T, or a fraction of any length but three.
-    utc = clock.iso(_start(event)).replace("T", " ").removesuffix("Z")
-    channels = _bitmap(event)
-    return (
-        *(number, number, utc, int(utc[-3:]), utc, utc, channels, None, channels),
-        rounded(event.duration_s),
-        *band(event, recordings.get(event.file)),
-        *extra_cells(event, _LEVELS),
-        *(_note(event), event.label),
-    )
-
-
-def write_import(events: Sequence[Event], recordings: Mapping[str, Recording]) -> str:
-    """A file for Viewer's "Import annotations from CSV", which takes no header and no quoting."""
-    lines = []
-    for event in events:
-        low, high = band(event, recordings.get(event.file))
-        texts = filter(None, (_import_text(event.label) or _UNLABELLED, _import_text(_note(event))))
-        lines.append(
-            f"{clock.epoch_ms(_start(event))},{_bitmap(event)},{event.duration_s:.6f},"
-            f"{low},{high},{','.join(map(protect, texts))}\n"
-        )
-    return "".join(lines)
-
-
-def import_path(table: Path) -> Path:
-    return table.with_suffix(".import.csv")
-
-
-def changed_for_import(event: Event) -> bool:
-    return any(text != _import_text(text) for text in (event.label, _note(event)))
-
-
-def _import_text(text: str) -> str:
-    """As much of a text as Viewer's importer can take."""
-    text = one_line(text).replace(", ", " ").replace(",", " ")
-    return text.lstrip('" ')[:LONGEST_TEXT].rstrip()
-
-
-def _start(event: Event) -> datetime:
-    if event.start_utc is None:
-        raise UsageError(
-            "PAMGuard needs clock times. Give --timezone if the recordings' names hold their "
-            "start times (with --audio if the table does not name them), or --start-time for "
-            "one recording."
-        )
-    return event.start_utc
-
-
-def _bitmap(event: Event) -> int:
-    several = event.extra.get("ChannelBitmap", "") if event.extra else ""
-    return int(several) if several.isdecimal() else 1 << ((event.channel or 1) - 1)
-
-
-def _note(event: Event) -> str:
-    return f"{remark(event, places=3)} {event.extra.get('Note', '') if event.extra else ''}".strip()

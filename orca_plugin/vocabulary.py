@@ -7,9 +7,16 @@ from typing import NamedTuple
 
 from orca_integrations.errors import InputError
 from orca_integrations.labels import label_key
-from orca_integrations.source import counted
+from orca_integrations.notes import counted
 from orca_integrations.tabular.spreadsheet import csv_text
-from orca_plugin.labelled.track import IGNORE, KILLER_WHALE, NOISE, OTHER_ANIMAL
+
+KILLER_WHALE = "killer_whale"
+OTHER_ANIMAL = "other_animal"
+NOISE = "noise"
+IGNORE = "ignore"
+OTHER_TYPE = "other"
+
+LONGEST_CALL_S = 6.0  # a longer stretch holds calls somewhere, but is not one
 
 NO_LABEL = "(no label)"
 

@@ -1,0 +1,58 @@
+"""The options for reading annotations and locating them in recordings."""
+
+import math
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from functools import cached_property
+
+from orca_integrations import clock
+from orca_integrations.errors import UsageError
+from orca_integrations.source import DecimalMark, ReadOptions
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `orca-plugin convert`, under the same names."""
+
+    audio: PathLike | Sequence[PathLike] = ()
+    timezone: str | None = None
+    start_time: str | datetime | None = None
+    sequence: bool = False
+    drop_outside: bool = False
+    band: tuple[float, float] | None = None
+    label_column: str | None = None
+    table: str | None = None
+    date_order: clock.DateOrder | None = None
+    decimal: DecimalMark | None = None
+    rename: PathLike | Mapping[str, str] | None = None
+    label: str | Collection[str] = ()
+    min_score: float | None = None
+    split: bool = False
+    no_bands: bool = False
+    force: bool = False
+
+    def __post_init__(self) -> None:
+        if self.band and not 0 <= self.band[0] < self.band[1] < math.inf:
+            raise UsageError("--band takes the low and then the high frequency, in Hz.")
+        if self.sequence and not self.audio:
+            raise UsageError("--sequence needs the lengths of the recordings. Give --audio.")
+        if self.min_score is not None and math.isnan(self.min_score):
+            raise UsageError("--min-score takes a number.")
+
+    @cached_property
+    def zone(self) -> tzinfo | None:
+        return clock.parse_zone(self.timezone) if self.timezone else None
+
+    @cached_property
+    def start(self) -> datetime | None:
+        if not self.start_time:
+            return None
+        return clock.parse_time(str(self.start_time), self.zone, self.date_order)
+
+    @cached_property
+    def reading(self) -> ReadOptions:
+        return ReadOptions(self.label_column, self.zone, self.date_order, self.decimal, self.table)
