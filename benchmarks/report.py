@@ -22,8 +22,8 @@ from process import cell, measure
 from orca_integrations.annotations import Event, Recording
 from orca_plugin.analysis import Analysis
 from orca_plugin.audio import demonstration
-from orca_plugin.audio.fingerprint import stamp_of
 from orca_plugin.engine import Engine, Settings
+from orca_plugin.results.old_stamps import stamp_of
 from orca_plugin.results.records import Record, Records
 
 REPEATS = 30  # of the demonstration, in each recording

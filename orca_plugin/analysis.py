@@ -1,15 +1,15 @@
 """What was found in one recording, and how much of it was heard."""
 
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
 from orca_integrations import intervals
-from orca_integrations.annotations import Event, Recording, merge_channels, with_clock
+from orca_integrations.annotations import Event, Recording, merge_channels
 from orca_plugin.audio.reading import Audio, AudioFile
+from orca_plugin.audio.start_times import Start
 from orca_plugin.engine import Engine
 from orca_plugin.inference.postprocessing import stretches
 from orca_plugin.inference.scoring import Scores
@@ -26,7 +26,7 @@ class Analysis:
     events: list[Event] = field(default_factory=list, repr=False)
     analysed: list[intervals.Interval] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    clock_source: str = ""
+    start: Start = field(default_factory=Start, repr=False, compare=False)
     error: str = ""
 
     @classmethod
@@ -46,17 +46,12 @@ class Analysis:
         """The events, with those that overlap across channels joined."""
         return merge_channels(self.events) if self.recording.channels > 1 else self.events
 
-    def starting_at(self, start_utc: datetime | None, source: str) -> Self:
+    def starting_at(self, start: Start) -> Self:
         """The same analysis with this clock time, or with none."""
-        source = source if start_utc else ""
-        if (start_utc, source) == (self.recording.start_utc, self.clock_source):
-            return self
-        events = [
-            with_clock(event, start_utc) if start_utc else replace(event, start_utc=None)
-            for event in self.events
-        ]
-        recording = replace(self.recording, start_utc=start_utc)
-        return replace(self, recording=recording, events=events, clock_source=source)
+        recording = replace(self.recording, start_utc=start.utc, pauses=start.pauses)
+        events = [replace(e, start_utc=recording.utc_at(e.start_s)) for e in self.events]
+        notes = [*(note for note in self.notes if note not in self.start.notes), *start.notes]
+        return replace(self, recording=recording, events=events, notes=notes, start=start)
 
     def to_dataframe(self) -> "pd.DataFrame":
         """The events, with the columns of `detections.csv`."""

@@ -3,25 +3,22 @@
 import os
 from collections.abc import Collection, Iterable
 from datetime import datetime
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from orca_integrations.errors import InputError, UsageError
+from orca_integrations.errors import UsageError
 from orca_plugin.analysis import Analysis, analyse
-from orca_plugin.audio.discovery import find_audio
+from orca_plugin.audio.discovery import recordings_in
 from orca_plugin.audio.reading import (
     MAX_CHANNELS,
     MAX_SAMPLE_RATE,
-    SUFFIXES,
-    UNDECODABLE,
     AudioArray,
     AudioFile,
 )
-from orca_plugin.audio.start_times import GIVEN, Starts
+from orca_plugin.audio.start_times import GIVEN, Start, Starts
 from orca_plugin.engine import Engine, Settings
 
 PathLike = str | os.PathLike[str]
@@ -46,16 +43,16 @@ class Detector:
         timezone: str | None = None,
     ) -> Analysis:
         """Finds the calls in a file, or in samples shaped [time] or [time, channel]."""
-        starts = Starts.parse(start_time, timezone)
+        starts = Starts(start_time, timezone)
         if not isinstance(audio, str | os.PathLike):
             samples = _array(np.asarray(audio), sample_rate)
             analysis = analyse(self.engine, samples, self.engine.score(samples))
-            return analysis.starting_at(starts.start_utc, GIVEN)
+            return analysis.starting_at(Start(starts.start_utc, GIVEN))
         if sample_rate is not None:
             raise UsageError("A file gives its own sample rate. Leave sample_rate out.")
         with AudioFile(Path(audio).absolute()) as file:
             analysis = analyse(self.engine, file, self.engine.score(file))
-        return analysis.starting_at(*starts.of(file.path))
+        return analysis.starting_at(starts.of(file.path))
 
     def run(
         self,
@@ -72,7 +69,7 @@ class Detector:
         from orca_plugin.runs import runner
 
         found = recordings_in([paths] if isinstance(paths, str | os.PathLike) else paths, Path(out))
-        starts = Starts.parse(start_time, timezone)
+        starts = Starts(start_time, timezone)
         request = runner.Request(found, Path(out), formats, scores, starts, force)
         return runner.run(self.engine, request).analyses
 
@@ -87,26 +84,6 @@ def detect(
 ) -> Analysis:
     """Finds the calls in one file or array. Options are those of `Detector`."""
     return Detector(**options).detect(audio, sample_rate, start_time=start_time, timezone=timezone)
-
-
-def recordings_in(paths: Iterable[PathLike], out: Path | None = None) -> list[Path]:
-    """Full paths of the recordings, with any audio that cannot be decoded, so that it is named.
-
-    The result folder `out` may lie among them and hold clips, so it is not searched.
-    """
-    paths = list(paths)
-    found = find_audio(paths, SUFFIXES | UNDECODABLE.keys(), skip=out)
-    if undecodable := {path for path in found if path.suffix.lower() in UNDECODABLE}:
-        decoded = {path.with_suffix("") for path in found if path not in undecodable}
-        found = [p for p in found if p not in undecodable or p.with_suffix("") not in decoded]
-    if not found:
-        where = ", ".join(map(str, paths))
-        raise InputError(
-            f"There is no WAV, FLAC, AIFF, MP3 or Ogg file in {where}. Check the path."
-        )
-    # Not the name: it may hold the time where a link's target does not.
-    resolved = cache(Path.resolve)
-    return [resolved(path.parent) / path.name for path in found]
 
 
 def _array(samples: np.typing.NDArray[Any], sample_rate: int | None) -> AudioArray:

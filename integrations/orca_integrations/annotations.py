@@ -1,27 +1,62 @@
 """The annotation model that every format is read into and written from."""
 
+import math
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import pairwise
+from operator import itemgetter
 from pathlib import Path
 
 from orca_integrations.errors import UsageError
+from orca_integrations.intervals import Interval
+
+ACCEPTED, REJECTED, UNSURE = "accepted", "rejected", "unsure"
+
+# For each pause of a recorder: its place in the file, and all the time skipped by then, in seconds.
+Pauses = tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Recording:
-    """An audio file. `start_utc` is None unless its clock time is known."""
+    """An audio file. `start_utc` is None unless its clock time is known.
+
+    A file with `pauses` joins stretches that were recorded at different times.
+    """
 
     path: Path
     sample_rate: int
     frames: int
     channels: int
     start_utc: datetime | None = None
+    pauses: Pauses = ()
 
     @property
     def duration_s(self) -> float:
         return self.frames / self.sample_rate
+
+    def utc_at(self, seconds: float) -> datetime | None:
+        """The clock time of a place in the file."""
+        if self.start_utc is None:
+            return None
+        passed = bisect_right(self.pauses, seconds, key=itemgetter(0)) if self.pauses else 0
+        return self.start_utc + timedelta(
+            0, seconds + (self.pauses[passed - 1][1] if passed else 0)
+        )
+
+    def on_the_clock(self, start_s: float, end_s: float) -> list[Interval]:
+        """When a stretch of the file was recorded, in seconds since 1970. Empty if unknown."""
+        if self.start_utc is None:
+            return []
+        origin = self.start_utc.timestamp()
+        parts = pairwise([(0.0, 0.0), *self.pauses, (math.inf, 0.0)])
+        return [
+            (origin + skipped + max(start_s, first), origin + skipped + min(end_s, stop))
+            for (first, skipped), (stop, _) in parts
+            if first < end_s and start_s < stop
+        ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +66,8 @@ class Event:
     `extra` holds the cells of columns that have no field here. `sequence_s` is the start in a
     sequence of files laid end to end, for an event that came from one. A `clock_only` event has
     a clock time but no known place in a recording: its times count from `start_utc`.
+    `decision` is what its reviewers made of it: accepted, rejected, unsure or nothing yet. It is
+    None for an event that was never up for review.
     """
 
     start_s: float
@@ -47,16 +84,11 @@ class Event:
     extra: Mapping[str, str] | None = None
     sequence_s: float | None = None
     clock_only: bool = False
+    decision: str | None = None
 
     @property
     def duration_s(self) -> float:
         return self.end_s - self.start_s
-
-    @property
-    def decision(self) -> str | None:
-        """What a reviewer made of it, in lower case. None if its table has no such column."""
-        cells = self.extra.items() if self.extra else ()
-        return next((c.lower() for name, c in cells if name.lower() == "decision"), None)
 
     @property
     def unplaced(self) -> bool:

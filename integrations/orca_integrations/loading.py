@@ -1,8 +1,8 @@
-"""Many tables at once: reading them, placing their events in time, and selecting among them."""
+"""Many tables at once: reading them, and locating their events in recordings and in time."""
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
@@ -14,37 +14,41 @@ from orca_integrations.annotations import Event, Recording, by_file, with_clock
 from orca_integrations.errors import InputError, NoDetectionsError, UsageError
 from orca_integrations.formats.dataframe import read_frame
 from orca_integrations.formats.reading import read_file, read_stream
-from orca_integrations.labels import label_key, read_mapping, renamed
+from orca_integrations.labels import read_mapping, renamed
 from orca_integrations.notes import counted
-from orca_integrations.options import Options
+from orca_integrations.options import TableOptions
 from orca_integrations.paths import output_stems, path_parts
 from orca_integrations.recordings.locating import Placer
 from orca_integrations.recordings.matching import recording_name
 from orca_integrations.recordings.timeline import Timeline
-from orca_integrations.source import Source
-from orca_integrations.tabular.sheet import MISSING
+from orca_integrations.source import ReadOptions, Source
 
 STANDARD_STREAM = Path("-")
-_DECISIONS = {"accepted", "rejected"}
 
 
-class Batch:
+class AnnotationSet:
     """The tables that could be read, a message for each that could not, and notes for the user.
 
-    `inputs` are paths, lists of events or DataFrames. `to` is the format that they are bound for.
+    `inputs` are paths, sources or DataFrames, and `read` reads a path. With `keep_outside`, events
+    that have a clock time but lie in no recording are kept as they are.
     """
 
     def __init__(
-        self, inputs: Sequence[Any], recordings: Sequence[Recording], to: str, options: Options
+        self,
+        inputs: Sequence[Any],
+        recordings: Sequence[Recording],
+        options: TableOptions,
+        keep_outside: bool = False,
+        read: Callable[[Path, ReadOptions], Source] = read_file,
     ) -> None:
         self.sources: list[Source] = []
         self.failures: list[str] = []
         self.notes: Counter[str] = Counter()
-        self._to, self._options = to, options
+        self._options, self._keep_outside, self._read_path = options, keep_outside, read
         self._covered: list[Recording] = []
         if options.start and len(recordings) > 1:
             raise UsageError(_ONE_START)
-        self._placer = Placer(_timed(recordings, options), len(inputs) == 1, options.sequence)
+        self._placer = Placer(recordings, len(inputs) == 1, options.sequence)
         self.timeline = self._placer.timeline
         rename = options.rename or {}
         mapping = rename if isinstance(rename, Mapping) else read_mapping(rename)
@@ -52,29 +56,29 @@ class Batch:
         self._read_all(inputs)
         if not recordings:
             self._keep_namesakes_apart()
-            self._time_without_audio()
+            if options.start:
+                self._count_from(options.start)
         if mapping:
             self._change(lambda events: renamed(events, mapping))
-        self._select()
         if options.band:
             self._fill_band(*options.band)
 
     def events(self) -> list[Event]:
         return [event for source in self.sources for event in source.events]
 
-    def drop_rejected(self) -> None:
-        for source in self.sources:
-            words = {event.decision or "" for event in source.events} - {
-                cell.lower() for cell in MISSING
-            }
-            if (unclear := words - _DECISIONS) and words & _DECISIONS:
-                raise InputError(
-                    f"{source.name} has the decision {min(unclear)!r}. Write accepted or rejected."
-                )
-        self._keep(lambda event: event.decision != "rejected", "that a reviewer rejected")
+    def keep(self, test: Callable[[Event], bool]) -> int:
+        """Leaves out the events that fail the test, and returns how many did."""
+        before = len(self.events())
+        self._change(lambda events: list(filter(test, events)))
+        return before - len(self.events())
+
+    def add_clock_times(self) -> None:
+        """Without the audio, a clock time may still follow from a recording's name."""
+        for source in () if self.timeline.recordings or self._options.start else self.sources:
+            self._clock_from_names(source)
 
     def summary(self) -> list[str]:
-        return [note if n == 1 else f"{note} ({n} files)" for note, n in self.notes.items()]
+        return [n if k == 1 else type(n)(f"{n} ({k} files)") for n, k in self.notes.items()]
 
     def by_recording(self) -> dict[Path, list[Event]]:
         """Each recording's events. A table that names no recording stands for one."""
@@ -119,7 +123,9 @@ class Batch:
         for item in inputs:
             try:
                 source = self._read(item)
-                if self.timeline.recordings:
+                if source.recordings is not None:
+                    self._covered += source.recordings
+                elif self.timeline.recordings:
                     self._place(source, only=len(inputs) == 1)
             except NoDetectionsError as error:
                 other_data.append(str(error))
@@ -147,13 +153,13 @@ class Batch:
 
     def _read(self, item: Any) -> Source:
         options = self._options.reading
-        if isinstance(item, list):
-            return Source("events", item)
+        if isinstance(item, Source):
+            return item
         if not isinstance(item, Path):
             return read_frame(item, options)
         if item == STANDARD_STREAM:
             return read_stream("standard input", sys.stdin.buffer, options)
-        return read_file(item, options)
+        return self._read_path(item, options)
 
     def _place(self, source: Source, only: bool) -> None:
         if self._options.start:  # it overrules the table's own clock times
@@ -166,7 +172,7 @@ class Batch:
             self.timeline = Timeline(placed.covered)
         source.events = placed.events
         source.notes += placed.notes
-        by_clock = self._to in ("csv", "pamguard") and all(e.clock_only for e in placed.outside)
+        by_clock = self._keep_outside and all(e.clock_only for e in placed.outside)
         if placed.outside and self._options.drop_outside:
             source.notes.append(f"{placed.problem} They are left out.")
         elif placed.outside and by_clock:
@@ -192,18 +198,12 @@ class Batch:
                     for e in source.events
                 ]
 
-    def _time_without_audio(self) -> None:
-        """Take clock times from the stated start, or else from names."""
-        options = self._options
-        if start := options.start:
-            timed = [(s, e) for s in self.sources for e in s.events if not e.clock_only]
-            homes = {self._home(source, event.file) for source, event in timed}
-            if len(homes) > 1 or any(event.unplaced for _, event in timed):
-                raise UsageError(_ONE_START)
-            self._change(lambda events: self._counted_from(start, events))
-        elif self._to != "audacity":
-            for source in self.sources:
-                self._clock_from_names(source)
+    def _count_from(self, start: datetime) -> None:
+        timed = [(s, e) for s in self.sources for e in s.events if not e.clock_only]
+        homes = {self._home(source, event.file) for source, event in timed}
+        if len(homes) > 1 or any(event.unplaced for _, event in timed):
+            raise UsageError(_ONE_START)
+        self._change(lambda events: self._counted_from(start, events))
 
     def _counted_from(self, start: datetime, events: list[Event]) -> list[Event]:
         placed = []
@@ -224,7 +224,7 @@ class Batch:
     def _clock_from_names(self, source: Source) -> None:
         zone = self._options.zone
         # A table's own name may hold the time of its making, so it counts only when asked for.
-        own = Path(source.name).name if zone or self._to == "pamguard" else ""
+        own = Path(source.name).name if zone else ""
         start_of = cache(
             lambda file: filename_times.start_from_name(path_parts(file or own)[-1], zone)
         )
@@ -235,22 +235,6 @@ class Batch:
                 used.add("recording's" if event.file else "table's own")
         self.notes.update(f"Clock times count from the time in the {u} name." for u in sorted(used))
 
-    def _select(self) -> None:
-        options = self._options
-        if options.label:
-            names = [options.label] if isinstance(options.label, str) else options.label
-            wanted = set(map(label_key, names))
-            present = {event.label for event in self.events()}
-            self._keep(lambda event: label_key(event.label) in wanted, "with other labels")
-            if present and not self.events():
-                some = ", ".join(map(repr, sorted(present)[:20]))
-                self.notes[f"No event has a label asked for. They have {some}."] += 1
-        if (lowest := options.min_score) is not None:
-            if {event.score for event in self.events()} == {None}:
-                raise UsageError("--min-score needs a Score column, and no event has a score.")
-            self._keep(lambda event: event.score is not None, "without a score")
-            self._keep(lambda event: (event.score or 0) >= lowest, f"with scores below {lowest:g}")
-
     def _fill_band(self, low: float, high: float) -> None:
         def filled(event: Event) -> Event:
             if event.high_hz is not None:
@@ -258,11 +242,6 @@ class Batch:
             return replace(event, low_hz=event.low_hz or low, high_hz=high)
 
         self._change(lambda events: list(map(filled, events)))
-
-    def _keep(self, test: Callable[[Event], bool], others: str) -> None:
-        before = len(self.events())
-        self._change(lambda events: list(filter(test, events)))
-        self._note_dropped(before - len(self.events()), others)
 
     def _note_dropped(self, number: int, which: str) -> None:
         if number:
@@ -277,11 +256,3 @@ _ONE_START = (
     "--start-time is for one recording, and there are several. Give --audio and --timezone, "
     "so that each start is read from its name."
 )
-
-
-def _timed(recordings: Iterable[Recording], options: Options) -> list[Recording]:
-    def start(recording: Recording) -> datetime | None:
-        known = options.start or recording.start_utc
-        return known or filename_times.start_from_name(recording.path.name, options.zone)
-
-    return [replace(recording, start_utc=start(recording)) for recording in recordings]

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import cached_property
@@ -15,8 +15,8 @@ PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
-class Options:
-    """The options of `orca-plugin convert`, under the same names."""
+class TableOptions:
+    """How to read tables and locate their events. The names are those of `convert`'s options."""
 
     audio: PathLike | Sequence[PathLike] = ()
     timezone: str | None = None
@@ -29,19 +29,12 @@ class Options:
     date_order: clock.DateOrder | None = None
     decimal: DecimalMark | None = None
     rename: PathLike | Mapping[str, str] | None = None
-    label: str | Collection[str] = ()
-    min_score: float | None = None
-    split: bool = False
-    no_bands: bool = False
-    force: bool = False
 
     def __post_init__(self) -> None:
         if self.band and not 0 <= self.band[0] < self.band[1] < math.inf:
             raise UsageError("--band takes the low and then the high frequency, in Hz.")
         if self.sequence and not self.audio:
             raise UsageError("--sequence needs the lengths of the recordings. Give --audio.")
-        if self.min_score is not None and math.isnan(self.min_score):
-            raise UsageError("--min-score takes a number.")
 
     @cached_property
     def zone(self) -> tzinfo | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Literal
 
-from orca_integrations.annotations import Event
+from orca_integrations.annotations import Event, Recording
 from orca_integrations.clock import DateOrder
 
 DecimalMark = Literal["point", "comma"]
@@ -23,8 +23,12 @@ class ReadOptions:
 
 @dataclass
 class Source:
-    """The events of one file, and notes for the user on how they were read."""
+    """The events of one file, and notes for the user on how they were read.
+
+    `recordings` are given if the events are located in them already.
+    """
 
     name: str
     events: list[Event] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    recordings: list[Recording] | None = None

@@ -1,30 +1,31 @@
-"""Telling whether a file has changed, and whether two files hold the same sound."""
+"""Knowing a recording by its sound, whatever its name, place or lossless format."""
 
-import zlib
-from contextlib import suppress
-from pathlib import Path
+import hashlib
 
-_SAMPLED_BYTES = 4096
+from orca_plugin.audio.reading import Audio
+
+_PROBE_FRAMES = 1024
+_FEWEST_PROBES, _MOST_PROBES = 3, 24
+_BLOCK_SAMPLES = 1_000_000
 
 
-def stamp_of(path: Path) -> list[int]:
-    """A file's size, its time of change and a checksum of its middle. Empty if out of reach.
+def fingerprint(audio: Audio, frames: int | None = None) -> str:
+    """A digest of a sound's form, and of short stretches that are spread over it.
 
-    Recorders on one schedule write files that agree in name, size and time.
+    With `frames`, it is the fingerprint that the sound had when it was only that long. Result
+    folders and decisions store fingerprints, so the method must never change. It starts with a
+    letter so that a spreadsheet does not take it for a number.
     """
-    stamp = status_of(path)
-    with suppress(OSError):
-        if stamp and stamp[0]:
-            with path.open("rb", buffering=0) as file:
-                file.seek(stamp[0] // 2)
-                stamp.append(zlib.crc32(file.read(_SAMPLED_BYTES)))
-    return stamp
-
-
-def status_of(path: Path) -> list[int]:
-    """As much of a stamp as can be had without opening the file."""
-    try:
-        status = path.stat()
-    except OSError:
-        return []
-    return [status.st_size, status.st_mtime_ns]
+    frames = audio.frames if frames is None else frames
+    digest = hashlib.sha256(f"{audio.sample_rate} {audio.channels} {frames}".encode())
+    count = min(max(_FEWEST_PROBES, frames // audio.sample_rate), _MOST_PROBES)
+    last, silent = max(0, frames - _PROBE_FRAMES), True
+    for start in (last * index // (count - 1) for index in range(count)):
+        samples = audio.read(start, min(frames, start + _PROBE_FRAMES))
+        digest.update(samples.tobytes())
+        silent = silent and bool((samples == samples[:1]).all())
+    if silent:  # digital silence tells nothing, and there may be sound between the probes
+        size = _BLOCK_SAMPLES // audio.channels
+        for start in range(0, frames, size):
+            digest.update(audio.read(start, min(frames, start + size)).tobytes())
+    return "s" + digest.hexdigest()[:20]

@@ -50,6 +50,7 @@ def clips(
     accepted: bool,
     min_score: float | None,
     types: tuple[str, ...],
+    force: bool,
     **reading: Any,
 ) -> None:
     """Cut detections or annotations into WAV files, in a folder for each type.
@@ -59,14 +60,14 @@ def clips(
     from tqdm import tqdm
 
     from orca_integrations.labels import label_key
-    from orca_integrations.options import Options
+    from orca_integrations.options import TableOptions
     from orca_plugin.exchange.clips import INDEX, cut, plan
     from orca_plugin.exchange.loading import Gathered
     from orca_plugin.results import records
 
     if math.isnan(pad_s):
         raise click.UsageError("--pad takes a number of seconds.")
-    options, gathered = Options(**reading), Gathered()
+    options, gathered = TableOptions(**reading), Gathered()
     results = [path for path in inputs if (path / records.FOLDER).is_dir()]
     if decisions and not results:
         raise click.UsageError("--decisions is for a result folder. Give that file as IN instead.")
@@ -91,7 +92,7 @@ def clips(
         say(f"Kept the clips in {out}, as some could not be cut again.")
     elif planned := plan(chosen, pad_s):
         with tqdm(total=len(planned), unit=" clips", leave=False, disable=None) as bar:
-            gathered.failures += cut(planned, out, options.force, bar.update)
+            gathered.failures += cut(planned, out, force, bar.update)
         made = Counter(clip.path.parent for clip in planned if (out / clip.path).exists())
         folders = ", ".join(f"{folder} {count}" for folder, count in made.most_common(20))
         say(f"Wrote {counted(made.total(), 'clip')} ({folders}), listed in {out / INDEX}.")

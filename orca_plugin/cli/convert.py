@@ -6,6 +6,9 @@ import click
 
 from orca_integrations.formats.writing import SUFFIXES
 from orca_integrations.notes import counted
+from orca_plugin.cli.options import tell
+from orca_plugin.cli.review_options import filter_options
+from orca_plugin.cli.table_options import audio_option, band_option, rename_option, table_options
 from orca_plugin.exchange import conversion
 
 
@@ -13,24 +16,11 @@ from orca_plugin.exchange import conversion
 @click.argument("inputs", metavar="IN...", nargs=-1, required=True)
 @click.argument("out")
 @click.option("--to", required=True, type=click.Choice(list(SUFFIXES), case_sensitive=False))
-@click.option(
-    "--audio",
-    metavar="PATH",
-    multiple=True,
-    help="A recording or folder, for lengths, sample rates and start times. Can be repeated.",
-)
-@click.option("--timezone", metavar="ZONE", help="The zone of times that name none, such as UTC.")
-@click.option("--start-time", metavar="TIME", help="When the recording starts, if there is one.")
-@click.option("--sequence", is_flag=True, help="The input's times run over all of the audio.")
-@click.option("--drop-outside", is_flag=True, help="Leave out events that are not in the audio.")
-@click.option("--band", type=(float, float), metavar="LOW HIGH", help="Hz, for events without.")
-@click.option("--label-column", metavar="NAME", help="The column to take labels from.")
-@click.option("--table", metavar="NAME", help="The table to read in a PAMGuard database.")
-@click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 05/06/2023.")
-@click.option("--decimal", type=click.Choice(["point", "comma"]), help="The input's decimal mark.")
-@click.option("--rename", metavar="FILE", help="Rename labels. Each line of FILE is old,new.")
-@click.option("--label", multiple=True, help="Keep this label, after renaming. Can be repeated.")
-@click.option("--min-score", type=float, help="Keep events that score at least this.")
+@audio_option
+@table_options
+@band_option
+@rename_option
+@filter_options
 @click.option("--split", is_flag=True, help="Make OUT a folder, with a table for each recording.")
 @click.option("--no-bands", is_flag=True, help="Write no frequency lines in Audacity tracks.")
 @click.option("--force", is_flag=True, help="Replace files that exist.")
@@ -41,8 +31,7 @@ def convert(inputs: tuple[str, ...], out: str, to: str, **options: Any) -> None:
     for each recording. Either can be - for standard input or output.
     """
     result = conversion.convert(inputs, out, to, **options)
-    for note in result.notes:
-        click.echo(note, err=True)
+    tell(result.notes)
     places = " and ".join(map(str, result.files)) or "standard output"
     if len(result.files) > 2 or (not result.files and out != "-"):
         places = f"{counted(len(result.files), 'file')} in {out}"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from orca_plugin.cli.options import say, together
+from orca_plugin.cli.table_options import table_options
 
 if TYPE_CHECKING:
     from orca_plugin.labelled.loading import Loader
@@ -60,14 +61,7 @@ _DATA_OPTIONS = [
     ),
     _names("--leave-out", "Drop this site, group, sound or file."),
     _names("--only", "Keep only this site, group, sound or file."),
-    click.option("--label-column", metavar="NAME", help="The column to take labels from."),
-    click.option("--timezone", metavar="ZONE", help="As for convert, like the options below."),
-    click.option("--start-time", metavar="TIME"),
-    click.option("--table", metavar="NAME"),
-    click.option("--date-order", type=click.Choice(["dmy", "mdy"])),
-    click.option("--decimal", type=click.Choice(["point", "comma"])),
-    click.option("--sequence", is_flag=True),
-    click.option("--drop-outside", is_flag=True),
+    table_options,
 ]
 
 
@@ -76,12 +70,12 @@ data_options = together(_DATA_OPTIONS)
 
 
 def loader_for(options: dict[str, Any], unwanted: Sequence[Path] = ()) -> "Loader":
-    from orca_integrations.options import Options
+    from orca_integrations.options import TableOptions
     from orca_plugin.labelled.loading import Loader
     from orca_plugin.labelled.selection import Selection
 
     names = {field.name for field in fields(Selection)}
-    tables = Options(**{name: value for name, value in options.items() if name not in names})
+    tables = TableOptions(**{name: value for name, value in options.items() if name not in names})
     own = {name: value for name, value in options.items() if name in names}
     return Loader(Selection(**own, tables=tables), unwanted)
 

@@ -48,7 +48,7 @@ def detect(
     """
     from tqdm import tqdm
 
-    from orca_plugin.api import recordings_in
+    from orca_plugin.audio.discovery import recordings_in
     from orca_plugin.audio.start_times import Starts
     from orca_plugin.cli.summary import summary_lines
     from orca_plugin.engine import Engine, Settings
@@ -62,7 +62,7 @@ def detect(
         with needs_extra("cluster"):
             import orca_plugin.runs.cluster  # noqa: F401
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs whole tracebacks
-    began, starts = time.perf_counter(), Starts.parse(start_time, timezone)
+    began, starts = time.perf_counter(), Starts(start_time, timezone)
     engine, found = Engine(Settings(**settings)), recordings_in(paths, out)
     if out is None or dry_run:
         from orca_plugin.cli.inventory import take_stock

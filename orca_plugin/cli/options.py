@@ -1,7 +1,7 @@
 """Options and output that several commands share."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from orca_integrations.errors import InputError
+from orca_integrations.notes import Caution
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -100,6 +101,12 @@ def how_to_use(model: Path, task: str) -> str:
 
 def say(text: str = "") -> None:
     click.echo(text, err=True)
+
+
+def tell(notes: Iterable[str]) -> None:
+    """Routine remarks, and then the losses and assumptions."""
+    for note in sorted(notes, key=lambda note: isinstance(note, Caution)):
+        say(f"Warning: {note}" if isinstance(note, Caution) else note)
 
 
 @contextmanager

@@ -7,10 +7,11 @@ import click
 
 from orca_integrations.annotations import merge_channels
 from orca_integrations.errors import InputError, UsageError
+from orca_integrations.filters import Filter
 from orca_integrations.formats.audacity import scripting
 from orca_integrations.formats.pamguard.viewer import MODULE, Annotations
 from orca_integrations.notes import counted
-from orca_integrations.options import Options
+from orca_integrations.options import TableOptions
 from orca_plugin.audio.reading import probe
 from orca_plugin.cli.convert import convert
 from orca_plugin.cli.options import say
@@ -47,7 +48,8 @@ def send(results: Path, to: str, decisions: Path | None, **options: Any) -> None
     for host, values in own.items():
         if host != to and any(values.values()):
             raise UsageError(f"Some of these options are for --to {host}. See send --help.")
-    parcel = sending.gather(results, to, Options(**options), decisions)
+    only = Filter.take_from(options)
+    parcel = sending.gather(results, to, TableOptions(**options), decisions, only)
     for note in parcel.notes:
         say(note)
     if to == "pamguard":
@@ -56,7 +58,7 @@ def send(results: Path, to: str, decisions: Path | None, **options: Any) -> None
         _to_audacity(parcel, **own[to])
 
 
-_NOT_FOR_READING = ("inputs", "out", "to", "split", "no_bands", "force")
+_NOT_FOR_READING = ("inputs", "out", "to", "split", "no_bands", "force", "recording")
 send.params += [option for option in convert.params if option.name not in _NOT_FOR_READING]
 
 

@@ -85,5 +85,5 @@ def _files(request: Request, summary: Summary) -> Iterator[str]:
             path = out / pamguard_writer.import_path(host_tables.PAMGUARD)
             yield f"  PAMGuard  in Viewer, started with -smru, import annotations from {path}"
         untimed = (recording.path for recording in recordings if not recording.start_utc)
-        for line in grouped((path, request.starts.of(path)[1]) for path in untimed):
+        for line in grouped((path, request.starts.of(path).remedy) for path in untimed):
             yield f"  PAMGuard  left out {line}"

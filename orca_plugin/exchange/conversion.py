@@ -1,6 +1,5 @@
 """Converting annotations between Raven, Audacity, PAMGuard, CSV and DataFrames."""
 
-import logging
 import os
 import sys
 from collections.abc import Iterable
@@ -11,12 +10,15 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.files import write_whole
+from orca_integrations.filters import Filter
 from orca_integrations.formats import writing
 from orca_integrations.formats.dataframe import from_dataframe, to_dataframe
 from orca_integrations.formats.reading import find_annotations
-from orca_integrations.loading import STANDARD_STREAM, Batch
-from orca_integrations.options import Options, PathLike
+from orca_integrations.loading import STANDARD_STREAM, AnnotationSet
+from orca_integrations.notes import counted, log_notes
+from orca_integrations.options import PathLike, TableOptions
 from orca_integrations.paths import output_stems
+from orca_integrations.source import Source
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,15 +43,24 @@ def read_annotations(annotations: Annotations, **options: Any) -> list[Event]:
 
     A file that cannot be read raises InputError. Notes are logged at level INFO.
     """
-    batch = read_batch(_listed(annotations), "csv", Options(**options))
+    only = Filter.take_from(options)
+    batch = read_batch(_listed(annotations), "csv", TableOptions(**options), None, only)
     if batch.failures:
         raise InputError("\n".join(batch.failures))
-    for note in batch.summary():
-        logging.getLogger(__name__).info(note)
+    log_notes(batch.summary())
     return batch.merged()
 
 
-def convert(annotations: Annotations, out: PathLike, to: str, **options: Any) -> Conversion:
+def convert(
+    annotations: Annotations,
+    out: PathLike,
+    to: str,
+    *,
+    split: bool = False,
+    no_bands: bool = False,
+    force: bool = False,
+    **options: Any,
+) -> Conversion:
     """Write files, folders, events or a DataFrame as `raven`, `audacity`, `pamguard` or `csv`.
 
     `out` is a file for one table, or a folder for a table for each recording. Options have the
@@ -58,17 +69,16 @@ def convert(annotations: Annotations, out: PathLike, to: str, **options: Any) ->
     """
     if to not in writing.SUFFIXES:
         raise UsageError(f"{to!r} is not a format. Choose from {', '.join(writing.SUFFIXES)}.")
-    settings, given, path = Options(**options), _listed(annotations), Path(out)
-    split = settings.split or _means_folder(out, given)
+    only = Filter.take_from(options)
+    settings, given, path = TableOptions(**options), _listed(annotations), Path(out)
+    split = split or _means_folder(out, given)
     if split and (path == STANDARD_STREAM or path.is_file()):
         raise UsageError(f"A table for each recording needs a folder, and {path} is not one.")
 
-    batch = read_batch(given, to, settings, path)
+    batch = read_batch(given, to, settings, path, only)
     if not batch.sources:
         raise InputError("\n".join(batch.failures))
-    if to != "csv":  # a host program would show them as calls
-        batch.drop_rejected()
-    bands = not settings.no_bands
+    bands = not no_bands
     texts: dict[Path, str] = {}
     for table, events in _tables(batch, path, to, split).items():
         written = writing.write(events, to, table, batch.timeline, not split, bands)
@@ -82,7 +92,7 @@ def convert(annotations: Annotations, out: PathLike, to: str, **options: Any) ->
         if len(texts) > 1:
             batch.notes["The list or import file is written only when the table is a file."] += 1
         texts = {}
-    _check_free(texts, settings.force)
+    _check_free(texts, force)
     for file, text in texts.items():
         write_whole(file, text)
     return Conversion(len(batch.events()), list(texts), batch.summary(), batch.failures)
@@ -95,7 +105,11 @@ def _listed(annotations: Annotations) -> list[Any]:
     if hasattr(annotations, "columns"):
         return [annotations]
     items: list[Any] = list(annotations)
-    return [items] if all(isinstance(item, Event) for item in items) else list(map(Path, items))
+    return (
+        [Source("events", items)]
+        if all(isinstance(item, Event) for item in items)
+        else list(map(Path, items))
+    )
 
 
 def _means_folder(out: PathLike, given: list[Any]) -> bool:
@@ -106,39 +120,48 @@ def _means_folder(out: PathLike, given: list[Any]) -> bool:
     return many and not path.suffix and path != STANDARD_STREAM and not path.exists()
 
 
-def read_batch(given: list[Any], to: str, options: Options, out: Path | None = None) -> Batch:
+def read_batch(
+    given: list[Any],
+    to: str,
+    options: TableOptions,
+    out: Path | None = None,
+    only: Filter = Filter(),  # noqa: B008
+) -> AnnotationSet:
     inputs = given
     if isinstance(given[0], Path):
         inputs = find_annotations(given, skip=out)
         if not inputs:
             raise InputError(f"There are no annotation files in {', '.join(map(str, given))}.")
-    recordings, failures = _recordings(options) if options.audio else ([], [])
-    batch = Batch(inputs, recordings, to, options)
+    recordings: list[Recording] = []
+    failures: list[str] = []
+    if options.audio:
+        from orca_plugin.audio.discovery import probe_all
+
+        recordings, failures = probe_all(options)
+    batch = AnnotationSet(inputs, recordings, options, to in ("csv", "pamguard"))
     batch.failures += failures
+    for source in batch.sources:
+        source.events = [
+            replace(e, decision=e.extra["decision"].lower())
+            if e.extra and "decision" in e.extra
+            else e
+            for e in source.events
+        ]
+    if (
+        to != "csv"
+        and (out or to != "raven")
+        and (n := batch.keep(lambda event: event.decision != "rejected"))
+    ):
+        batch.notes[f"Left out {counted(n)} that a reviewer rejected."] += 1
+    if to != "audacity":
+        batch.add_clock_times()
+    if only:
+        events = batch.events()
+        batch.notes.update(only.notes(events, len(events) - batch.keep(only.test({}))))
     return batch
 
 
-def _recordings(options: Options) -> tuple[list[Recording], list[str]]:
-    """The recordings that can be read, and a message for each other."""
-    from orca_plugin.audio.discovery import find_audio
-    from orca_plugin.audio.reading import probe
-    from orca_plugin.audio.start_times import Starts
-
-    recordings, failures, paths = [], [], options.audio
-    for path in find_audio([paths] if isinstance(paths, str | os.PathLike) else paths):
-        start, reason = Starts(options.start, options.zone).of(path)
-        if options.start and not start:
-            raise UsageError(f"--start-time cannot be used for {path}: {reason}.")
-        try:
-            recordings.append(replace(probe(path), start_utc=start))
-        except InputError as error:
-            failures.append(str(error))
-    if not recordings:
-        raise InputError("\n".join(failures) or "--audio names no recordings. Check the folder.")
-    return recordings, failures
-
-
-def _tables(batch: Batch, out: Path, to: str, split: bool) -> dict[Path, list[Event]]:
+def _tables(batch: AnnotationSet, out: Path, to: str, split: bool) -> dict[Path, list[Event]]:
     if not split:
         return {out: batch.merged()}
     groups = batch.by_recording()

@@ -7,7 +7,7 @@ from pathlib import Path
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError
 from orca_integrations.formats.reading import find_annotations
-from orca_integrations.options import Options
+from orca_integrations.options import TableOptions
 from orca_plugin.audio.discovery import find_audio
 from orca_plugin.exchange.conversion import read_batch
 from orca_plugin.labelled.tables import audio_named_in
@@ -36,10 +36,12 @@ class Gathered:
         (site,) = survey(analyses, sources, read_decisions(folder, decided, sources), "one")
         for call in site.calls:
             if path := sources.find(call.detected.file):
-                event = replace(call.event, extra={"decision": call.verdict})
+                event = replace(call.event, decision=call.verdict)
                 self.found.append((replace(recordings[event.file], path=path), event))
 
-    def add_tables(self, paths: Sequence[Path], audio: Sequence[Path], options: Options) -> None:
+    def add_tables(
+        self, paths: Sequence[Path], audio: Sequence[Path], options: TableOptions
+    ) -> None:
         """Annotations in any format. Their audio is given, or named in them, or beside them."""
         tables, given = find_annotations(paths), find_audio(audio)
         if not tables:
@@ -47,7 +49,7 @@ class Gathered:
         if not (files := find_audio([*given, *audio_named_in(tables, given, options)])):
             raise InputError(f"The audio for {paths[0]} was not found. Give --audio.")
         batch = read_batch(tables, "raven", replace(options, audio=files))
-        batch.drop_rejected()
+        batch.keep(lambda event: event.decision != "rejected")
         self.notes += batch.summary()
         self.failures += batch.failures
         for path, events in batch.by_recording().items():

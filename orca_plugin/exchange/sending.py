@@ -9,10 +9,11 @@ from pathlib import Path
 
 from orca_integrations.annotations import Event, Recording, by_file, merge_channels
 from orca_integrations.errors import InputError, UsageError
-from orca_integrations.loading import Batch
+from orca_integrations.filters import Filter
 from orca_integrations.notes import counted
-from orca_integrations.options import Options
+from orca_integrations.options import TableOptions
 from orca_integrations.paths import folded, path_parts
+from orca_integrations.source import Source
 from orca_plugin.exchange.conversion import read_batch
 from orca_plugin.results import decisions, host_tables, records
 from orca_plugin.review.sources import Sources
@@ -58,9 +59,15 @@ class Parcel:
         return (files[0], groups[files[0]]) if files else (next(iter(groups), ""), [])
 
 
-def gather(source: Path, to: str, options: Options, decided: Path | None = None) -> Parcel:
+def gather(
+    source: Path,
+    to: str,
+    options: TableOptions,
+    decided: Path | None = None,
+    only: Filter = Filter(),  # noqa: B008
+) -> Parcel:
     """The events that stand. `decided` is a decisions file, by default the result folder's own."""
-    reading = replace(options, rename=None, label=(), min_score=None)
+    reading = replace(options, rename=None)
     is_results = (source / records.FOLDER).is_dir()
     parcel = _results(source, reading) if is_results else _annotations(source, to, reading)
     folder = source.parent if source.name == host_tables.CSV.name else source
@@ -68,13 +75,18 @@ def gather(source: Path, to: str, options: Options, decided: Path | None = None)
         parcel = _reviewed(parcel, folder, decided or folder / decisions.FILE)
     elif decided:
         raise UsageError(f"--decisions needs a result folder. Give one, or send {decided} itself.")
-    selecting = Options(rename=options.rename, label=options.label, min_score=options.min_score)
-    chosen = Batch([parcel.events], [], "audacity", selecting)  # that format adds no clock times
+    chosen = read_batch(
+        [Source("events", parcel.events)],
+        "audacity",
+        TableOptions(rename=options.rename),
+        None,
+        only,
+    )
     return Parcel(chosen.events(), parcel.recordings, parcel.notes + chosen.summary())
 
 
-def _results(folder: Path, options: Options) -> Parcel:
-    if options != Options():
+def _results(folder: Path, options: TableOptions) -> Parcel:
+    if options != TableOptions():
         raise UsageError(
             f"{folder} is a result folder, which knows its own audio and times. To change its "
             "clock times, run detect again with --timezone or --start-time."
@@ -84,11 +96,10 @@ def _results(folder: Path, options: Options) -> Parcel:
     return Parcel(events, {str(a.recording.path): a.recording for a in analyses}, [])
 
 
-def _annotations(source: Path, to: str, options: Options) -> Parcel:
+def _annotations(source: Path, to: str, options: TableOptions) -> Parcel:
     batch = read_batch([source], to, options)
     if batch.failures:
         raise InputError("\n".join(batch.failures))
-    batch.drop_rejected()
     events, timeline = batch.merged(), batch.timeline
     if to == "audacity":
         events = [piece for event in events for piece in timeline.pieces(event)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from orca_integrations.options import Options
+from orca_integrations.options import TableOptions
 
 SPLITS = ("train", "val", "test")
 
@@ -28,4 +28,4 @@ class Selection:
     split: str = "train"
     leave_out: Sequence[str] = ()
     only: Sequence[str] = ()
-    tables: Options = Options()  # noqa: RUF009
+    tables: TableOptions = TableOptions()  # noqa: RUF009

@@ -7,7 +7,7 @@ from pathlib import Path
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError, NoDetectionsError
 from orca_integrations.formats.reading import find_annotations, read_file
-from orca_integrations.options import Options
+from orca_integrations.options import TableOptions
 from orca_integrations.paths import folded, path_parts
 from orca_integrations.recordings.locating import listed_sounds
 from orca_plugin.audio.reading import SUFFIXES
@@ -15,7 +15,7 @@ from orca_plugin.exchange.conversion import read_batch
 
 
 def rows_by_recording(
-    tables: Sequence[Path], audio: Sequence[Path], options: Options, notes: list[str]
+    tables: Sequence[Path], audio: Sequence[Path], options: TableOptions, notes: list[str]
 ) -> dict[Path, list[Event]]:
     """There is a key for each recording that has a table, even an empty one."""
     batch = read_batch(list(tables), "raven", replace(options, audio=audio))
@@ -27,7 +27,7 @@ def rows_by_recording(
 
 
 def detections_in(
-    paths: Sequence[Path], audio: Sequence[Path], options: Options, notes: list[str]
+    paths: Sequence[Path], audio: Sequence[Path], options: TableOptions, notes: list[str]
 ) -> dict[Path, list[Event]]:
     """Each recording's detections. Those in any other recording are passed over."""
     if not (tables := find_annotations(paths)):
@@ -46,7 +46,9 @@ def detections_in(
     return rows
 
 
-def audio_named_in(tables: Sequence[Path], given: Sequence[Path], options: Options) -> list[Path]:
+def audio_named_in(
+    tables: Sequence[Path], given: Sequence[Path], options: TableOptions
+) -> list[Path]:
     """Recordings besides those given: where a table's rows say they are, or else beside it."""
     names = {folded(path.name) for path in given}
     found, folders = [], set()

@@ -49,7 +49,7 @@ def read_decisions(folder: Path, given: Path | None, sources: Sources) -> dict[s
         cells = {
             column_key(name): "" if c in MISSING else c for name, c in (event.extra or {}).items()
         }
-        if (verdict := event.decision) and verdict in (ACCEPTED, REJECTED):
+        if (verdict := cells["decision"].lower()) and verdict in (ACCEPTED, REJECTED):
             key = cells.get("detectionid") or sources.identity(event)
             decision = Decision(replace(event, extra=None), verdict, cells.get("decidedutc", ""))
             first = decisions.setdefault(key, decision)

@@ -19,6 +19,7 @@ from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
 from orca_plugin.analysis import Analysis
+from orca_plugin.audio.start_times import Start
 from orca_plugin.inference.scoring import Grid, Scores
 
 FORMAT_VERSION = 1
@@ -83,7 +84,7 @@ class Records:
             "frames": recording.frames,
             "channels": recording.channels,
             "start_utc": recording.start_utc and recording.start_utc.isoformat(),
-            "clock_source": analysis.clock_source,
+            "clock_source": analysis.start.source,
             "run": record.run,
             "settings": record.settings,
             "error": analysis.error,
@@ -175,7 +176,7 @@ def _read(file: Path) -> Record | None:
         error=stored["error"],
     )
     start_utc = stored["start_utc"] and datetime.fromisoformat(stored["start_utc"])
-    analysis = analysis.starting_at(start_utc, stored["clock_source"])
+    analysis = analysis.starting_at(Start(start_utc, stored["clock_source"]))
     return Record(
         analysis, stored["stamp"], *_shared(json.dumps([stored["settings"], stored["run"]]))
     )

@@ -49,7 +49,7 @@ def _recordings(analyses: Sequence[Analysis]) -> str:
             recording.sample_rate,
             recording.channels,
             recording.start_utc and clock.iso(recording.start_utc),
-            analysis.clock_source,
+            analysis.start.source,
             "; ".join(analysis.notes),
         ]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from orca_integrations.annotations import Event
 from orca_plugin.audio.discovery import find_audio
-from orca_plugin.audio.fingerprint import stamp_of
+from orca_plugin.results.old_stamps import stamp_of
 from orca_plugin.results.records import Record
 
 

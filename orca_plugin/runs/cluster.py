@@ -14,11 +14,11 @@ from distributed.comm.core import CommClosedError
 
 from orca_integrations.errors import InputError
 from orca_plugin.analysis import Analysis
-from orca_plugin.audio.fingerprint import stamp_of
 from orca_plugin.audio.start_times import Starts
 from orca_plugin.engine import Engine, Settings
 from orca_plugin.inference import bundled
 from orca_plugin.inference.runtime import Device
+from orca_plugin.results.old_stamps import stamp_of
 from orca_plugin.results.records import Record, Records
 from orca_plugin.runs import job
 

@@ -47,9 +47,15 @@ def inspect(engine: Engine, path: Path, starts: Starts) -> Item:
     try:
         with AudioFile(path) as audio:
             engine.channels(audio.channels)
-            start, source = starts.of(path)
-            recording = Recording(path, audio.sample_rate, audio.frames, audio.channels, start)
-            return Item(recording, source, shortcomings(engine, audio))
+            start = starts.of(path)
+            recording = Recording(
+                path, audio.sample_rate, audio.frames, audio.channels, start.utc, start.pauses
+            )
+            return Item(
+                recording,
+                start.source or start.remedy,
+                [*shortcomings(engine, audio), *start.notes],
+            )
     except (InputError, OSError) as error:
         return Item(Recording(path, 0, 0, 0), error=why_unreadable(path, error))
 

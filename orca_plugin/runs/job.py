@@ -1,15 +1,14 @@
 """Bringing one recording's record up to date, with no more work than it needs."""
 
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 
 from orca_integrations.errors import InputError
 from orca_plugin.analysis import Analysis, analyse
-from orca_plugin.audio.fingerprint import stamp_of, status_of
 from orca_plugin.audio.reading import AudioFile, why_unreadable
-from orca_plugin.audio.start_times import GIVEN, Starts
+from orca_plugin.audio.start_times import GIVEN, Start, Starts
 from orca_plugin.engine import Engine
+from orca_plugin.results.old_stamps import stamp_of, status_of
 from orca_plugin.results.records import Record, Records
 
 
@@ -32,7 +31,7 @@ def update(
     else:
         analysis = _analyse(engine, records, path, stamp, on_share)
         run = engine.description | {"device": engine.device}
-    analysis = analysis.starting_at(*start_of(path, starts, same_file))
+    analysis = analysis.starting_at(start_of(path, starts, same_file))
     record = Record(analysis, stamp, engine.recipe, run)
     if old and record == old:
         return old
@@ -41,11 +40,11 @@ def update(
     return record
 
 
-def start_of(path: Path, starts: Starts, old: Record | None) -> tuple[datetime | None, str]:
+def start_of(path: Path, starts: Starts, old: Record | None) -> Start:
     """As `starts.of`, except that a clock time is not lost by leaving its option out."""
-    source = old.analysis.clock_source if old else ""
+    source = old.analysis.start.source if old else ""
     if old and source and not starts.start_utc and (source == GIVEN or not starts.zone):
-        return old.analysis.recording.start_utc, source
+        return old.analysis.start
     return starts.of(path)
 
 

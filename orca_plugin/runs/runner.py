@@ -11,13 +11,13 @@ from filelock import FileLock
 
 from orca_integrations.errors import InputError, UsageError
 from orca_plugin.analysis import Analysis
-from orca_plugin.audio.fingerprint import stamp_of, status_of
 from orca_plugin.audio.reading import UNDECODABLE
 from orca_plugin.audio.start_times import Starts
 from orca_plugin.engine import Engine
 from orca_plugin.inference.runtime import Device
 from orca_plugin.results import tables
 from orca_plugin.results.checksums import Ledger
+from orca_plugin.results.old_stamps import stamp_of, status_of
 from orca_plugin.results.records import Record, Records
 from orca_plugin.runs import job
 from orca_plugin.runs.threads import in_threads
@@ -181,9 +181,9 @@ def _check_options(request: Request, paths: Sequence[Path], old: dict[Path, Reco
         raise UsageError(f"{unknown.pop()!r} is not one of {', '.join(tables.HOST_FORMATS)}.")
     request.starts.check(request.paths)
     for path in paths if "pamguard" in request.formats else ():
-        start, remedy = job.start_of(path, request.starts, old.get(path))
-        if not start and size_of(path) and path.suffix.lower() not in UNDECODABLE:
-            raise UsageError(f"PAMGuard needs a clock time for {path}, but {remedy}.")
+        start = job.start_of(path, request.starts, old.get(path))
+        if not start.utc and size_of(path) and path.suffix.lower() not in UNDECODABLE:
+            raise UsageError(f"PAMGuard needs a clock time for {path}, but {start.remedy}.")
 
 
 def _check_unmixed(engine: Engine, request: Request, others: Iterable[Record]) -> None:

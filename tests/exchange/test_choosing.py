@@ -9,7 +9,7 @@ import soundfile
 
 from orca_integrations.errors import UsageError
 from orca_integrations.formats.reading import read
-from orca_integrations.options import Options
+from orca_integrations.options import TableOptions
 from orca_plugin import read_results
 from orca_plugin.audio import demonstration
 from orca_plugin.exchange.conversion import convert
@@ -51,20 +51,20 @@ def test_a_decision_holds_in_every_channel(analyses, source):
         replace(second, call_type="S04", extra={"decision": "accepted"}),
     ]
     convert(decided, "out/decisions.csv", "csv")
-    parcel = gather(Path(source), "audacity", Options(rename={"killer_whale": "orca"}))
+    parcel = gather(Path(source), "audacity", TableOptions(rename={"killer_whale": "orca"}))
     _, events = parcel.of_recording("north/20230715T083000Z.wav")
     assert [e.start_s for e in events] == [e.start_s for e in north.events if e.end_s > first.end_s]
     assert [e.call_type for e in events] == ["S04" * (e.end_s <= second.end_s) for e in events]
     assert {event.label for event in events} == {"orca"}
     assert len(parcel.of_recording(str(south.recording.path))[1]) == len(south.events)
-    itself = gather(Path("out/decisions.csv"), "audacity", Options())
+    itself = gather(Path("out/decisions.csv"), "audacity", TableOptions())
     assert [event.call_type for event in itself.events] == ["S04"]
 
 
 @pytest.mark.parametrize("name", [None, "20230715T083000Z.wav", "other.wav"])
 def test_audacity_needs_one_recording(analyses, name):
     with pytest.raises(UsageError, match=r"(?s)--recording.*north.*south"):
-        gather(Path("out"), "audacity", Options()).of_recording(name)
+        gather(Path("out"), "audacity", TableOptions()).of_recording(name)
 
 
 def test_wrong_options_and_inputs(cli):

@@ -47,7 +47,7 @@ def test_renaming_and_filtering(cli, put):
     put("map.csv", "kw,killer_whale\n")
     cli("a.txt", "b.csv", "--to", "csv", "--rename", "map.csv", "--label", "killer_whale")
     assert [event.label for event in read("b.csv")] == ["killer_whale"]
-    assert "Left out 1 event" in cli("a.txt", "c.txt", "--to", "raven", "--min-score", 0.9).stderr
+    assert "Kept 1 of 2 events" in cli("a.txt", "c.txt", "--to", "raven", "--min-score", 0.9).stderr
     assert Path("c.txt").read_text().splitlines()[1].startswith("1\t")
     assert "'HB', 'KW'" in cli("a.txt", "-", "--to", "csv", "--label", "orca").stderr
     cli(put("plain.txt", "1|2|a"), "-", "--to", "csv", "--min-score", 0.5, status=2)

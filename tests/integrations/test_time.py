@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError
 from orca_integrations.formats.reading import find_annotations, read
-from orca_integrations.options import Options
+from orca_integrations.options import TableOptions
 from orca_integrations.recordings.timeline import Timeline
 from orca_plugin.audio.reading import probe
 from orca_plugin.labelled.tables import rows_by_recording
@@ -157,7 +157,7 @@ def test_sequence_to_clock_and_back(files, shares):
 def attach(tables, recordings, **options):
     """Each recording's events, or None if no table speaks of it."""
     audio = [recording.path for recording in recordings]
-    rows = rows_by_recording(find_annotations(tables), audio, Options(**options), [])
+    rows = rows_by_recording(find_annotations(tables), audio, TableOptions(**options), [])
     return [rows.get(path) for path in audio]
 
 

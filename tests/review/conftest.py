@@ -10,8 +10,9 @@ from playwright.sync_api import sync_playwright
 
 from orca_integrations.annotations import Event, Recording
 from orca_plugin.analysis import Analysis
-from orca_plugin.audio.fingerprint import stamp_of
+from orca_plugin.audio.start_times import Start
 from orca_plugin.engine import Engine, Settings
+from orca_plugin.results.old_stamps import stamp_of
 from orca_plugin.results.records import Record, Records
 
 RATE = 8000
@@ -47,7 +48,7 @@ def record(tmp_path, engine):
         ]
         recording = Recording(path, RATE, seconds * RATE, channels)
         analysis = Analysis(recording, events, analysed or [(0, seconds)])
-        analysis = analysis.starting_at(start and datetime.fromisoformat(start), "file name")
+        analysis = analysis.starting_at(Start(start and datetime.fromisoformat(start), "file name"))
         analysis = Analysis.failed(path, error) if error else analysis
         run = engine.description | {"device": "cpu"}
         Records(tmp_path / "results").write(Record(analysis, stamp_of(path), engine.recipe, run))

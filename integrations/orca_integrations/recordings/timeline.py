@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import accumulate, pairwise
 
-from orca_integrations.annotations import Event, Recording, with_clock
+from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError
 
 TOLERANCE_S = 0.001
@@ -44,7 +44,7 @@ class Timeline:
             sequence_s=None if event.sequence_s is None else self._start_of[file] + start_s,
             clock_only=False,
         )
-        return event if event.start_utc else with_clock(event, recording.start_utc)
+        return event if event.start_utc else replace(event, start_utc=recording.utc_at(start_s))
 
     def at_sequence(self, seconds: float) -> tuple[Recording, float] | None:
         """The recording at a time in the sequence, and the time within it."""
