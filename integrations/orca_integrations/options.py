@@ -21,6 +21,7 @@ class TableOptions:
     audio: PathLike | Sequence[PathLike] = ()
     timezone: str | None = None
     start_time: str | datetime | None = None
+    name_pattern: str | None = None
     sequence: bool = False
     drop_outside: bool = False
     band: tuple[float, float] | None = None

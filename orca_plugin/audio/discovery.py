@@ -75,7 +75,7 @@ def recordings_in(paths: Iterable[PathLike], out: Path | None = None) -> list[Pa
 def probe_all(options: TableOptions) -> tuple[list[Recording], list[str]]:
     """The recordings in `options.audio` with their clock times, and why any cannot be read."""
     recordings, failures, paths = [], [], options.audio
-    starts = Starts(options.start, options.timezone)
+    starts = Starts(options.start, options.timezone, options.name_pattern)
     for path in find_audio([paths] if isinstance(paths, str | os.PathLike) else paths):
         start = starts.of(path)
         if options.start and not start.utc:

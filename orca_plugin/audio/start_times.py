@@ -36,6 +36,7 @@ class Starts:
 
     start_time: str | datetime | None = None
     timezone: str | None = None
+    name_pattern: str | None = None
 
     def __post_init__(self) -> None:
         _ = self.zone, self.start_utc  # a mistake in either is reported before any work is done

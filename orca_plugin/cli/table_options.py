@@ -9,6 +9,11 @@ from orca_plugin.cli.options import together
 timezone_option = click.option(
     "--timezone", metavar="ZONE", help="The zone of times that name none, such as UTC."
 )
+name_pattern_option = click.option(
+    "--name-pattern",
+    metavar="PATTERN",
+    help="How recordings' names spell their start, such as %d%m%y-%H%M.",
+)
 audio_option = click.option(
     "--audio",
     type=click.Path(exists=True, path_type=Path),
@@ -28,6 +33,7 @@ table_options = together(
     [
         timezone_option,
         click.option("--start-time", metavar="TIME", help="When a single recording began."),
+        name_pattern_option,
         click.option("--sequence", is_flag=True, help="The times run over all of the audio."),
         click.option("--drop-outside", is_flag=True, help="Skip events outside every recording."),
         click.option("--label-column", metavar="NAME", help="The column to take labels from."),
