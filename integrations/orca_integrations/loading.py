@@ -18,10 +18,10 @@ from orca_integrations.labels import read_mapping, renamed
 from orca_integrations.notes import counted
 from orca_integrations.options import TableOptions
 from orca_integrations.paths import output_stems, path_parts
-from orca_integrations.recordings.locating import Placer
+from orca_integrations.recordings.locating import Locator
 from orca_integrations.recordings.matching import recording_name
 from orca_integrations.recordings.timeline import Timeline
-from orca_integrations.source import ReadOptions, Source
+from orca_integrations.source import Source
 
 STANDARD_STREAM = Path("-")
 
@@ -39,7 +39,7 @@ class AnnotationSet:
         recordings: Sequence[Recording],
         options: TableOptions,
         keep_outside: bool = False,
-        read: Callable[[Path, ReadOptions], Source] = read_file,
+        read: Callable[[Path, TableOptions], Source] = read_file,
     ) -> None:
         self.sources: list[Source] = []
         self.failures: list[str] = []
@@ -48,8 +48,8 @@ class AnnotationSet:
         self._covered: list[Recording] = []
         if options.start and len(recordings) > 1:
             raise UsageError(_ONE_START)
-        self._placer = Placer(recordings, len(inputs) == 1, options.sequence)
-        self.timeline = self._placer.timeline
+        self._locator = Locator(recordings, len(inputs) == 1, options.sequence)
+        self.timeline = self._locator.timeline
         rename = options.rename or {}
         mapping = rename if isinstance(rename, Mapping) else read_mapping(rename)
 
@@ -126,7 +126,7 @@ class AnnotationSet:
                 if source.recordings is not None:
                     self._covered += source.recordings
                 elif self.timeline.recordings:
-                    self._place(source, only=len(inputs) == 1)
+                    self._locate(source, only=len(inputs) == 1)
             except NoDetectionsError as error:
                 other_data.append(str(error))
             except InputError as error:
@@ -152,7 +152,7 @@ class AnnotationSet:
             self.notes[f"{name}: {note}" if named else note] = 1 + len(others)
 
     def _read(self, item: Any) -> Source:
-        options = self._options.reading
+        options = self._options
         if isinstance(item, Source):
             return item
         if not isinstance(item, Path):
@@ -161,26 +161,26 @@ class AnnotationSet:
             return read_stream("standard input", sys.stdin.buffer, options)
         return self._read_path(item, options)
 
-    def _place(self, source: Source, only: bool) -> None:
+    def _locate(self, source: Source, only: bool) -> None:
         if self._options.start:  # it overrules the table's own clock times
             source.events = [
                 e if e.clock_only else replace(e, start_utc=None) for e in source.events
             ]
-        placed = self._placer.place(source)
+        located = self._locator.locate(source)
         nameless = not any(e.file or e.clock_only or e.unplaced for e in source.events)
-        if only and nameless and len(placed.covered) == 1:  # the other recordings play no part
-            self.timeline = Timeline(placed.covered)
-        source.events = placed.events
-        source.notes += placed.notes
-        by_clock = self._keep_outside and all(e.clock_only for e in placed.outside)
-        if placed.outside and self._options.drop_outside:
-            source.notes.append(f"{placed.problem} They are left out.")
-        elif placed.outside and by_clock:
-            source.events += placed.outside
-            source.notes.append(f"{placed.problem} They keep their clock times.")
-        elif placed.outside:
-            raise InputError(f"{placed.problem} With --drop-outside they are left out.")
-        self._covered += placed.covered
+        if only and nameless and len(located.covered) == 1:  # the other recordings play no part
+            self.timeline = Timeline(located.covered)
+        source.events = located.events
+        source.notes += located.notes
+        by_clock = self._keep_outside and all(e.clock_only for e in located.outside)
+        if located.outside and self._options.drop_outside:
+            source.notes.append(f"{located.problem} They are left out.")
+        elif located.outside and by_clock:
+            source.events += located.outside
+            source.notes.append(f"{located.problem} They keep their clock times.")
+        elif located.outside:
+            raise InputError(f"{located.problem} With --drop-outside they are left out.")
+        self._covered += located.covered
 
     def _keep_namesakes_apart(self) -> None:
         """Tables in different folders that give the same bare name may mean different files."""
@@ -206,20 +206,20 @@ class AnnotationSet:
         self._change(lambda events: self._counted_from(start, events))
 
     def _counted_from(self, start: datetime, events: list[Event]) -> list[Event]:
-        placed = []
+        located = []
         for event in events:
             if not (event.clock_only and event.start_utc):
-                placed.append(with_clock(event, start))
+                located.append(with_clock(event, start))
             elif (seconds := (event.start_utc - start).total_seconds()) >= 0:
                 end_s = seconds + event.duration_s
-                placed.append(replace(event, start_s=seconds, end_s=end_s, clock_only=False))
+                located.append(replace(event, start_s=seconds, end_s=end_s, clock_only=False))
             elif not self._options.drop_outside:
                 raise UsageError(
                     f"An event at {clock.iso(event.start_utc)} comes before --start-time. Check "
                     "that and --timezone. With --drop-outside such events are left out."
                 )
-        self._note_dropped(len(events) - len(placed), "before the start time")
-        return placed
+        self._note_dropped(len(events) - len(located), "before the start time")
+        return located
 
     def _clock_from_names(self, source: Source) -> None:
         zone = self._options.zone

@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import cached_property
+from typing import Literal
 
 from orca_integrations import clock
 from orca_integrations.errors import UsageError
-from orca_integrations.source import DecimalMark, ReadOptions
 
+DecimalMark = Literal["point", "comma"]
 PathLike = str | os.PathLike[str]
 
 
@@ -29,6 +30,7 @@ class TableOptions:
     table: str | None = None
     date_order: clock.DateOrder | None = None
     decimal: DecimalMark | None = None
+    encoding: str | None = None
     rename: PathLike | Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
@@ -46,7 +48,3 @@ class TableOptions:
         if not self.start_time:
             return None
         return clock.parse_time(str(self.start_time), self.zone, self.date_order)
-
-    @cached_property
-    def reading(self) -> ReadOptions:
-        return ReadOptions(self.label_column, self.zone, self.date_order, self.decimal, self.table)

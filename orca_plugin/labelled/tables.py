@@ -54,7 +54,7 @@ def audio_named_in(
     found, folders = [], set()
     for table in tables:
         try:
-            files = {event.file for event in read_file(table, options.reading).events}
+            files = {event.file for event in read_file(table, options).events}
         except NoDetectionsError:
             continue
         files.update(listed_sounds(table))

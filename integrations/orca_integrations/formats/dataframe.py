@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from orca_integrations.annotations import Event
 from orca_integrations.formats import detections
 from orca_integrations.formats.reading import read_sheet
-from orca_integrations.source import ReadOptions, Source
+from orca_integrations.options import TableOptions
+from orca_integrations.source import Source
 from orca_integrations.tabular.sheet import Row, Sheet
 
 if TYPE_CHECKING:
@@ -27,10 +28,10 @@ def to_dataframe(events: Iterable[Event]) -> "pd.DataFrame":
 
 def from_dataframe(frame: "pd.DataFrame") -> list[Event]:
     """The events in a DataFrame whose columns are named as in any table that can be read."""
-    return read_frame(frame, ReadOptions()).events
+    return read_frame(frame, TableOptions()).events
 
 
-def read_frame(frame: "pd.DataFrame", options: ReadOptions) -> Source:
+def read_frame(frame: "pd.DataFrame", options: TableOptions) -> Source:
     if any(frame.index.names):  # OpenSoundscape keeps file, start and end in the index
         frame = frame.reset_index(allow_duplicates=True)
     cells = frame.astype(object).where(frame.notna(), "")

@@ -8,8 +8,9 @@ from functools import cached_property
 from orca_integrations import clock
 from orca_integrations.annotations import Event
 from orca_integrations.errors import UsageError
-from orca_integrations.source import ReadOptions, Source
-from orca_integrations.tabular.columns import Layout, RowReader, usual_layout
+from orca_integrations.options import TableOptions
+from orca_integrations.source import Source
+from orca_integrations.tabular.columns import ColumnMap, RowReader, usual_columns
 from orca_integrations.tabular.numbers import is_number
 from orca_integrations.tabular.sheet import MISSING, Row, Sheet, column_key
 
@@ -38,28 +39,33 @@ def is_header(keys: Collection[str]) -> bool:
     return bool(starts and ends and len(starts | ends) > 1)
 
 
-def read(sheet: Sheet, options: ReadOptions) -> Source:
-    layout = usual_layout(sheet, options)
-    layout.file = sheet.find(*FILE)
-    layout.start = sheet.find(*START)
-    layout.end = next((i for i in sheet.find_all(END) if i != layout.start), None)
-    layout.utc, layout.utc_end = sheet.find(*CLOCK), sheet.find(*CLOCK_END)
-    layout.sequence = sheet.find("sequence_s")
-    duration, end = sheet.find(*DURATION), layout.end
+def read(sheet: Sheet, options: TableOptions) -> Source:
+    columns = usual_columns(sheet, options)
+    columns.file = sheet.find(*FILE)
+    columns.start = sheet.find(*START)
+    columns.end = next((i for i in sheet.find_all(END) if i != columns.start), None)
+    columns.utc, columns.utc_end = sheet.find(*CLOCK), sheet.find(*CLOCK_END)
+    columns.sequence = sheet.find("sequence_s")
+    duration, end = sheet.find(*DURATION), columns.end
     if duration is not None and (end is None or any(r[end] in MISSING for _, r in sheet.rows())):
-        layout.duration = duration
-    if layout.start is not None and _holds_dates(sheet, layout.start):
-        layout.utc, layout.utc_end, layout.start, layout.end = layout.start, layout.end, None, None
-    elif layout.start is not None and any(sheet.values(layout.start)):
-        layout.utc_end = None  # the row's own times say it; the column passes through
-        if layout.utc is not None and _lacks_zone(sheet, layout.utc) and not options.zone:
-            layout.utc = None
+        columns.duration = duration
+    if columns.start is not None and _holds_dates(sheet, columns.start):
+        columns.utc, columns.utc_end, columns.start, columns.end = (
+            columns.start,
+            columns.end,
+            None,
+            None,
+        )
+    elif columns.start is not None and any(sheet.values(columns.start)):
+        columns.utc_end = None  # the row's own times say it; the column passes through
+        if columns.utc is not None and _lacks_zone(sheet, columns.utc) and not options.zone:
+            columns.utc = None
 
     if "infile" in sheet.keys:
-        return _KaleidoscopeReader(sheet, layout, options).read()
-    if classes := _class_columns(sheet, layout):
-        return _ClipReader(sheet, layout, options, classes).read()
-    return RowReader(sheet, layout, options).read()
+        return _KaleidoscopeReader(sheet, columns, options).read()
+    if classes := _class_columns(sheet, columns):
+        return _ClipReader(sheet, columns, options, classes).read()
+    return RowReader(sheet, columns, options).read()
 
 
 def _holds_dates(sheet: Sheet, column: int) -> bool:
@@ -75,11 +81,11 @@ def _lacks_zone(sheet: Sheet, column: int) -> bool:
         return True
 
 
-def _class_columns(sheet: Sheet, layout: Layout) -> list[int]:
+def _class_columns(sheet: Sheet, columns: ColumnMap) -> list[int]:
     """In OpenSoundscape's clip tables, file, start and end are followed by a column per class."""
-    clips = {layout.file, layout.start, layout.end} == {0, 1, 2} and "starttime" in sheet.keys
-    classes = [index for index in layout.unused(sheet) if sheet.header[index]]
-    plain = layout.label is None and layout.score is None
+    clips = {columns.file, columns.start, columns.end} == {0, 1, 2} and "starttime" in sheet.keys
+    classes = [index for index in columns.unused(sheet) if sheet.header[index]]
+    plain = columns.label is None and columns.score is None
     return classes if clips and plain and all(map(is_number, sheet.values(*classes))) else []
 
 
@@ -88,10 +94,10 @@ class _KaleidoscopeReader(RowReader):
 
     counts_channels_from_zero = True
 
-    def __init__(self, sheet: Sheet, layout: Layout, options: ReadOptions) -> None:
+    def __init__(self, sheet: Sheet, columns: ColumnMap, options: TableOptions) -> None:
         self._folders = sheet.find_all(("INDIR", "FOLDER"))
-        layout.skipped.update(self._folders)
-        super().__init__(sheet, layout, options)
+        columns.skipped.update(self._folders)
+        super().__init__(sheet, columns, options)
 
     def file(self, row: Row) -> str:
         folders = (row[index].rstrip("/\\") for index in self._folders if row[index])
@@ -102,10 +108,10 @@ class _ClipReader(RowReader):
     """Class columns that hold 0 or 1 mark what is present. Others hold scores: the best wins."""
 
     def __init__(
-        self, sheet: Sheet, layout: Layout, options: ReadOptions, classes: list[int]
+        self, sheet: Sheet, columns: ColumnMap, options: TableOptions, classes: list[int]
     ) -> None:
         self._classes = classes
-        super().__init__(sheet, layout, options)
+        super().__init__(sheet, columns, options)
 
     def events(self, row: Row) -> Iterable[Event]:
         event = self.event(row)

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,37 +14,55 @@ from orca_integrations.formats import generic
 from orca_integrations.formats.audacity import track
 from orca_integrations.formats.pamguard import pamguard_reader, pamguard_writer, pgdf
 from orca_integrations.formats.raven import raven_reader, raven_writer
-from orca_integrations.source import ReadOptions, Source
-from orca_integrations.tabular.sheet import Sheet, find_sheet, lines, quoted
+from orca_integrations.options import TableOptions
+from orca_integrations.source import Source
+from orca_integrations.tabular import workbook
+from orca_integrations.tabular.sheet import HeaderTest, Sheet, find_sheet, lines, quoted
 from orca_plugin.results import host_tables
 
 SUFFIXES = {".txt", ".csv", ".tsv", ".tab", ".selections", ".pgdf", ".sqlite3", ".sqlite", ".db"}
 
-_DEFAULTS = ReadOptions()
+_DEFAULTS = TableOptions()
 _SQLITE = b"SQLite format 3\0"
 
 
-def read(path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS) -> list[Event]:
+def read(path: str | os.PathLike[str], options: TableOptions = _DEFAULTS) -> list[Event]:
     """The events in a file of any format."""
     return read_file(Path(path), options).events
 
 
-def read_file(path: Path, options: ReadOptions = _DEFAULTS) -> Source:
+def read_file(path: Path, options: TableOptions = _DEFAULTS) -> Source:
+    with _opened(path) as stream:
+        head = stream.peek(HEAD_BYTES)
+        if head.startswith(_SQLITE):
+            from orca_integrations.formats.pamguard import database
+
+            return database.read(path, options)
+        if pgdf.recognises(head):
+            return pgdf.read(path, head)
+        return read_stream(str(path), stream, options)
+
+
+def open_sheet(
+    path: Path, is_header: HeaderTest, options: TableOptions = _DEFAULTS
+) -> Sheet | None:
+    """The table in a text file or workbook, under the first row whose keys pass the test."""
+    with _opened(path) as stream:
+        if workbook.recognises(stream.peek(HEAD_BYTES)):
+            return workbook.find_sheet(str(path), stream, is_header, options.table)
+        return find_sheet(str(path), read_text(str(path), stream), is_header)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BufferedReader]:
     try:
         with path.open("rb") as stream:
-            head = stream.peek(HEAD_BYTES)
-            if head.startswith(_SQLITE):
-                from orca_integrations.formats.pamguard import database
-
-                return database.read(path, options)
-            if pgdf.recognises(head):
-                return pgdf.read(path, head)
-            return read_stream(str(path), stream, options)
+            yield stream
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
 
 
-def read_stream(name: str, stream: BinaryIO, options: ReadOptions = _DEFAULTS) -> Source:
+def read_stream(name: str, stream: BinaryIO, options: TableOptions = _DEFAULTS) -> Source:
     """The events in any of the formats that are text."""
     text = read_text(name, stream)
     if sheet := find_sheet(name, text, _is_header) or pamguard_reader.import_sheet(name, text):
@@ -56,7 +76,7 @@ def read_stream(name: str, stream: BinaryIO, options: ReadOptions = _DEFAULTS) -
     )
 
 
-def read_sheet(sheet: Sheet, options: ReadOptions = _DEFAULTS) -> Source:
+def read_sheet(sheet: Sheet, options: TableOptions = _DEFAULTS) -> Source:
     if pamguard_reader.is_header(sheet.keys):
         return pamguard_reader.read(sheet, options)
     if raven_reader.is_header(sheet.keys):

@@ -6,20 +6,20 @@ from typing import TypedDict
 from orca_integrations.annotations import Event
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
-_REMARK = re.compile(
+_SCORE_TEXT = re.compile(
     rf"(?:score=(?P<score>{_NUMBER})(?:\s+|$))?"
     rf'(?:type=(?:"(?P<words>[^"]+)"|(?P<word>\S+))(?:\s+|$))?'
     rf"(?:type_score=(?P<type_score>{_NUMBER})(?:\s+|$))?"
 )
 
 
-class Remark(TypedDict, total=False):
+class ScoreFields(TypedDict, total=False):
     score: float | None
     call_type: str
     call_type_score: float | None
 
 
-def remark(event: Event, places: int) -> str:
+def score_text(event: Event, places: int) -> str:
     parts = []
     if event.score is not None:
         parts.append(f"score={event.score:.{places}f}")
@@ -30,12 +30,12 @@ def remark(event: Event, places: int) -> str:
     return " ".join(parts)
 
 
-def split_remark(text: str) -> tuple[Remark, str]:
-    """The fields in the remark that a text starts with, if any, and the rest of the text."""
-    match = _REMARK.match(text)
+def split_score_text(text: str) -> tuple[ScoreFields, str]:
+    """The fields that a text starts with, if any, and the rest of the text."""
+    match = _SCORE_TEXT.match(text)
     if not match or not match.end():
         return {}, text
-    fields = Remark(
+    fields = ScoreFields(
         score=float(match["score"]) if match["score"] else None,
         call_type=match["words"] or match["word"] or "",
         call_type_score=float(match["type_score"]) if match["type_score"] else None,

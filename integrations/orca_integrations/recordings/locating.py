@@ -1,4 +1,4 @@
-"""Attaching annotations to their recordings."""
+"""Locating events in their recordings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -18,7 +18,7 @@ _DECODER_SLACK_S = 0.1  # programs disagree a little on the length of an MP3 fil
 
 
 @dataclass
-class Placed:
+class Located:
     """One table's events: those in the recordings, and those outside, of which `problem` tells."""
 
     covered: list[Recording]
@@ -28,7 +28,7 @@ class Placed:
     notes: list[str] = field(default_factory=list)
 
 
-class Placer:
+class Locator:
     """Puts events into recordings, by file name, by time in a sequence or by the clock.
 
     With `sequence`, times in a table that names no files run over all the recordings. The
@@ -44,7 +44,7 @@ class Placer:
         self._sequence = sequence
         self._untimed = [recording for recording in recordings if not recording.start_utc]
 
-    def place(self, source: Source) -> Placed:
+    def locate(self, source: Source) -> Located:
         table = Path(source.name)
         events = source.events
         listed = listed_sounds(table)
@@ -64,26 +64,26 @@ class Placer:
         elif nameless and (own := self._matcher.namesake(table) or self._only):
             named[""] = own
 
-        placed = Placed(
+        located = Located(
             list(self.timeline.recordings.values() if self._sequence else named.values())
         )
         cut = 0
         for event in events:
-            if inside := self._placed(event, named, sequence):
-                placed.events.append(inside)
+            if inside := self._located(event, named, sequence):
+                located.events.append(inside)
                 cut += abs(event.duration_s - inside.duration_s) > TOLERANCE_S
             else:
-                placed.outside.append(event)
-        if placed.outside:
-            placed.problem = (
-                f"{source.name} has {counted(len(placed.outside))} outside the recordings given: "
-                + _reason(placed.outside[0], named)
+                located.outside.append(event)
+        if located.outside:
+            located.problem = (
+                f"{source.name} has {counted(len(located.outside))} outside the recordings given: "
+                + _reason(located.outside[0], named)
             )
         if cut:
-            placed.notes.append(f"Cut {counted(cut)} down to the time that was recorded.")
-        return placed
+            located.notes.append(f"Cut {counted(cut)} down to the time that was recorded.")
+        return located
 
-    def _placed(
+    def _located(
         self, event: Event, named: dict[str, Recording], sequence: Timeline
     ) -> Event | None:
         if event.clock_only and event.start_utc:

@@ -11,8 +11,9 @@ from orca_integrations import clock
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError
 from orca_integrations.notes import counted
-from orca_integrations.source import ReadOptions, Source
-from orca_integrations.tabular.numbers import Numerals, is_number, plain_number
+from orca_integrations.options import TableOptions
+from orca_integrations.source import Source
+from orca_integrations.tabular.numbers import NumberParser, is_number, plain_number
 from orca_integrations.tabular.sheet import MISSING, Row, Sheet, quoted
 from orca_integrations.tabular.spreadsheet import distinct
 
@@ -35,7 +36,7 @@ HIGH = (
 
 
 @dataclass
-class Layout:
+class ColumnMap:
     """Which column holds which field. Columns in `skipped` are the format's own to read."""
 
     start: int | None = None
@@ -59,9 +60,9 @@ class Layout:
         return [index for index in range(len(sheet.header)) if index not in used]
 
 
-def usual_layout(sheet: Sheet, options: ReadOptions, label: str = "Label") -> Layout:
+def usual_columns(sheet: Sheet, options: TableOptions, label: str = "Label") -> ColumnMap:
     """The columns that most formats name alike: band, channel, label and scores."""
-    layout = Layout(
+    columns = ColumnMap(
         channel=sheet.find("Channel"),
         low=sheet.find(*LOW),
         high=sheet.find(*HIGH),
@@ -70,16 +71,16 @@ def usual_layout(sheet: Sheet, options: ReadOptions, label: str = "Label") -> La
         call_type_score=sheet.find("Call Type Score"),
     )
     # A confidence may be a word, such as "high".
-    if layout.score is not None and not is_number(next(sheet.values(layout.score), "0")):
-        layout.score = None
-    layout.label = _label_column(sheet, options.label_column, label)
-    if layout.label == layout.call_type:
-        layout.call_type = None
+    if columns.score is not None and not is_number(next(sheet.values(columns.score), "0")):
+        columns.score = None
+    columns.label = _label_column(sheet, options.label_column, label)
+    if columns.label == columns.call_type:
+        columns.call_type = None
     # A prediction may be a class or a score. If it is a score throughout, it is both here.
     prediction = sheet.find("Prediction/Comments", "Prediction")
-    if layout.score is None and prediction is not None and _all_scores(sheet.values(prediction)):
-        layout.score = prediction
-    return layout
+    if columns.score is None and prediction is not None and _all_scores(sheet.values(prediction)):
+        columns.score = prediction
+    return columns
 
 
 def _all_scores(cells: Iterable[str]) -> bool:
@@ -128,19 +129,21 @@ class Cells(Mapping[str, str]):
 
 
 class RowReader:
-    """Reads a sheet by a layout. A format overrides the steps in which it differs."""
+    """Reads a sheet by a map of its columns. A format overrides the steps in which it differs."""
 
     counts_channels_from_zero = False
 
-    def __init__(self, sheet: Sheet, layout: Layout, options: ReadOptions) -> None:
-        self.sheet, self.layout, self.options = sheet, layout, options
+    def __init__(self, sheet: Sheet, columns: ColumnMap, options: TableOptions) -> None:
+        self.sheet, self.columns, self.options = sheet, columns, options
         self._reversed = 0
         self._to_number: Callable[[str], float] = plain_number
         if sheet.marks:
-            numeric = (layout.start, layout.end, layout.duration, layout.low, layout.high)
-            columns = [i for i in (*numeric, layout.score) if i is not None]
-            self._to_number = Numerals(lambda: sheet.values(*columns), options.decimal, sheet.marks)
-        self._extras = [i for i in layout.unused(sheet) if sheet.header[i] or any(sheet.values(i))]
+            numeric = (columns.start, columns.end, columns.duration, columns.low, columns.high)
+            indices = [i for i in (*numeric, columns.score) if i is not None]
+            self._to_number = NumberParser(
+                lambda: sheet.values(*indices), options.decimal, sheet.marks
+            )
+        self._extras = [i for i in columns.unused(sheet) if sheet.header[i] or any(sheet.values(i))]
         self._extra_names = tuple(
             distinct(sheet.header[i] or f"Column {i + 1}" for i in self._extras)
         )
@@ -148,7 +151,7 @@ class RowReader:
     def read(self) -> Source:
         source = Source(self.sheet.name)
         for line, row in self.sheet.rows():
-            if row[0] in _TOTALS and self.layout.label != 0:
+            if row[0] in _TOTALS and self.columns.label != 0:
                 source.notes.append("A row of totals was passed over.")
                 continue
             try:
@@ -165,8 +168,8 @@ class RowReader:
         return source
 
     def notes(self) -> Iterator[str]:
-        if self.layout.label is not None:
-            yield f'Labels come from the column "{self.sheet.header[self.layout.label]}".'
+        if self.columns.label is not None:
+            yield f'Labels come from the column "{self.sheet.header[self.columns.label]}".'
         else:
             yield "No label column was found; --label-column names one."
         if self._reversed:
@@ -176,23 +179,23 @@ class RowReader:
         return (self.event(row),)
 
     def event(self, row: Row) -> Event:
-        layout = self.layout
+        columns = self.columns
         utc = self.start_utc(row)
         start, end, sequence = self.times(row, utc)
-        low, high = self.number(row, layout.low), self.number(row, layout.high)
+        low, high = self.number(row, columns.low), self.number(row, columns.high)
         if low is not None and high is not None and low > high:
             low, high = high, low
         return Event(
             start or 0.0,
             end,
-            "" if layout.label is None else row[layout.label],
+            "" if columns.label is None else row[columns.label],
             self.file(row),
             self.channel(row),
             low,
             high,
-            self.number(row, layout.score),
-            "" if layout.call_type is None else row[layout.call_type],
-            self.number(row, layout.call_type_score),
+            self.number(row, columns.score),
+            "" if columns.call_type is None else row[columns.call_type],
+            self.number(row, columns.call_type_score),
             utc,
             self.extra(row) if self._extras else None,
             sequence,
@@ -201,39 +204,39 @@ class RowReader:
 
     def times(self, row: Row, utc: datetime | None) -> tuple[float | None, float, float | None]:
         """Start, end and start in a sequence. With a clock time alone: None, duration, None."""
-        layout = self.layout
-        start = self.number(row, layout.start)
+        columns = self.columns
+        start = self.number(row, columns.start)
         if start is None:
             if utc is None:
-                raise self.missing(row, layout.start, layout.utc)
+                raise self.missing(row, columns.start, columns.utc)
             return None, self.duration(row, utc), None
-        end = self.number(row, layout.end)
+        end = self.number(row, columns.end)
         if end is None:
             end = start + self.duration(row, utc)
         elif end < start:
             start, end = end, start
             self._reversed += 1
-        return start, end, self.number(row, layout.sequence)
+        return start, end, self.number(row, columns.sequence)
 
     def duration(self, row: Row, utc: datetime | None) -> float:
-        layout = self.layout
-        seconds = self.number(row, layout.duration)
-        if seconds is None and utc and (end := self.moment(row, layout.utc_end)):
+        columns = self.columns
+        seconds = self.number(row, columns.duration)
+        if seconds is None and utc and (end := self.moment(row, columns.utc_end)):
             seconds = (end - utc).total_seconds()
         if seconds is None:
-            raise self.missing(row, layout.end, layout.duration, layout.utc_end)
+            raise self.missing(row, columns.end, columns.duration, columns.utc_end)
         if seconds < 0:
             raise ValueError(f"{quoted(' '.join(row))} has a negative duration")
         return seconds
 
     def start_utc(self, row: Row) -> datetime | None:
-        return self.moment(row, self.layout.utc)
+        return self.moment(row, self.columns.utc)
 
     def file(self, row: Row) -> str:
-        return "" if self.layout.file is None else sys.intern(row[self.layout.file])
+        return "" if self.columns.file is None else sys.intern(row[self.columns.file])
 
     def channel(self, row: Row) -> int | None:
-        number = self.number(row, self.layout.channel)
+        number = self.number(row, self.columns.channel)
         if number is None:
             return None
         if number % 1 or not 0 <= number <= MAX_CHANNEL:
@@ -270,13 +273,13 @@ class RowReader:
     def is_utc(self, column: int) -> bool:
         return "utc" in self.sheet.keys[column]
 
-    def missing(self, row: Row, *columns: int | None) -> ValueError:
-        name = next((self.sheet.header[i] for i in columns if i is not None), "end or duration")
+    def missing(self, row: Row, *indices: int | None) -> ValueError:
+        name = next((self.sheet.header[i] for i in indices if i is not None), "end or duration")
         return ValueError(f"{quoted(' '.join(row).strip())} has no {name}")
 
     @cached_property
     def _decimal_commas(self) -> bool:
-        times = [i for i in (self.layout.start, self.layout.duration) if i is not None]
+        times = [i for i in (self.columns.start, self.columns.duration) if i is not None]
         return bool(self.sheet.marks) and any(
             re.search(r",\d+$", cell) for cell in self.sheet.values(*times)
         )
@@ -284,8 +287,8 @@ class RowReader:
     @cached_property
     def _date_order(self) -> clock.DateOrder | None:
         """The order of day and month: as stated, or as the table's unambiguous dates all show."""
-        if self.options.date_order or self.layout.utc is None:
+        if self.options.date_order or self.columns.utc is None:
             return self.options.date_order
-        dates = (cell for cell in self.sheet.values(self.layout.utc) if not cell[:4].isdigit())
+        dates = (cell for cell in self.sheet.values(self.columns.utc) if not cell[:4].isdigit())
         orders = set(map(clock.date_order, dates)) - {None}
         return orders.pop() if len(orders) == 1 else None

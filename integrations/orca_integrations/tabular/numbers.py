@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from orca_integrations.source import DecimalMark
+from orca_integrations.options import DecimalMark
 
 _LARGEST = 1e15
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
@@ -34,7 +34,7 @@ def is_number(text: str) -> bool:
     return True
 
 
-class Numerals:
+class NumberParser:
     """Reads a table's numbers. Its other `cells` settle what `1,234` or `1.234` means."""
 
     def __init__(

@@ -11,11 +11,12 @@ from orca_integrations.errors import InputError
 from orca_integrations.tabular.spreadsheet import unprotect
 
 Row = list[str]
+HeaderTest = Callable[[Collection[str]], bool]
 
 MAX_COLUMNS = 10_000
 MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "-"})
 
-_LINES_ABOVE_HEADER = 100
+LINES_ABOVE_HEADER = 100
 # In tab-separated text a quote is usually just a character: inches, or a ditto mark. A cell is
 # quoted only if it closes at a cell's end, without taking in both a tab and a line break.
 _LEADING_QUOTE = re.compile(
@@ -85,7 +86,7 @@ def lines(text: str) -> Iterator[str]:
 
 def top_lines(text: str) -> Iterator[tuple[int, str]]:
     """The lines on which a table may start, each with the number of lines above it."""
-    return enumerate(islice(lines(text), _LINES_ABOVE_HEADER))
+    return enumerate(islice(lines(text), LINES_ABOVE_HEADER))
 
 
 def split_line(line: str, delimiter: str) -> Row:
@@ -97,7 +98,7 @@ def split_line(line: str, delimiter: str) -> Row:
         return []
 
 
-def find_sheet(name: str, text: str, is_header: Callable[[Collection[str]], bool]) -> Sheet | None:
+def find_sheet(name: str, text: str, is_header: HeaderTest) -> Sheet | None:
     """The table under the first line whose column keys pass the test. Lines above are a title."""
     for above, line in top_lines(text):
         for delimiter in "\t;,|":

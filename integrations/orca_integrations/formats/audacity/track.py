@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from orca_integrations.annotations import Event
-from orca_integrations.formats.score_text import Remark, remark, split_remark
+from orca_integrations.formats.score_text import ScoreFields, score_text, split_score_text
 from orca_integrations.source import Source
 from orca_integrations.tabular.numbers import is_number, plain_number
 from orca_integrations.tabular.sheet import lines, quoted, row_error, split_line
@@ -88,18 +88,18 @@ def _add(events: list[Event], fields: list[str]) -> None:
     start, end = sorted((plain_number(first), plain_number(second)))
     label, details = _split_text(rest.pop(0) if rest else "")
     if rest and not details and is_number(rest[0]):  # BirdNET's place for the score
-        details = Remark(score=plain_number(rest.pop(0)))
+        details = ScoreFields(score=plain_number(rest.pop(0)))
     extra = {f"Column {index}": cell for index, cell in enumerate(rest, start=4)}
     events.append(Event(start, end, label, extra=extra or None, **details))
 
 
-def _split_text(text: str) -> tuple[str, Remark]:
+def _split_text(text: str) -> tuple[str, ScoreFields]:
     """Undo `label_text`. Any other text is all label."""
     if ours := _OUR_TEXT.fullmatch(text):
-        return _OUR_LABEL, Remark(score=float(ours[2]), call_type=ours[1] or "")
+        return _OUR_LABEL, ScoreFields(score=float(ours[2]), call_type=ours[1] or "")
     label, bracket, inside = text.removesuffix("]").rpartition("[")
     if bracket and text.endswith("]"):
-        details, rest = split_remark(inside)
+        details, rest = split_score_text(inside)
         if details and not rest:
             return label.rstrip(), details
     return text, {}
@@ -138,5 +138,5 @@ def label_text(event: Event) -> str:
     """`killer_whale S01 0.93`, or `Song Sparrow [score=0.93]` where that form is ambiguous."""
     if _has_short_form(event):
         return " ".join([event.label, *event.call_type.split(), f"{event.score:.2f}"])
-    details = remark(event, places=2)
+    details = score_text(event, places=2)
     return one_line(f"{event.label} [{details}]".lstrip() if details else event.label)

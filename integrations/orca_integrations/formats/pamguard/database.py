@@ -9,7 +9,8 @@ from urllib.parse import quote
 from orca_integrations.errors import InputError, NoDetectionsError
 from orca_integrations.formats.pamguard import pamguard_reader
 from orca_integrations.notes import counted
-from orca_integrations.source import ReadOptions, Source
+from orca_integrations.options import TableOptions
+from orca_integrations.source import Source
 from orca_integrations.tabular.sheet import Row, Sheet
 
 MAX_ROWS = 5_000_000
@@ -21,7 +22,7 @@ def connect(path: Path, mode: str) -> sqlite3.Connection:
     return sqlite3.connect(uri, uri=True, timeout=2, isolation_level=None)
 
 
-def read(path: Path, options: ReadOptions) -> Source:
+def read(path: Path, options: TableOptions) -> Source:
     try:
         with closing(connect(path, "ro")) as database:
             return _read(str(path), database, options)
@@ -31,7 +32,7 @@ def read(path: Path, options: ReadOptions) -> Source:
         ) from error
 
 
-def _read(name: str, database: sqlite3.Connection, options: ReadOptions) -> Source:
+def _read(name: str, database: sqlite3.Connection, options: TableOptions) -> Source:
     query = "SELECT name FROM sqlite_master WHERE type = 'table'"
     sheets = {table: _sheet(name, database, table) for (table,) in database.execute(query)}
     sizes = {

@@ -9,9 +9,10 @@ from functools import cached_property
 from orca_integrations.annotations import Event
 from orca_integrations.errors import NoDetectionsError
 from orca_integrations.formats.pamguard.pamguard_writer import LEVELS
-from orca_integrations.formats.score_text import split_remark
-from orca_integrations.source import ReadOptions, Source
-from orca_integrations.tabular.columns import Cells, Layout, RowReader, usual_layout
+from orca_integrations.formats.score_text import split_score_text
+from orca_integrations.options import TableOptions
+from orca_integrations.source import Source
+from orca_integrations.tabular.columns import Cells, ColumnMap, RowReader, usual_columns
 from orca_integrations.tabular.numbers import is_number, plain_number
 from orca_integrations.tabular.sheet import (
     Row,
@@ -60,7 +61,7 @@ def import_sheet(name: str, text: str) -> Sheet | None:
     return None
 
 
-def read(sheet: Sheet, options: ReadOptions, unlabelled: str = "") -> Source:
+def read(sheet: Sheet, options: TableOptions, unlabelled: str = "") -> Source:
     """The events of a table. Where it has no labels, `unlabelled` stands in."""
     if not holds_events(sheet):
         held = "rows that lack a UTC time or a duration"
@@ -72,10 +73,10 @@ def read(sheet: Sheet, options: ReadOptions, unlabelled: str = "") -> Source:
             f"{sheet.name} holds {held}, not detections. Convert a table such as "
             "Spectrogram_Annotation or a detector's, or the DL_detection .pgdf files."
         )
-    layout = usual_layout(sheet, options)
-    layout.utc, layout.utc_end = sheet.find("UTC"), sheet.find(*_ENDS)
-    layout.duration = sheet.find("Duration_millis", "Duration")
-    return _Reader(sheet, layout, options, unlabelled).read()
+    columns = usual_columns(sheet, options)
+    columns.utc, columns.utc_end = sheet.find("UTC"), sheet.find(*_ENDS)
+    columns.duration = sheet.find("Duration_millis", "Duration")
+    return _Reader(sheet, columns, options, unlabelled).read()
 
 
 def channels(bitmap: int) -> tuple[int | None, dict[str, str]]:
@@ -98,8 +99,10 @@ def best_class(segments: Iterable[Iterable[float]]) -> tuple[str, dict[str, floa
 
 
 class _Reader(RowReader):
-    def __init__(self, sheet: Sheet, layout: Layout, options: ReadOptions, unlabelled: str) -> None:
-        self._unlabelled = unlabelled if layout.label is None else ""
+    def __init__(
+        self, sheet: Sheet, columns: ColumnMap, options: TableOptions, unlabelled: str
+    ) -> None:
+        self._unlabelled = unlabelled if columns.label is None else ""
         self._millis = sheet.find("UTCMilliseconds")
         self._bitmap = sheet.find("ChannelBitmap")
         self._note = sheet.find("Note")
@@ -107,17 +110,17 @@ class _Reader(RowReader):
         self._sample = None if "f1" in sheet.keys else sheet.find("startSample")
         self._seconds = sheet.find("startSeconds")
         self._in_ms = sheet.find("Duration_millis") is not None
-        self._predicted = layout.label is not None and layout.label == sheet.find("Prediction")
-        layout.skipped.update(sheet.find_all(_BOOKKEEPING))
-        if layout.label == self._note:
+        self._predicted = columns.label is not None and columns.label == sheet.find("Prediction")
+        columns.skipped.update(sheet.find_all(_BOOKKEEPING))
+        if columns.label == self._note:
             self._note = None
         # Our own files, like PAMGuard's, have columns that are empty or that repeat the Id.
-        layout.skipped.update(i for i in sheet.find_all(LEVELS) if not any(sheet.values(i)))
+        columns.skipped.update(i for i in sheet.find_all(LEVELS) if not any(sheet.values(i)))
         uid, row_id = sheet.find("UID"), sheet.find("Id")
         rows = (row for _, row in sheet.rows())
         if uid is not None and row_id is not None and all(r[uid] == r[row_id] for r in rows):
-            layout.skipped.add(uid)
-        super().__init__(sheet, layout, options)
+            columns.skipped.add(uid)
+        super().__init__(sheet, columns, options)
 
     def notes(self) -> Iterator[str]:
         if not self._unlabelled:
@@ -126,7 +129,7 @@ class _Reader(RowReader):
     def event(self, row: Row) -> Event:
         event = super().event(row)
         channel, cells = channels(int(self.number(row, self._bitmap) or 0))
-        details, note = split_remark("" if self._note is None else row[self._note])
+        details, note = split_score_text("" if self._note is None else row[self._note])
         if note:
             cells["Note"] = note
         label = event.label or self._unlabelled
@@ -142,7 +145,7 @@ class _Reader(RowReader):
 
     def start_utc(self, row: Row) -> datetime | None:
         utc = super().start_utc(row)
-        text = row[self.layout.utc or 0]
+        text = row[self.columns.utc or 0]
         if utc and text.count(":") == 1:
             raise ValueError(f"UTC {quoted(text)} has lost its seconds. Write the table out again")
         if utc and not utc.microsecond:
@@ -153,7 +156,7 @@ class _Reader(RowReader):
         duration = super().duration(row, utc)
         if self._in_ms:
             return duration / 1000
-        if self._sample is None or self.layout.duration is None:
+        if self._sample is None or self.columns.duration is None:
             return duration
         rate = self._rate(row) or self._usual_rate
         if not rate:

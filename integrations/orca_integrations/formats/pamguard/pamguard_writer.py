@@ -7,7 +7,7 @@ from pathlib import Path
 from orca_integrations import clock
 from orca_integrations.annotations import Event, Recording, band
 from orca_integrations.errors import UsageError
-from orca_integrations.formats.score_text import remark
+from orca_integrations.formats.score_text import score_text
 from orca_integrations.tabular.spreadsheet import (
     csv_text,
     distinct,
@@ -98,4 +98,5 @@ def _bitmap(event: Event) -> int:
 
 
 def _note(event: Event) -> str:
-    return f"{remark(event, places=3)} {event.extra.get('Note', '') if event.extra else ''}".strip()
+    note = event.extra.get("Note", "") if event.extra else ""
+    return f"{score_text(event, places=3)} {note}".strip()

@@ -12,9 +12,10 @@ from orca_integrations.annotations import Event
 from orca_integrations.formats import generic
 from orca_integrations.formats.raven.raven_writer import DURATION_COLUMN, FILE_COLUMN
 from orca_integrations.notes import counted
+from orca_integrations.options import TableOptions
 from orca_integrations.paths import path_parts
-from orca_integrations.source import ReadOptions, Source
-from orca_integrations.tabular.columns import Cells, Layout, RowReader, usual_layout
+from orca_integrations.source import Source
+from orca_integrations.tabular.columns import Cells, ColumnMap, RowReader, usual_columns
 from orca_integrations.tabular.numbers import is_number
 from orca_integrations.tabular.sheet import MISSING, Row, Sheet, column_key
 
@@ -29,29 +30,29 @@ def is_header(keys: Collection[str]) -> bool:
     return "view" in keys or not any(column_key(name) in keys for name in generic.FILE)
 
 
-def read(sheet: Sheet, options: ReadOptions) -> Source:
-    layout = usual_layout(sheet, options, label="Annotation")
-    layout.start, layout.end = sheet.find("Begin Time (s)"), sheet.find("End Time (s)")
-    if layout.end is None:
-        layout.duration = sheet.find(DURATION_COLUMN)
-    layout.utc = sheet.find("Start UTC")
-    if layout.utc is None and options.zone:
-        layout.utc = sheet.find("Begin Date Time")
-    return _Reader(sheet, layout, options).read()
+def read(sheet: Sheet, options: TableOptions) -> Source:
+    columns = usual_columns(sheet, options, label="Annotation")
+    columns.start, columns.end = sheet.find("Begin Time (s)"), sheet.find("End Time (s)")
+    if columns.end is None:
+        columns.duration = sheet.find(DURATION_COLUMN)
+    columns.utc = sheet.find("Start UTC")
+    if columns.utc is None and options.zone:
+        columns.utc = sheet.find("Begin Date Time")
+    return _Reader(sheet, columns, options).read()
 
 
 class _Reader(RowReader):
-    def __init__(self, sheet: Sheet, layout: Layout, options: ReadOptions) -> None:
+    def __init__(self, sheet: Sheet, columns: ColumnMap, options: TableOptions) -> None:
         self._files = sheet.find_all(("Begin Path", FILE_COLUMN))
         self._offset = sheet.find("File Offset (s)")
         self._view = sheet.find("View")
         # Where there are two, the first only numbers the rows.
         self._ids = [i for i, key in enumerate(sheet.keys) if key.endswith("selection")][-1:]
         own = sheet.find_all(("Selection", "View", "File Offset (s)"))
-        layout.skipped.update(own, self._ids, self._files)
-        if layout.label is None:
-            layout.label = _only_words(sheet, layout.unused(sheet))
-        super().__init__(sheet, layout, options)
+        columns.skipped.update(own, self._ids, self._files)
+        if columns.label is None:
+            columns.label = _only_words(sheet, columns.unused(sheet))
+        super().__init__(sheet, columns, options)
         self._selections: list[str] = []
         self._views: list[str] = []
         ends = sheet.find("End File")
@@ -117,11 +118,11 @@ class _Reader(RowReader):
             )
 
 
-def _only_words(sheet: Sheet, columns: list[int]) -> int | None:
+def _only_words(sheet: Sheet, unused: list[int]) -> int | None:
     """The one column that an annotator seems to have added, if there is just one."""
     added = [
         index
-        for index in columns
+        for index in unused
         if not _NOT_A_LABEL.search(sheet.header[index])
         and not all(map(is_number, sheet.values(index)))
     ]
