@@ -1,6 +1,5 @@
 """`orca-plugin detect`"""
 
-import logging
 import threading
 import time
 from pathlib import Path
@@ -61,7 +60,6 @@ def detect(
         settings["device"] = "cpu"  # this machine only hands out the work, and needs no GPU
         with needs_extra("cluster"):
             import orca_plugin.runs.cluster  # noqa: F401
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs whole tracebacks
     began, starts = time.perf_counter(), Starts(start_time, timezone)
     engine, found = Engine(Settings(**settings)), recordings_in(paths, out)
     if out is None or dry_run:

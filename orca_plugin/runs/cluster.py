@@ -1,16 +1,18 @@
 """Running recordings on the workers of a Dask scheduler, which share our storage."""
 
+import asyncio
 import logging
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 
 from distributed import Client, KilledWorker, as_completed, get_worker
-from distributed.comm.core import CommClosedError
+from distributed.utils import silence_logging_cmgr
 
 from orca_integrations.errors import InputError
 from orca_plugin.analysis import Analysis
@@ -47,9 +49,9 @@ def run(
         ) from error
     settings, out = _portable(engine.settings, device), records.folder.parent.absolute()
     try:
-        with client:
-            if not client.nthreads():
-                log.warning("The scheduler has no workers yet. Waiting for some.")
+        with silence_logging_cmgr(logging.CRITICAL), client:  # Dask logs whole tracebacks
+            assert client.loop
+            client.loop.add_callback(_watch_workers, client)
             shared = settings, engine.recipe, out, starts
             futures = client.map(_update, paths, shared=shared, pure=False)
             path_of = dict(zip(futures, paths, strict=True))
@@ -59,10 +61,24 @@ def run(
                 except KilledWorker:
                     failed = Analysis.failed(path_of[future], _KILLER)
                     yield Record(failed, stamp_of(path_of[future]), engine.recipe, {})
-    except (CancelledError, CommClosedError) as error:
+    except (CancelledError, OSError) as error:
+        if getattr(error, "errno", None):  # from a worker's disk; Dask's own errors have none
+            raise
         raise InputError(
             f"Lost the Dask scheduler at {address}. Start it again; the same command carries on."
         ) from error
+
+
+async def _watch_workers(client: Client) -> None:
+    """Warns each time that the scheduler is left without workers, for as long as it answers."""
+    had_workers = True
+    with suppress(OSError, RuntimeError):
+        while client.status == "running":
+            has_workers = bool(await client.nthreads(asynchronous=True))
+            if had_workers and not has_workers:
+                log.warning("The scheduler has no workers. Waiting until some are started.")
+            had_workers = has_workers
+            await asyncio.sleep(1)
 
 
 def _portable(settings: Settings, device: Device) -> Settings:
