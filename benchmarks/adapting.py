@@ -18,8 +18,8 @@ from orca_integrations.tabular.spreadsheet import csv_text
 from orca_plugin import Detector
 from orca_plugin.evaluation.result import evaluate_model
 from orca_plugin.labelled.loading import Loader
+from orca_plugin.labelled.recording import Span, Track, split
 from orca_plugin.labelled.selection import Selection
-from orca_plugin.labelled.track import Span, Track, split
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE
 
 

@@ -33,12 +33,12 @@ from orca_plugin.audio.reading import AudioFile, Floats
 from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.cli.options import part_of
 from orca_plugin.evaluation.counting import Counts, boxes_of, count_detections
-from orca_plugin.evaluation.measures import MEASURES, Figure, total
-from orca_plugin.evaluation.truth import Truth
+from orca_plugin.evaluation.ground_truth import Truth
+from orca_plugin.evaluation.metrics import MEASURES, Figure, total
 from orca_plugin.inference import bundled
 from orca_plugin.inference.postprocessing import stretches
 from orca_plugin.labelled.corpus import read_corpus
-from orca_plugin.labelled.track import Track, split
+from orca_plugin.labelled.recording import Track, split
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
 SHOWN = ("calls_found", "noise_flagged", "other_animals_flagged", "between_calls_flagged")

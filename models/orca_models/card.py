@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from orca_models.network import Network
 from orca_models.plan import Plan
 from orca_models.training import Progress, Trainer
-from orca_plugin.labelled.track import Track
+from orca_plugin.labelled.recording import Track
 from orca_plugin.markdown import escaped, table
 
 

@@ -11,8 +11,8 @@ from orca_models.plan import Plan
 from orca_models.recipe import ADAPTING, RECIPES, Recipe
 from orca_plugin.inference import bundled
 from orca_plugin.inference.metadata import Task
-from orca_plugin.labelled.overview import FEWEST_EXAMPLES, check
-from orca_plugin.labelled.track import Track, split
+from orca_plugin.labelled.class_counts import FEWEST_EXAMPLES, check
+from orca_plugin.labelled.recording import Track, split
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE, OTHER_TYPE, type_name
 
 _FOLDS = 5

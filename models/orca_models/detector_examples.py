@@ -16,7 +16,7 @@ from orca_models.recipe import Recipe
 from orca_models.scenery import Scene, Scenery, by_group
 from orca_models.sounds import Sound, activity
 from orca_plugin.audio.synthetic import whistle
-from orca_plugin.labelled.track import Track
+from orca_plugin.labelled.recording import Track
 
 # How often an example is, or holds, each thing.
 REAL_SCENE, CROPPED = 0.2, 0.25

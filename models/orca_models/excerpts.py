@@ -16,7 +16,7 @@ from orca_models.recipe import FrontEndSettings
 from orca_models.spectrum import Spectrum
 from orca_plugin.audio.reading import AudioFile
 from orca_plugin.audio.resampling import read_resampled
-from orca_plugin.labelled.track import Span, Track
+from orca_plugin.labelled.recording import Span, Track
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, NOISE
 
 # What is known of a column or score, where it is not a class's index.

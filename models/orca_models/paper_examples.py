@@ -12,7 +12,7 @@ from orca_models.bands import band_weights
 from orca_models.decoys import log_uniform
 from orca_models.excerpts import cut_excerpts
 from orca_models.recipe import Recipe
-from orca_plugin.labelled.track import Track, class_of
+from orca_plugin.labelled.recording import Track, class_of
 from orca_plugin.vocabulary import NOISE
 
 _EPOCHS_PER_VALIDATION = 2

@@ -15,7 +15,7 @@ from orca_models.paper_examples import PaperExamples
 from orca_models.recipe import Recipe
 from orca_models.training import Trainer
 from orca_models.type_examples import TypeExamples
-from orca_plugin.labelled.track import Track
+from orca_plugin.labelled.recording import Track
 
 
 @dataclass(frozen=True)

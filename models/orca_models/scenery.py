@@ -14,7 +14,7 @@ from orca_models.mixing import Mixer, broad, quiet_of
 from orca_models.recipe import Recipe
 from orca_models.sounds import Sound
 from orca_plugin.audio.synthetic import Signal, pulsed_call
-from orca_plugin.labelled.track import Track
+from orca_plugin.labelled.recording import Track
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE
 
 ANIMAL = 0.5  # the share of other animals among backgrounds and added sounds

@@ -18,7 +18,7 @@ from orca_models.sounds import Sound, activity
 from orca_plugin.inference.classification import MARGIN_S
 from orca_plugin.inference.postprocessing import stretches
 from orca_plugin.labelled.corpus import opening_s
-from orca_plugin.labelled.track import Track
+from orca_plugin.labelled.recording import Track
 from orca_plugin.vocabulary import NOISE, OTHER_TYPE
 
 # How often an example is each thing.

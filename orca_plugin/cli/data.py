@@ -13,7 +13,7 @@ from orca_plugin.cli.table_options import table_options
 
 if TYPE_CHECKING:
     from orca_plugin.labelled.loading import Loader
-    from orca_plugin.labelled.track import Track
+    from orca_plugin.labelled.recording import Track
 
 _MOST_NOTES = 30
 

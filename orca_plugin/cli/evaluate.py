@@ -13,8 +13,8 @@ from orca_plugin.cli.options import engine_options, needs_extra, part_of, say
 
 if TYPE_CHECKING:
     from orca_plugin.engine import Settings
-    from orca_plugin.evaluation.trials import Trial
-    from orca_plugin.labelled.track import Track
+    from orca_plugin.evaluation.predictions import Trial
+    from orca_plugin.labelled.recording import Track
 
 _MODEL_ONLY = (
     "model",
@@ -79,19 +79,19 @@ def evaluate(
     ORCA-SPOT data set. The figures go to standard output, as Markdown.
     """
     from orca_plugin.engine import Settings
-    from orca_plugin.evaluation.foreign import trials_of
+    from orca_plugin.evaluation.external import trials_of
+    from orca_plugin.evaluation.presentation import suggestion
     from orca_plugin.evaluation.result import Evaluation
-    from orca_plugin.evaluation.tables import suggestion
 
     settings = {field.name: options.pop(field.name) for field in fields(Settings)}
     _check_options(settings, bool(detections), fold, folds, annotated_calls)
     unwanted = list(detections)
     if out:
         with needs_extra("plots"):
-            from orca_plugin.evaluation import files
+            from orca_plugin.evaluation import output
         if not force:
-            files.check_free(out)
-        unwanted += files.paths_in(out)
+            output.check_free(out)
+        unwanted += output.paths_in(out)
 
     with telling(loader_for(options, unwanted)) as loader:
         channels = settings.pop("channels")
@@ -109,7 +109,7 @@ def evaluate(
         report += f"\n## Suggested threshold\n\n{suggestion(result, precision, false_per_hour)}\n"
     click.echo(report.encode(), nl=False)
     if out:
-        files.write(out, result, report)
+        output.write(out, result, report)
         say(f"The tables and pictures are in {out}.")
 
 
@@ -139,7 +139,7 @@ def _check_options(
 def _parts(
     tracks: "list[Track]", fold: tuple[int, int] | None, folds: int | None
 ) -> "dict[int, list[Track]]":
-    from orca_plugin.labelled.track import split
+    from orca_plugin.labelled.recording import split
 
     if not tracks:
         raise click.UsageError("Nothing is annotated on that channel. Leave --channel out.")

@@ -69,7 +69,7 @@ def train(out: Path, cpu_minutes: float, force: bool, **options: Any) -> None:
     with needs_extra("train"):
         from orca_exporters.onnx import export_onnx
         from orca_models import card, choices, weights
-    from orca_plugin.labelled.overview import overview
+    from orca_plugin.labelled.class_counts import overview
 
     chosen = choices.Choices(
         **{name: options.pop(name) for name in choices.Choices.__annotations__}

@@ -9,9 +9,9 @@ from itertools import accumulate
 
 from orca_integrations.annotations import Event
 from orca_integrations.intervals import Interval, length, shared_length, touches, union
-from orca_plugin.evaluation.truth import Truth
+from orca_plugin.evaluation.ground_truth import Truth
 from orca_plugin.labelled.corpus import opening_s
-from orca_plugin.labelled.track import Span, Track
+from orca_plugin.labelled.recording import Span, Track
 from orca_plugin.vocabulary import OTHER_TYPE, population, type_name
 
 Counts = defaultdict[str, float]

@@ -10,10 +10,10 @@ from statistics import median
 from orca_plugin.audio.reading import Floats
 from orca_plugin.engine import Engine
 from orca_plugin.evaluation.counting import Call, Counts, count_detections, count_names
-from orca_plugin.evaluation.measures import DETECTION, MEASURES, Figure, estimate, total
-from orca_plugin.evaluation.trials import Trial, name_annotated, run_model
+from orca_plugin.evaluation.metrics import DETECTION, MEASURES, Figure, estimate, total
+from orca_plugin.evaluation.predictions import Trial, name_annotated, run_model
 from orca_plugin.evaluation.windows import Flags, auc
-from orca_plugin.labelled.track import Track
+from orca_plugin.labelled.recording import Track
 from orca_plugin.vocabulary import LONGEST_CALL_S
 
 MISSED, UNNAMED = "(missed)", "(no name)"
@@ -31,7 +31,7 @@ class Evaluation:
 
     def markdown(self, level: int = 2) -> str:
         """Every table, under headings of that level."""
-        from orca_plugin.evaluation.tables import markdown
+        from orca_plugin.evaluation.presentation import markdown
 
         return markdown(self, level)
 

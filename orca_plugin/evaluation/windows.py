@@ -13,8 +13,8 @@ from orca_integrations.annotations import Event
 from orca_integrations.intervals import Interval
 from orca_plugin.audio.reading import Floats
 from orca_plugin.evaluation.counting import Counts
-from orca_plugin.evaluation.measures import FEWEST_GROUPS, Figure, resampled_weights
-from orca_plugin.evaluation.truth import Truth
+from orca_plugin.evaluation.ground_truth import Truth
+from orca_plugin.evaluation.metrics import FEWEST_GROUPS, Figure, resampled_weights
 from orca_plugin.inference.postprocessing import Series, windows
 
 WINDOW_S, HOP_S = 2.0, 0.5

@@ -10,7 +10,7 @@ from orca_integrations.formats.reading import find_annotations
 from orca_integrations.options import TableOptions
 from orca_plugin.audio.discovery import find_audio
 from orca_plugin.exchange.conversion import read_batch
-from orca_plugin.labelled.tables import audio_named_in
+from orca_plugin.labelled.annotation_tables import audio_named_in
 from orca_plugin.results import records
 from orca_plugin.results.decisions import read_decisions
 from orca_plugin.review.sources import Sources

@@ -9,8 +9,8 @@ from orca_integrations.errors import InputError, UsageError
 from orca_integrations.intervals import touches, union
 from orca_integrations.tabular.numbers import is_number, plain_number
 from orca_integrations.tabular.sheet import MISSING
+from orca_plugin.labelled.recording import Span, Track
 from orca_plugin.labelled.selection import Selection
-from orca_plugin.labelled.track import Span, Track
 from orca_plugin.results.decisions import ACCEPTED, FORMAT_VERSION, REJECTED
 from orca_plugin.vocabulary import (
     IGNORE,

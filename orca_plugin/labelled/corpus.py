@@ -8,8 +8,8 @@ from orca_integrations.files import read_text
 from orca_integrations.formats import reading
 from orca_integrations.tabular.numbers import plain_number
 from orca_integrations.tabular.sheet import Sheet, find_sheet, quoted
+from orca_plugin.labelled.recording import Extent, Span, Track
 from orca_plugin.labelled.selection import SPLITS
-from orca_plugin.labelled.track import Extent, Span, Track
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, NOISE, OTHER_ANIMAL, Vocabulary
 
 MANIFEST = "manifest.tsv"

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from orca_integrations import filename_times
+from orca_plugin.labelled.recording import Track
 from orca_plugin.labelled.selection import GroupBy
-from orca_plugin.labelled.track import Track
 
 
 def sites_of(paths: Collection[Path]) -> dict[Path, str]:

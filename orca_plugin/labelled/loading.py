@@ -13,12 +13,12 @@ from orca_integrations.paths import folded
 from orca_plugin.audio.discovery import find_audio
 from orca_plugin.audio.reading import SUFFIXES, probe
 from orca_plugin.labelled.annotated import annotated_tracks, is_vouched_for
-from orca_plugin.labelled.clips import lists_clips, read_clips
+from orca_plugin.labelled.annotation_tables import audio_named_in, detections_in, rows_by_recording
+from orca_plugin.labelled.clip_folders import lists_clips, read_clips
 from orca_plugin.labelled.corpus import MANIFEST, find_manifest, read_corpus
 from orca_plugin.labelled.grouping import regrouped, sites_of
+from orca_plugin.labelled.recording import Track
 from orca_plugin.labelled.selection import Selection
-from orca_plugin.labelled.tables import audio_named_in, detections_in, rows_by_recording
-from orca_plugin.labelled.track import Track
 from orca_plugin.vocabulary import Vocabulary
 
 

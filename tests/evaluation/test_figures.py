@@ -14,11 +14,11 @@ from sklearn import metrics
 
 from orca_integrations.annotations import Event
 from orca_plugin.evaluation.counting import pairs
+from orca_plugin.evaluation.predictions import Trial
 from orca_plugin.evaluation.result import Evaluation
-from orca_plugin.evaluation.trials import Trial
 from orca_plugin.evaluation.windows import auc, roc, series_of, smoothed
 from orca_plugin.inference.postprocessing import Series, Smoothing, find_runs, windows
-from orca_plugin.labelled.track import Span, Track
+from orca_plugin.labelled.recording import Span, Track
 
 WHALE = "killer_whale"
 

@@ -15,7 +15,7 @@ from orca_integrations.formats.reading import find_annotations, read
 from orca_integrations.options import TableOptions
 from orca_integrations.recordings.timeline import Timeline
 from orca_plugin.audio.reading import probe
-from orca_plugin.labelled.tables import rows_by_recording
+from orca_plugin.labelled.annotation_tables import rows_by_recording
 from orca_plugin.results.host_tables import detection_tables
 
 DUTY_CYCLE = ("--audio", "audio", "--timezone", "America/Vancouver")

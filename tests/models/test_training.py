@@ -11,7 +11,7 @@ from orca_plugin.audio.synthetic import contour, faded, harmonics
 from orca_plugin.cli import main
 from orca_plugin.inference import bundled
 from orca_plugin.inference.model import Model
-from orca_plugin.labelled.track import Span, Track
+from orca_plugin.labelled.recording import Span, Track
 
 PITCHES = {"up": [700, 1800], "down": [1800, 700], "noise": None}
 

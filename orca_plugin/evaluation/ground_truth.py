@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from orca_integrations.intervals import Interval, subtract, union, within
-from orca_plugin.labelled.track import Track
+from orca_plugin.labelled.recording import Track
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, NOISE, OTHER_ANIMAL
 
 MARGIN_S = 0.5  # beside a call, where its echo or a loose box is no mistake

@@ -10,8 +10,8 @@ from orca_integrations.files import read_text
 from orca_integrations.paths import path_parts
 from orca_plugin.audio.reading import probe
 from orca_plugin.exchange.clips import INDEX
+from orca_plugin.labelled.recording import Extent, Span, Track
 from orca_plugin.labelled.selection import SPLITS, Selection
-from orca_plugin.labelled.track import Extent, Span, Track
 from orca_plugin.vocabulary import KILLER_WHALE, LONGEST_CALL_S, Vocabulary
 
 _SPLIT_LISTS = [f"{name}.csv" for name in SPLITS]

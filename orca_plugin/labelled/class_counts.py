@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from orca_integrations.errors import InputError
 from orca_integrations.intervals import length, subtract
 from orca_integrations.notes import counted
-from orca_plugin.labelled.track import Track, class_of
+from orca_plugin.labelled.recording import Track, class_of
 from orca_plugin.markdown import table
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE, OTHER_TYPE
 

@@ -15,7 +15,7 @@ from matplotlib.patches import Rectangle
 from orca_integrations.annotations import Event
 from orca_plugin.audio.reading import AudioFile
 from orca_plugin.audio.spectrogram import spectrogram
-from orca_plugin.evaluation.mistakes import FALSE, MISNAMED, MISSED, annotated_type
+from orca_plugin.evaluation.error_analysis import FALSE, MISNAMED, MISSED, annotated_type
 from orca_plugin.evaluation.result import Evaluation
 from orca_plugin.evaluation.windows import roc
 

@@ -10,11 +10,11 @@ from orca_integrations.annotations import Event
 from orca_integrations.errors import UsageError
 from orca_integrations.notes import counted
 from orca_plugin.evaluation.counting import boxes_of
-from orca_plugin.evaluation.trials import THRESHOLDS, Trial
+from orca_plugin.evaluation.predictions import THRESHOLDS, Trial
 from orca_plugin.evaluation.windows import series_of
+from orca_plugin.labelled.annotation_tables import detections_in
 from orca_plugin.labelled.loading import Loader
-from orca_plugin.labelled.tables import detections_in
-from orca_plugin.labelled.track import Track
+from orca_plugin.labelled.recording import Track
 from orca_plugin.vocabulary import KILLER_WHALE, OTHER_TYPE
 
 _INSTANT_S = 0.001  # the length given to a detection that has none, so that it can overlap

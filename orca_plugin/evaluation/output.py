@@ -8,9 +8,9 @@ from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
 from orca_integrations.formats import detections
 from orca_integrations.tabular.spreadsheet import csv_text, rounded
-from orca_plugin.evaluation import pictures
-from orca_plugin.evaluation.measures import DETECTION, MEASURES, Figure
-from orca_plugin.evaluation.mistakes import mistakes
+from orca_plugin.evaluation import plots
+from orca_plugin.evaluation.error_analysis import mistakes
+from orca_plugin.evaluation.metrics import DETECTION, MEASURES, Figure
 from orca_plugin.evaluation.result import Evaluation
 
 FORMAT_VERSION = 1
@@ -31,7 +31,7 @@ def check_free(folder: Path) -> None:
 def write(folder: Path, result: Evaluation, report: str) -> None:
     """Replaces every file of an earlier evaluation, so that none is taken for part of this one."""
     wrong = mistakes(result.trials)
-    drawn = pictures.curves(result), pictures.confusion(result), pictures.sheet(wrong)
+    drawn = plots.curves(result), plots.confusion(result), plots.sheet(wrong)
     links = [
         f"![{n.removesuffix('.png')}]({n})" for n, png in zip(_PICTURES, drawn, strict=True) if png
     ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from orca_integrations.annotations import Event
 from orca_plugin.evaluation.counting import Call, is_false
-from orca_plugin.evaluation.trials import Trial
+from orca_plugin.evaluation.predictions import Trial
 
 FALSE, MISSED, MISNAMED = "false event", "missed call", "wrong type"
 

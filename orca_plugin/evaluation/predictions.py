@@ -14,10 +14,10 @@ from orca_plugin.audio.reading import Audio, AudioFile, Floats
 from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.engine import Engine
 from orca_plugin.evaluation.counting import Call, Counts, boxes_of, calls_of, count_detections
-from orca_plugin.evaluation.truth import Truth
+from orca_plugin.evaluation.ground_truth import Truth
 from orca_plugin.evaluation.windows import HOP_S, WINDOW_S, Windows, count_windows, judged_windows
 from orca_plugin.inference.postprocessing import Series, pooled
-from orca_plugin.labelled.track import Track
+from orca_plugin.labelled.recording import Track
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE, OTHER_TYPE, type_name
 
 THRESHOLDS = (*(n / 20 for n in range(1, 20)), 0.97, 0.98, 0.99, 0.995, 0.999)

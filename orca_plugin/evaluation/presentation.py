@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from orca_integrations.notes import counted
 from orca_plugin.evaluation.counting import Call
-from orca_plugin.evaluation.measures import DETECTION, MEASURES, NAMING, WINDOWS, Figure, estimate
+from orca_plugin.evaluation.metrics import DETECTION, MEASURES, NAMING, WINDOWS, Figure, estimate
 from orca_plugin.evaluation.result import Evaluation
 from orca_plugin.markdown import table
 from orca_plugin.vocabulary import KILLER_WHALE
