@@ -17,8 +17,9 @@ from pathlib import Path
 from orca_integrations.tabular.spreadsheet import csv_text
 from orca_plugin import Detector
 from orca_plugin.evaluation.result import evaluate_model
+from orca_plugin.labelled.folds import split
 from orca_plugin.labelled.loading import Loader
-from orca_plugin.labelled.recording import Span, Track, split
+from orca_plugin.labelled.recording import Span, Track
 from orca_plugin.labelled.selection import Selection
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE
 

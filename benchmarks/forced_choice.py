@@ -12,8 +12,8 @@ from pathlib import Path
 
 from orca_plugin.engine import Engine, Settings
 from orca_plugin.evaluation.result import Evaluation, evaluate_model
+from orca_plugin.labelled.folds import split
 from orca_plugin.labelled.loading import Loader
-from orca_plugin.labelled.recording import split
 from orca_plugin.labelled.selection import Selection
 
 corpus, group_by, *models = sys.argv[1:]

@@ -38,7 +38,8 @@ from orca_plugin.evaluation.metrics import MEASURES, Figure, total
 from orca_plugin.inference import bundled
 from orca_plugin.inference.postprocessing import stretches
 from orca_plugin.labelled.corpus import read_corpus
-from orca_plugin.labelled.recording import Track, split
+from orca_plugin.labelled.folds import split
+from orca_plugin.labelled.recording import Track
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
 SHOWN = ("calls_found", "noise_flagged", "other_animals_flagged", "between_calls_flagged")

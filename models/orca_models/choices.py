@@ -12,7 +12,8 @@ from orca_models.recipe import ADAPTING, RECIPES, Recipe
 from orca_plugin.inference import bundled
 from orca_plugin.inference.metadata import Task
 from orca_plugin.labelled.class_counts import FEWEST_EXAMPLES, check
-from orca_plugin.labelled.recording import Track, split
+from orca_plugin.labelled.folds import split
+from orca_plugin.labelled.recording import Track
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE, OTHER_TYPE, type_name
 
 _FOLDS = 5

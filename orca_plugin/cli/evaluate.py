@@ -139,7 +139,7 @@ def _check_options(
 def _parts(
     tracks: "list[Track]", fold: tuple[int, int] | None, folds: int | None
 ) -> "dict[int, list[Track]]":
-    from orca_plugin.labelled.recording import split
+    from orca_plugin.labelled.folds import split
 
     if not tracks:
         raise click.UsageError("Nothing is annotated on that channel. Leave --channel out.")

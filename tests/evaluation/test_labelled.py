@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from orca_integrations.errors import InputError, UsageError
 from orca_plugin.cli.data import load as load_options
 from orca_plugin.labelled.class_counts import check, overview
-from orca_plugin.labelled.recording import Span, Track, split
+from orca_plugin.labelled.folds import split
+from orca_plugin.labelled.recording import Span, Track
 from orca_plugin.vocabulary import Vocabulary, type_name
 
 WHALE = "killer_whale"
