@@ -19,19 +19,23 @@ from orca_plugin import Detector
 from orca_plugin.evaluation.result import evaluate_model
 from orca_plugin.labelled.folds import split
 from orca_plugin.labelled.loading import Loader
-from orca_plugin.labelled.recording import Span, Track
+from orca_plugin.labelled.recording import AnnotatedRecording, Span
 from orca_plugin.labelled.selection import Selection
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE
 
 
-def halves(tracks: list[Track]) -> tuple[list[tuple[Path, float]], list[Track]]:
-    """The files to teach, each with the end of its part, and the tracks to measure."""
-    if len(tracks) > 1:
-        return [(track.path.resolve(), track.duration_s) for track in tracks[::2]], tracks[1::2]
-    [track] = tracks
-    middle = track.duration_s / 2
-    spans = Span(0, middle, IGNORE), Span(middle, track.duration_s, track.label)
-    return [(track.path.resolve(), middle)], [replace(track, spans=spans)]
+def halves(
+    recordings: list[AnnotatedRecording],
+) -> tuple[list[tuple[Path, float]], list[AnnotatedRecording]]:
+    """The files to teach, each with the end of its part, and the recordings to measure."""
+    if len(recordings) > 1:
+        return [
+            (recording.path.resolve(), recording.duration_s) for recording in recordings[::2]
+        ], recordings[1::2]
+    [recording] = recordings
+    middle = recording.duration_s / 2
+    spans = Span(0, middle, IGNORE), Span(middle, recording.duration_s, recording.label)
+    return [(recording.path.resolve(), middle)], [replace(recording, spans=spans)]
 
 
 def lesson(detector: Detector, parts: list[tuple[Path, float]], review: bool) -> str:
@@ -43,7 +47,9 @@ def lesson(detector: Detector, parts: list[tuple[Path, float]], review: bool) ->
     return csv_text([*header, "decision"], rows)
 
 
-def report(name: str, detector: Detector, rest: list[Track], calls: list[Track]) -> None:
+def report(
+    name: str, detector: Detector, rest: list[AnnotatedRecording], calls: list[AnnotatedRecording]
+) -> None:
     false = evaluate_model(detector.engine, rest).figure("false_per_hour").part
     found = evaluate_model(detector.engine, calls).figure("calls_found")
     print(f"{name}: {false:.0f} false events; {found.part:.0f} of {found.whole:.0f} calls found")
@@ -57,9 +63,9 @@ def main() -> None:
     parser.add_argument("site")
     parser.add_argument("--review", action="store_true")
     arguments = parser.parse_args()
-    tracks = Loader(Selection([arguments.corpus], leave_out=["speech"])).tracks()
-    unmet = split(tracks, arguments.fold, 4)[1]
-    calls = [track for track in unmet if track.label == KILLER_WHALE]
+    recordings = Loader(Selection([arguments.corpus], leave_out=["speech"])).tracks()
+    unmet = split(recordings, arguments.fold, 4)[1]
+    calls = [recording for recording in unmet if recording.label == KILLER_WHALE]
     taught, rest = halves([t for t in unmet if t.site == arguments.site and t not in calls])
 
     before = Detector(model=arguments.model.with_suffix(".onnx"), call_model=None)

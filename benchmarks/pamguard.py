@@ -24,8 +24,8 @@ import torch
 
 from orca_exporters import checkpoints
 from orca_exporters.onnx import export_onnx
-from orca_exporters.orca_spot import Choices
-from orca_exporters.pamguard import Settings, export_pamguard, settings_for
+from orca_exporters.orca_spot import ImportOptions
+from orca_exporters.pamguard import ClassifierSettings, export_pamguard, settings_for
 from orca_exporters.pamguard_dialog import MAX_MERGE, instructions
 from orca_integrations.intervals import Interval
 from orca_plugin import Detector
@@ -33,13 +33,13 @@ from orca_plugin.audio.reading import AudioFile, Floats
 from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.cli.options import part_of
 from orca_plugin.evaluation.counting import Counts, boxes_of, count_detections
-from orca_plugin.evaluation.ground_truth import Truth
-from orca_plugin.evaluation.metrics import MEASURES, Figure, total
+from orca_plugin.evaluation.ground_truth import GroundTruth
+from orca_plugin.evaluation.metrics import METRICS, Estimate, total
 from orca_plugin.inference import bundled
 from orca_plugin.inference.postprocessing import stretches
 from orca_plugin.labelled.corpus import read_corpus
 from orca_plugin.labelled.folds import split
-from orca_plugin.labelled.recording import Track
+from orca_plugin.labelled.recording import AnnotatedRecording
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
 SHOWN = ("calls_found", "noise_flagged", "other_animals_flagged", "between_calls_flagged")
@@ -50,16 +50,18 @@ class Classifier:
     """PAMGuard's Deep Learning Classifier, on one channel. `costs` are CPU seconds a segment."""
 
     module: torch.nn.Module
-    settings: Settings
+    settings: ClassifierSettings
     rate: int
     costs: list[float] = field(default_factory=list)
 
-    def detections(self, track: Track, phase: float) -> Iterator[Interval]:
+    def detections(self, recording: AnnotatedRecording, phase: float) -> Iterator[Interval]:
         settings, rate = self.settings, self.rate
         window, hop = (round(ms * rate / 1000) for ms in (settings.window_ms, settings.hop_ms))
-        starts = range(round(phase * hop) - window, round(track.duration_s * rate), hop)
-        with AudioFile(track.path) as audio:
-            segments = (read_resampled(audio, rate, s, s + window, track.channel) for s in starts)
+        starts = range(round(phase * hop) - window, round(recording.duration_s * rate), hop)
+        with AudioFile(recording.path) as audio:
+            segments = (
+                read_resampled(audio, rate, s, s + window, recording.channel) for s in starts
+            )
             passed = np.array([self.passes(segment) for segment in segments])
         for first, stop in stretches(passed):
             for index in range(first, stop, MAX_MERGE):
@@ -81,7 +83,7 @@ class Classifier:
 
 
 def load(model: str, rate: int) -> tuple[Detector, Classifier]:
-    network, _ = checkpoints.load(model, Choices())
+    network, _ = checkpoints.load(model, ImportOptions())
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
         onnx, pk = Path(folder, "model.onnx"), Path(folder, "model.pk")
@@ -92,7 +94,7 @@ def load(model: str, rate: int) -> tuple[Detector, Classifier]:
         return detector, Classifier(torch.jit.load(pk), settings_for(network), rate)
 
 
-def cell(figure: Figure) -> str:
+def cell(figure: Estimate) -> str:
     unit = " s" if figure.unit == "seconds" else ""
     return f"{100 * figure.value:.1f} % ({figure.part:.0f} of {figure.whole:.0f}{unit})"
 
@@ -115,25 +117,25 @@ def main(
     **changes: Any,
 ) -> None:
     torch.set_num_threads(1)
-    tracks, random = read_corpus(corpus, "train"), np.random.default_rng(0)
+    recordings, random = read_corpus(corpus, "train"), np.random.default_rng(0)
     ours: list[Counts] = []
     theirs: list[Counts] = []
     for part in [(number, folds) for number in range(1, folds + 1)] if folds else [fold or (1, 1)]:
         detector, classifier = load(model.replace("{fold}", str(part[0])), sample_rate)
         given = {name: value for name, value in changes.items() if value}
         classifier.settings = replace(classifier.settings, **given)
-        for track in split(tracks, *part)[1]:
-            analysis = detector.detect(track.path)
-            truth = Truth(track, analysis.analysed)
+        for recording in split(recordings, *part)[1]:
+            analysis = detector.detect(recording.path)
+            truth = GroundTruth(recording, analysis.analysed)
             ours.append(count_detections(boxes_of(analysis.events), truth))
-            boxes = list(classifier.detections(track, random.uniform()))
+            boxes = list(classifier.detections(recording, random.uniform()))
             theirs.append(count_detections(boxes, truth))
 
     print(instructions(classifier.settings, sample_rate))
     print("\n| | `detect` | Segment by segment |\n|---|---|---|")
-    for measure in map(MEASURES.__getitem__, SHOWN):
-        cells = (cell(total(measure, counts)) for counts in (ours, theirs))
-        print("|", " | ".join([measure.title, *cells]), "|")
+    for metric in map(METRICS.__getitem__, SHOWN):
+        cells = (cell(total(metric, counts)) for counts in (ours, theirs))
+        print("|", " | ".join([metric.title, *cells]), "|")
     share = np.mean(classifier.costs) / (classifier.settings.hop_ms / 1000)
     print(f"\nResampling and scoring one channel takes {100 * share:.2f} % of one core.")
 

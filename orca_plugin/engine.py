@@ -14,7 +14,7 @@ from orca_integrations.errors import InputError, UsageError
 from orca_plugin.audio.reading import Audio
 from orca_plugin.inference import classification, frequency_bounds
 from orca_plugin.inference.model import Model
-from orca_plugin.inference.postprocessing import Series, averaged, find_runs, pooled
+from orca_plugin.inference.postprocessing import Series, averaged, find_detections, pooled
 from orca_plugin.inference.runtime import Device, usable_cores
 from orca_plugin.inference.scoring import Grid, Scores, blocks, score_block
 
@@ -143,7 +143,7 @@ class Engine:
             for target in metadata.targets:
                 values = scores.values[row] * (scores.classes[row] == target)
                 series = self.series(grid, averaged(values, self.smoothing.average))
-                for start, end, score in find_runs(series, self.smoothing):
+                for start, end, score in find_detections(series, self.smoothing):
                     first = min(start // grid.hop, len(grid) - 1)
                     last = max(first, -((grid.window - end) // grid.hop))
                     outlines = scores.outlines[row, first : last + 1]

@@ -19,7 +19,7 @@ import numpy as np
 import torch
 
 from orca_exporters import checkpoints
-from orca_exporters.orca_spot import Choices
+from orca_exporters.orca_spot import ImportOptions
 from orca_exporters.pamguard import export_pamguard, settings_for
 from orca_models.network import Network
 from orca_models.recipe import RECIPES
@@ -38,7 +38,7 @@ print(json.dumps([torch.__version__, torch.cat(rows).tolist()]))
 
 def networks(names: list[str]) -> Iterator[tuple[str, Network]]:
     for name in names or bundled.NAMES:
-        yield name, checkpoints.load(name, Choices())[0]
+        yield name, checkpoints.load(name, ImportOptions())[0]
     paper = RECIPES["paper", "detector"]
     for levels in () if names else ("fixed", "min-max"):
         torch.manual_seed(0)

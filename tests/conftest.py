@@ -13,7 +13,7 @@ from orca_plugin.audio import demonstration
 from orca_plugin.cli import main
 from orca_plugin.engine import Engine
 from orca_plugin.inference import metadata
-from orca_plugin.inference.postprocessing import Smoothing
+from orca_plugin.inference.postprocessing import PostProcessing
 
 RATE = demonstration.SAMPLE_RATE
 
@@ -155,7 +155,7 @@ def loudness_model(detector, tmp_path_factory):
         context_before=0,
         context_after=0,
         band_hz=(500, 8000),
-        smoothing=Smoothing(0.5, 0.5, 1),
+        smoothing=PostProcessing(0.5, 0.5, 1),
     )
     onnx.helper.set_model_props(model, {metadata.KEY: described.to_json()})
     path = tmp_path_factory.mktemp("model") / "loudness.onnx"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from orca_exporters import orca_spot, torchscript
-from orca_exporters.orca_spot import Choices
+from orca_exporters.orca_spot import ImportOptions
 from orca_integrations.errors import InputError, UsageError
 from orca_models import weights
 from orca_models.network import Network
@@ -19,7 +19,7 @@ _REMEDY = (
 )
 
 
-def load(model: str | os.PathLike[str], choices: Choices) -> tuple[Network, list[str]]:
+def load(model: str | os.PathLike[str], options: ImportOptions) -> tuple[Network, list[str]]:
     """The network, and notes on any settings that its file does not record."""
     path = bundled.model_path(model, ".pt")
     if not path.is_file():
@@ -28,7 +28,7 @@ def load(model: str | os.PathLike[str], choices: Choices) -> tuple[Network, list
         raise InputError(f"{path}: an ONNX file cannot be exported again. {_REMEDY}")
     stored = _read(path)
     if "encoderState" in stored:
-        return orca_spot.network_from(stored, path, choices)
+        return orca_spot.network_from(stored, path, options)
     if "modelState" in stored:
         raise InputError(
             f"{path}: a checkpoint from the middle of training, which records no settings. "
@@ -36,7 +36,7 @@ def load(model: str | os.PathLike[str], choices: Choices) -> tuple[Network, list
         )
     if stored.get("format") != weights.FORMAT:
         raise InputError(f"{path}: not a kind of model that can be exported. {_REMEDY}")
-    if choices != Choices():
+    if options != ImportOptions():
         raise UsageError(
             f"{model} records its own settings. Leave out the options for imported models."
         )

@@ -30,7 +30,7 @@ _LONGEST_SETTINGS = 100_000  # characters
 
 
 @dataclass(frozen=True)
-class Choices:
+class ImportOptions:
     """What a file may leave unsaid. These are the options of `orca-plugin export`."""
 
     window_s: float | None = None
@@ -58,24 +58,26 @@ def plain_layout(tensors: Mapping[str, Tensor], extras: Mapping[str, str]) -> di
     return stored
 
 
-def network_from(stored: dict[str, Any], path: Path, choices: Choices) -> tuple[Network, list[str]]:
+def network_from(
+    stored: dict[str, Any], path: Path, options: ImportOptions
+) -> tuple[Network, list[str]]:
     """The network, and notes on the settings that were assumed."""
     program = "ANIMAL-SPOT" if stored.keys() & {"classes", "transforms"} else "ORCA-SPOT"
-    choices, notes = _completed(choices, stored, path, program)
+    options, notes = _completed(options, stored, path, program)
     head = _Section(stored, "classifierOpts", path)
     recipe = replace(
         _PAPER,
         name="imported",
-        front_end=_front_end(_Section(stored, "dataOpts", path), choices),
+        front_end=_front_end(_Section(stored, "dataOpts", path), options),
         resnet=_resnet(_Section(stored, "encoderOpts", path)),
         pooling="max" if head.choice("pooling", ("avg", "max")) == "max" else "mean",
     )
     count = head.whole("num_classes", 2, MAX_CLASSES)
-    network = Network(_windowed(recipe, choices), _classes(stored, path, count, choices.classes))
+    network = Network(_windowed(recipe, options), _classes(stored, path, count, options.classes))
     _fill(network, stored, path)
     network.provenance["origin"] = f"the {program} model {path.name}"
-    if choices.licence:
-        network.provenance["licence"] = choices.licence
+    if options.licence:
+        network.provenance["licence"] = options.licence
     return network.eval(), notes
 
 
@@ -118,17 +120,17 @@ class _Section:
 
 
 def _completed(
-    choices: Choices, stored: dict[str, Any], path: Path, program: str
-) -> tuple[Choices, list[str]]:
+    options: ImportOptions, stored: dict[str, Any], path: Path, program: str
+) -> tuple[ImportOptions, list[str]]:
     """The user's choices, then what the file records, then ORCA-SPOT's defaults."""
     transforms, notes = str(stored.get("transforms", "")), []
-    if choices.window_s is None and (size := re.search(r"size_ms ?: ?(\d+)", transforms)):
-        choices = replace(choices, window_s=float(size[1]) / 1000)
-    if not choices.levels and (flag := re.search(r"min_max ?: ?(True|False)", transforms)):
-        choices = replace(choices, levels="min-max" if flag[1] == "True" else "fixed")
+    if options.window_s is None and (size := re.search(r"size_ms ?: ?(\d+)", transforms)):
+        options = replace(options, window_s=float(size[1]) / 1000)
+    if not options.levels and (flag := re.search(r"min_max ?: ?(True|False)", transforms)):
+        options = replace(options, levels="min-max" if flag[1] == "True" else "fixed")
     remedies = {
-        "--window, the sequence_len that it predicts with, in seconds": choices.window_s,
-        "--levels min-max if it was trained with min_max_norm, or --levels fixed": choices.levels,
+        "--window, the sequence_len that it predicts with, in seconds": options.window_s,
+        "--levels min-max if it was trained with min_max_norm, or --levels fixed": options.levels,
     }
     missing = [remedy for remedy, value in remedies.items() if value is None]
     if missing and program == "ANIMAL-SPOT":
@@ -136,18 +138,18 @@ def _completed(
             f"{path} is an ANIMAL-SPOT model that does not record all its settings. "
             f"Give {', and '.join(missing)}."
         )
-    if choices.window_s is None:
-        choices = replace(choices, window_s=_PAPER.window_s)
+    if options.window_s is None:
+        options = replace(options, window_s=_PAPER.window_s)
         notes.append("The file records no window. Taking ORCA-SPOT's 2 s; --window changes it.")
-    if not choices.levels:
+    if not options.levels:
         notes.append(
             "The file records no level scaling. Taking ORCA-SPOT's fixed range; give "
             "--levels min-max if it was trained with --min_max_norm."
         )
-    return choices, notes
+    return options, notes
 
 
-def _front_end(data: _Section, choices: Choices) -> FrontEndSettings:
+def _front_end(data: _Section, options: ImportOptions) -> FrontEndSettings:
     rate, n_fft = data.whole("sr", 1, MAX_SAMPLE_RATE), data.whole("n_fft", 4, MAX_FFT)
     spacing = data.choice("freq_compression", ("linear", "mel"))
     low_hz = data.number("fmin", 0, rate / 2 - 1)
@@ -160,7 +162,7 @@ def _front_end(data: _Section, choices: Choices) -> FrontEndSettings:
         high_hz=data.number("fmax", low_hz + 1, rate / 2 if spacing == "mel" else MAX_SAMPLE_RATE),
         bands=data.whole("num_mels" if "num_mels" in data.values else "n_freq_bins", 2, MAX_BANDS),
         spacing=spacing,
-        levels=choices.levels or "fixed",
+        levels=options.levels or "fixed",
         min_level_db=data.number("min_level_db", -300, -1),
         ref_level_db=data.number("ref_level_db", -300, 300),
     )
@@ -180,10 +182,10 @@ def _resnet(encoder: _Section) -> ResNetSettings:
     )
 
 
-def _windowed(recipe: Recipe, choices: Choices) -> Recipe:
+def _windowed(recipe: Recipe, options: ImportOptions) -> Recipe:
     """The recipe with its window and hop, rounded up to whole samples as both programs do."""
-    settings, window_s = recipe.front_end, choices.window_s or 0
-    rate, hop_s = settings.sample_rate, choices.hop_s or window_s / 4
+    settings, window_s = recipe.front_end, options.window_s or 0
+    rate, hop_s = settings.sample_rate, options.hop_s or window_s / 4
     shortest = settings.n_fft / rate
     longest = min(MAX_WINDOW_S, MAX_COLUMNS * settings.hop / rate)
     if not shortest <= window_s <= longest:

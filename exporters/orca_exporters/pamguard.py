@@ -28,7 +28,7 @@ _SEGMENT_MS, _STEP_MS = 1920, 640.0
 
 
 @dataclass(frozen=True)
-class Settings:
+class ClassifierSettings:
     """How PAMGuard should run a model. `classes` has each name as it shows there, and its tick."""
 
     model: Metadata
@@ -38,7 +38,7 @@ class Settings:
     classes: tuple[tuple[str, bool], ...]
 
 
-def settings_for(network: Network) -> Settings:
+def settings_for(network: Network) -> ClassifierSettings:
     model = describe(network)
     window_ms, hop_ms, threshold = _SEGMENT_MS, _STEP_MS, model.smoothing.on
     if model.scores_frames:  # each moment is in three segments, so it has three chances
@@ -51,7 +51,7 @@ def settings_for(network: Network) -> Settings:
         (_plain(name), index in model.targets and name != OTHER_TYPE)
         for index, name in enumerate(model.classes)
     )
-    return Settings(model, window_ms, hop_ms, threshold, classes)
+    return ClassifierSettings(model, window_ms, hop_ms, threshold, classes)
 
 
 def export_pamguard(network: Network, path: Path) -> None:
@@ -89,7 +89,7 @@ class _SegmentLogits(nn.Module):
         return scores.take_along_dim(best, 2)[:, :, 0].clamp(min=1e-30).log()
 
 
-def transforms(settings: Settings) -> str:
+def transforms(settings: ClassifierSettings) -> str:
     """PAMGuard cuts these strings up as text, so their spaces and order matter."""
     names = ", ".join(f"'{name}': {index}" for index, (name, _) in enumerate(settings.classes))
     return json.dumps(

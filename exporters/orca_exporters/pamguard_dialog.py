@@ -1,13 +1,13 @@
 """What an operator must type into PAMGuard's dialog, which the `.pk` file cannot set."""
 
-from orca_exporters.pamguard import Settings
+from orca_exporters.pamguard import ClassifierSettings
 from orca_integrations.errors import UsageError
 
 USUAL_RATES = (44_100, 48_000, 96_000, 192_000)
 MAX_MERGE = 5
 
 
-def instructions(settings: Settings, sample_rate: int | None) -> str:
+def instructions(settings: ClassifierSettings, sample_rate: int | None) -> str:
     model = settings.model
     if sample_rate and sample_rate < model.lowest_sample_rate:
         raise UsageError(

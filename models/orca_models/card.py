@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from orca_models.network import Network
 from orca_models.plan import Plan
 from orca_models.training import Progress, Trainer
-from orca_plugin.labelled.recording import Track
+from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.markdown import escaped, table
 
 
@@ -58,17 +58,17 @@ def _summary(network: Network) -> str:
     )
 
 
-def _groups(tracks: Sequence[Track]) -> int:
-    return len({track.group for track in tracks})
+def _groups(recordings: Sequence[AnnotatedRecording]) -> int:
+    return len({recording.group for recording in recordings})
 
 
-def _sources(tracks: Sequence[Track]) -> str:
+def _sources(recordings: Sequence[AnnotatedRecording]) -> str:
     sources = defaultdict(list)
-    for track in tracks:
-        sources[track.site, track.credit, track.licence].append(track)
+    for recording in recordings:
+        sources[recording.site, recording.credit, recording.licence].append(recording)
     rows = []
     for (site, credit, licence), members in sorted(sources.items()):
-        minutes = f"{sum(track.duration_s for track in members) / 60:.1f}"
+        minutes = f"{sum(recording.duration_s for recording in members) / 60:.1f}"
         cells = site, str(len(members)), str(_groups(members)), minutes, credit, licence
         rows.append([cell or "not stated" for cell in cells])
     return table(["Source", "Files", "Groups", "Minutes", "Credit", "Licence"], rows)

@@ -13,7 +13,7 @@ from orca_plugin.inference import bundled
 from orca_plugin.inference.metadata import Task
 from orca_plugin.labelled.class_counts import FEWEST_EXAMPLES, check
 from orca_plugin.labelled.folds import split
-from orca_plugin.labelled.recording import Track
+from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE, OTHER_TYPE, type_name
 
 _FOLDS = 5
@@ -34,18 +34,18 @@ class Choices:
     licence: str | None = None
 
 
-def plan_for(tracks: Sequence[Track], choices: Choices) -> Plan:
+def plan_for(recordings: Sequence[AnnotatedRecording], choices: Choices) -> Plan:
     start = _start(choices)
     recipe = _recipe(choices, start)
-    classes = _classes(tracks, choices, recipe, start)
+    classes = _classes(recordings, choices, recipe, start)
     withheld = list(dict.fromkeys(type_name(name) for name in choices.withhold))
     if withheld and not (OTHER_TYPE in classes and set(withheld) < set(classes[:-1])):
         raise UsageError(f"--withhold takes some of the call types in {', '.join(classes)}.")
-    training, validation = _split(tracks, choices)
-    check(tracks, classes, adapting=start is not None)
+    training, validation = _split(recordings, choices)
+    check(recordings, classes, adapting=start is not None)
     if recipe.schedule.kind == "plateau" and not validation:
         raise UsageError("The papers' schedule needs validation. Leave --no-hold-out out.")
-    minutes = sum(track.duration_s for track in training) / 60
+    minutes = sum(recording.duration_s for recording in training) / 60
     origin = f"trained by orca-plugin's {recipe.name} recipe on {minutes:.0f} minutes of audio"
     licence = _SHARE_ALIKE if any(_SHARE_ALIKE in t.licence for t in training) else "not stated"
     if start:
@@ -81,14 +81,19 @@ def _recipe(choices: Choices, start: Network | None) -> Recipe:
 
 
 def _classes(
-    tracks: Sequence[Track], choices: Choices, recipe: Recipe, start: Network | None
+    recordings: Sequence[AnnotatedRecording],
+    choices: Choices,
+    recipe: Recipe,
+    start: Network | None,
 ) -> tuple[str, ...]:
     """`other` comes last. The papers' networks have it only if there are calls to put in it."""
     if recipe.task == "detector":
         if choices.classes:
             raise UsageError("--classes names call types. Give --task call-types with it.")
         return NOISE, KILLER_WHALE
-    counts = Counter(span.call_type for track in tracks for span in track.spans if span.call_type)
+    counts = Counter(
+        span.call_type for recording in recordings for span in recording.spans if span.call_type
+    )
     common = sorted(name for name, count in counts.items() if count >= FEWEST_EXAMPLES)
     wanted = [type_name(name) or name for name in choices.classes] or common
     names = dict.fromkeys([*(start.classes if start else ()), *wanted])
@@ -100,12 +105,14 @@ def _classes(
     return *(name for name in names if name != OTHER_TYPE), *([OTHER_TYPE] if other else [])
 
 
-def _split(tracks: Sequence[Track], choices: Choices) -> tuple[list[Track], list[Track]]:
+def _split(
+    recordings: Sequence[AnnotatedRecording], choices: Choices
+) -> tuple[list[AnnotatedRecording], list[AnnotatedRecording]]:
     if choices.hold_out and choices.no_hold_out:
         raise UsageError("Give --hold-out or --no-hold-out, not both.")
     if choices.hold_out:
-        return split(tracks, *choices.hold_out)
-    folds = min(_FOLDS, len({track.group for track in tracks}))
+        return split(recordings, *choices.hold_out)
+    folds = min(_FOLDS, len({recording.group for recording in recordings}))
     if choices.no_hold_out or choices.start or folds < 2:
-        return list(tracks), []
-    return split(tracks, folds, folds)  # the largest groups go to the first folds
+        return list(recordings), []
+    return split(recordings, folds, folds)  # the largest groups go to the first folds

@@ -16,7 +16,7 @@ from orca_models.recipe import Recipe
 from orca_models.scenery import Scene, Scenery, by_group
 from orca_models.sounds import Sound, activity
 from orca_plugin.audio.synthetic import whistle
-from orca_plugin.labelled.recording import Track
+from orca_plugin.labelled.recording import AnnotatedRecording
 
 # How often an example is, or holds, each thing.
 REAL_SCENE, CROPPED = 0.2, 0.25
@@ -29,17 +29,19 @@ FAINTEST_DB = 6
 class DetectorExamples:
     """`made_up` sounds widen what a new model knows. They only distract one that is adapting."""
 
-    def __init__(self, tracks: Sequence[Track], recipe: Recipe, made_up: bool = True) -> None:
+    def __init__(
+        self, recordings: Sequence[AnnotatedRecording], recipe: Recipe, made_up: bool = True
+    ) -> None:
         self.recipe, self.columns, self.made_up = recipe, recipe.example_columns, made_up
         self.epoch_steps = max(1, recipe.schedule.steps // 20)
-        self.scenery = Scenery(tracks, recipe)
+        self.scenery = Scenery(recordings, recipe)
         with_calls = self.scenery.with_calls
-        self.with_calls = Pool(with_calls, lambda e: e.track.site or e.track.group)
+        self.with_calls = Pool(with_calls, lambda e: e.recording.site or e.recording.group)
         self.calls = by_group(e for e in with_calls if e.span.extent != "somewhere")
         # Most noise is easy, so the sounds that are most like calls are added most often.
         self.lookalikes = Pool(
             self.scenery.noise.items + self.scenery.animals.items,
-            lambda excerpt: excerpt.track.group,
+            lambda excerpt: excerpt.recording.group,
             lambda excerpt: 0.1 + self.scenery.sound(excerpt).tonality,
         )
 

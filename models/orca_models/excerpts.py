@@ -16,7 +16,7 @@ from orca_models.recipe import FrontEndSettings
 from orca_models.spectrum import Spectrum
 from orca_plugin.audio.reading import AudioFile
 from orca_plugin.audio.resampling import read_resampled
-from orca_plugin.labelled.recording import Span, Track
+from orca_plugin.labelled.recording import AnnotatedRecording, Span
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, NOISE
 
 # What is known of a column or score, where it is not a class's index.
@@ -33,20 +33,23 @@ class Excerpt:
     truth: Tensor  # [columns]
     subject: slice
     span: Span
-    track: Track
+    recording: AnnotatedRecording
 
 
 def cut_excerpts(
-    tracks: Sequence[Track], settings: FrontEndSettings, context_s: float, longest_s: float
+    recordings: Sequence[AnnotatedRecording],
+    settings: FrontEndSettings,
+    context_s: float,
+    longest_s: float,
 ) -> list[Excerpt]:
     """An excerpt for every span and reviewed gap, or for a sample that fits `MEMORY_BYTES`.
 
     The sample takes from each label, call type and group in turn, so that the rare ones stay whole.
     """
-    kinds: dict[tuple[str, str, str], list[tuple[Track, Span]]] = defaultdict(list)
-    for track in tracks:
-        for span in _pieces(track, longest_s):
-            kinds[span.label, span.call_type, track.group].append((track, span))
+    kinds: dict[tuple[str, str, str], list[tuple[AnnotatedRecording, Span]]] = defaultdict(list)
+    for recording in recordings:
+        for span in _pieces(recording, longest_s):
+            kinds[span.label, span.call_type, recording.group].append((recording, span))
     rng = np.random.default_rng(0)
     turns = [
         pair
@@ -54,19 +57,19 @@ def cut_excerpts(
         for pair in zip(rng.permutation(len(kind)), kind, strict=True)
     ]
     excerpts, size = [], 0
-    for _, (track, span) in sorted(turns, key=lambda pair: pair[0]):
-        excerpts.append(_excerpt(track, span, settings, context_s))
+    for _, (recording, span) in sorted(turns, key=lambda pair: pair[0]):
+        excerpts.append(_excerpt(recording, span, settings, context_s))
         size += excerpts[-1].power.nbytes
         if size > MEMORY_BYTES:
             break
     return [excerpt for excerpt in excerpts if excerpt.power[excerpt.subject].any()]
 
 
-def _pieces(track: Track, longest_s: float) -> Iterator[Span]:
-    spans = [span for span in track.spans if span.label != IGNORE]
-    if track.reviewed:
-        marked = [(span.start_s - 0.3, span.end_s + 0.3) for span in track.spans]
-        gaps = intervals.subtract([(0, track.duration_s)], marked)
+def _pieces(recording: AnnotatedRecording, longest_s: float) -> Iterator[Span]:
+    spans = [span for span in recording.spans if span.label != IGNORE]
+    if recording.reviewed:
+        marked = [(span.start_s - 0.3, span.end_s + 0.3) for span in recording.spans]
+        gaps = intervals.subtract([(0, recording.duration_s)], marked)
         spans += [Span(start, end, NOISE) for start, end in gaps if end - start > 1]
     for span in spans:
         one_call = span.label == KILLER_WHALE and span.extent != "somewhere"
@@ -75,12 +78,16 @@ def _pieces(track: Track, longest_s: float) -> Iterator[Span]:
         yield from (replace(span, start_s=edges[i], end_s=edges[i + 1]) for i in range(count))
 
 
-def _excerpt(track: Track, span: Span, settings: FrontEndSettings, context_s: float) -> Excerpt:
+def _excerpt(
+    recording: AnnotatedRecording, span: Span, settings: FrontEndSettings, context_s: float
+) -> Excerpt:
     rate = settings.sample_rate
     start = int(max(0, span.start_s - context_s) * rate)
-    stop = max(int(min(track.duration_s, span.end_s + context_s) * rate), start + settings.n_fft)
-    with AudioFile(track.path) as audio:
-        power = power_of(read_resampled(audio, rate, start, stop, track.channel), settings)
+    stop = max(
+        int(min(recording.duration_s, span.end_s + context_s) * rate), start + settings.n_fft
+    )
+    with AudioFile(recording.path) as audio:
+        power = power_of(read_resampled(audio, rate, start, stop, recording.channel), settings)
 
     def columns(of: Span, margin_s: float = 0) -> slice:
         first, last = (
@@ -89,8 +96,10 @@ def _excerpt(track: Track, span: Span, settings: FrontEndSettings, context_s: fl
         )
         return slice(max(0, math.floor(first)), max(0, min(len(power), math.ceil(last) + 1)))
 
-    truth = torch.full((len(power),), BACKGROUND if track.reviewed else UNKNOWN)
-    near = [s for s in track.spans if s.end_s + 1 > start / rate and s.start_s - 1 < stop / rate]
+    truth = torch.full((len(power),), BACKGROUND if recording.reviewed else UNKNOWN)
+    near = [
+        s for s in recording.spans if s.end_s + 1 > start / rate and s.start_s - 1 < stop / rate
+    ]
     for other in near:
         if other.label not in (KILLER_WHALE, IGNORE):
             truth[columns(other)] = BACKGROUND
@@ -100,7 +109,7 @@ def _excerpt(track: Track, span: Span, settings: FrontEndSettings, context_s: fl
     for other in near:
         if other.label == KILLER_WHALE:
             truth[columns(other)] = CALL if other.extent == "exact" else SOMEWHERE
-    return Excerpt(power, truth, columns(span), span, track)
+    return Excerpt(power, truth, columns(span), span, recording)
 
 
 def power_of(waveform: np.typing.NDArray[np.floating], settings: FrontEndSettings) -> Tensor:

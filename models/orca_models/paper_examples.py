@@ -12,7 +12,7 @@ from orca_models.bands import band_weights
 from orca_models.decoys import log_uniform
 from orca_models.excerpts import cut_excerpts
 from orca_models.recipe import Recipe
-from orca_plugin.labelled.recording import Track, class_of
+from orca_plugin.labelled.recording import AnnotatedRecording, class_of
 from orca_plugin.vocabulary import NOISE
 
 _EPOCHS_PER_VALIDATION = 2
@@ -22,12 +22,16 @@ class PaperExamples:
     """Every clip once an epoch. Without `augment`, each is centred and otherwise unchanged."""
 
     def __init__(
-        self, tracks: Sequence[Track], recipe: Recipe, classes: Sequence[str], augment: bool
+        self,
+        recordings: Sequence[AnnotatedRecording],
+        recipe: Recipe,
+        classes: Sequence[str],
+        augment: bool,
     ) -> None:
         self.recipe, self.augment = recipe, augment
         settings = recipe.front_end
         longest_s = 2 * recipe.example_columns * settings.hop / settings.sample_rate
-        excerpts = cut_excerpts(tracks, settings, context_s=0, longest_s=longest_s)
+        excerpts = cut_excerpts(recordings, settings, context_s=0, longest_s=longest_s)
         self.noise = [e.power for e in excerpts if e.span.label == NOISE]
         self.clips = [
             (e.power, classes.index(name))

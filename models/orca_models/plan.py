@@ -15,7 +15,7 @@ from orca_models.paper_examples import PaperExamples
 from orca_models.recipe import Recipe
 from orca_models.training import Trainer
 from orca_models.type_examples import TypeExamples
-from orca_plugin.labelled.recording import Track
+from orca_plugin.labelled.recording import AnnotatedRecording
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Plan:
 
     recipe: Recipe
     classes: tuple[str, ...]
-    training: Sequence[Track]
-    validation: Sequence[Track]
+    training: Sequence[AnnotatedRecording]
+    validation: Sequence[AnnotatedRecording]
     seed: int = 0
     start: Network | None = None
     provenance: dict[str, str] = field(default_factory=dict)
@@ -35,8 +35,8 @@ class Plan:
     def fingerprint(self) -> str:
         """Changes with anything that would make an old checkpoint belong to another run."""
 
-        def listed(tracks: Sequence[Track]) -> list[object]:
-            return [(t.path.name, t.channel, t.reviewed, repr(t.spans)) for t in tracks]
+        def listed(recordings: Sequence[AnnotatedRecording]) -> list[object]:
+            return [(t.path.name, t.channel, t.reviewed, repr(t.spans)) for t in recordings]
 
         parts = asdict(self.recipe), self.classes, self.seed
         text = json.dumps([*parts, listed(self.training), listed(self.validation)])
@@ -55,7 +55,7 @@ class Plan:
     def _network(self) -> Network:
         rare: set[str] = set()
         if self.recipe.pooling == "time":
-            rare = {span.call_type for track in self.training for span in track.spans}
+            rare = {span.call_type for recording in self.training for span in recording.spans}
             rare |= set(self.start.rare if self.start else ())
         network = Network(self.recipe, self.classes, sorted(rare - {"", *self.classes}))
         network.provenance = self.provenance
@@ -64,9 +64,11 @@ class Plan:
             network.encoder.requires_grad_(False).layer4.requires_grad_(True)
         return network
 
-    def _examples(self, tracks: Sequence[Track], network: Network, augment: bool) -> Examples:
+    def _examples(
+        self, recordings: Sequence[AnnotatedRecording], network: Network, augment: bool
+    ) -> Examples:
         if self.recipe.pooling == "frames":
-            return DetectorExamples(tracks, self.recipe, made_up=not self.start)
+            return DetectorExamples(recordings, self.recipe, made_up=not self.start)
         if self.recipe.pooling == "time":
-            return TypeExamples(tracks, self.recipe, network.outputs, augment)
-        return PaperExamples(tracks, self.recipe, self.classes, augment)
+            return TypeExamples(recordings, self.recipe, network.outputs, augment)
+        return PaperExamples(recordings, self.recipe, self.classes, augment)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from orca_plugin.inference.metadata import Task
-from orca_plugin.inference.postprocessing import Smoothing
+from orca_plugin.inference.postprocessing import PostProcessing
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Recipe:
     schedule: Schedule = field(default_factory=Schedule)
     window_s: float = 0.0
     hop_s: float = 0.0
-    smoothing: Smoothing = field(default_factory=Smoothing)
+    smoothing: PostProcessing = field(default_factory=PostProcessing)
     temperature: float = 1.0
 
     @classmethod
@@ -85,7 +85,7 @@ class Recipe:
             "front_end": FrontEndSettings,
             "resnet": ResNetSettings,
             "schedule": Schedule,
-            "smoothing": Smoothing,
+            "smoothing": PostProcessing,
         }
         return cls(**values | {name: part(**values[name]) for name, part in parts.items()})
 
@@ -99,7 +99,7 @@ _PAPER = Recipe(
     schedule=Schedule("plateau", 1_000_000, 32, 32 * 1e-5, (0.5, 0.999), 0.0),
     window_s=2.0,
     hop_s=0.5,
-    smoothing=Smoothing(on=0.85, off=0.85, average=1, gap_s=0.0, min_length_s=0.0),
+    smoothing=PostProcessing(on=0.85, off=0.85, average=1, gap_s=0.0, min_length_s=0.0),
 )
 
 RECIPES: dict[tuple[str, Task], Recipe] = {
@@ -113,7 +113,7 @@ RECIPES: dict[tuple[str, Task], Recipe] = {
         schedule=Schedule(steps=1200, label_smoothing=0.1),
         window_s=2.56,
         hop_s=0.64,
-        smoothing=Smoothing(on=0.6, off=0.6, min_length_s=0.0),
+        smoothing=PostProcessing(on=0.6, off=0.6, min_length_s=0.0),
         temperature=0.8,
     ),
     ("paper", "detector"): _PAPER,

@@ -14,7 +14,7 @@ from orca_models.mixing import Mixer, broad, quiet_of
 from orca_models.recipe import Recipe
 from orca_models.sounds import Sound
 from orca_plugin.audio.synthetic import Signal, pulsed_call
-from orca_plugin.labelled.recording import Track
+from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE
 
 ANIMAL = 0.5  # the share of other animals among backgrounds and added sounds
@@ -32,10 +32,10 @@ class Scene:
 
 
 class Scenery:
-    def __init__(self, tracks: Sequence[Track], recipe: Recipe) -> None:
+    def __init__(self, recordings: Sequence[AnnotatedRecording], recipe: Recipe) -> None:
         self.settings, self.columns = recipe.front_end, recipe.example_columns
         self._made_up = min(1200, 8 * recipe.schedule.steps)
-        excerpts = cut_excerpts(tracks, self.settings, context_s=3, longest_s=12)
+        excerpts = cut_excerpts(recordings, self.settings, context_s=3, longest_s=12)
         self.with_calls = [e for e in excerpts if e.span.label == KILLER_WHALE]
         self.noise = by_group(e for e in excerpts if e.span.label == NOISE)
         self.animals = by_group(e for e in excerpts if e.span.label not in (KILLER_WHALE, NOISE))
@@ -102,4 +102,4 @@ class Scenery:
 
 
 def by_group(excerpts: Iterable[Excerpt]) -> Pool[Excerpt]:
-    return Pool(excerpts, lambda excerpt: excerpt.track.group)
+    return Pool(excerpts, lambda excerpt: excerpt.recording.group)

@@ -18,7 +18,7 @@ from orca_models.sounds import Sound, activity
 from orca_plugin.inference.classification import MARGIN_S
 from orca_plugin.inference.postprocessing import stretches
 from orca_plugin.labelled.corpus import opening_s
-from orca_plugin.labelled.recording import Track
+from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.vocabulary import NOISE, OTHER_TYPE
 
 # How often an example is each thing.
@@ -32,7 +32,7 @@ _OPENING = 75  # columns, of a call that opens a clip
 
 
 @dataclass(frozen=True)
-class Call:
+class _Foreground:
     sound: Sound
     columns: slice  # of the excerpt
 
@@ -42,7 +42,7 @@ class TypeExamples:
 
     def __init__(
         self,
-        tracks: Sequence[Track],
+        recordings: Sequence[AnnotatedRecording],
         recipe: Recipe,
         outputs: Sequence[str],
         augment: bool,
@@ -50,7 +50,7 @@ class TypeExamples:
         self.recipe, self.columns, self.outputs = recipe, recipe.example_columns, outputs
         self.augment = augment
         self.epoch_steps = max(1, recipe.schedule.steps // 20)
-        self.scenery = Scenery(tracks, recipe)
+        self.scenery = Scenery(recordings, recipe)
         self.margin = round(MARGIN_S * recipe.front_end.sample_rate / recipe.front_end.hop)
         mixer = Mixer(recipe.front_end, np.random.default_rng(0))
         self.calls = {e: self._call(mixer, e) for e in self.scenery.with_calls if e.span.call_type}
@@ -66,18 +66,18 @@ class TypeExamples:
         powers, truths = zip(*(make(mixer) for _ in range(self.recipe.schedule.batch)), strict=True)
         return torch.stack(powers), torch.tensor(truths)[:, None]
 
-    def _call(self, mixer: Mixer, excerpt: Excerpt) -> Call:
+    def _call(self, mixer: Mixer, excerpt: Excerpt) -> _Foreground:
         """Where in its span the call lies: usually the stretch around its strongest moment."""
         sound, offset = self.scenery.sound(excerpt), excerpt.subject.start
         first, stop = 0, len(sound.power)
-        if math.isfinite(opening_s(excerpt.track)):  # louder calls of other types may follow
+        if math.isfinite(opening_s(excerpt.recording)):  # louder calls of other types may follow
             stop = min(stop, _OPENING)
         elif excerpt.span.extent != "exact":
             shown = activity(mixer.in_bands(sound.power / sound.backdrop))
             heard = (shown >= 0.15 * shown.max()).float()[None]
             bridged = F.max_pool1d(heard, _LONGEST_PAUSE, 1, _LONGEST_PAUSE // 2)[0] > 0
             first, stop = next(r for r in stretches(bridged.numpy()) if r[1] > shown.argmax())
-        return Call(
+        return _Foreground(
             replace(sound, power=sound.power[first:stop]), slice(offset + first, offset + stop)
         )
 

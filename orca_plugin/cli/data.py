@@ -13,7 +13,7 @@ from orca_plugin.cli.table_options import table_options
 
 if TYPE_CHECKING:
     from orca_plugin.labelled.loading import Loader
-    from orca_plugin.labelled.recording import Track
+    from orca_plugin.labelled.recording import AnnotatedRecording
 
 _MOST_NOTES = 30
 
@@ -93,6 +93,6 @@ def telling(loader: "Loader") -> "Iterator[Loader]":
             say(f"... and {len(notes) - _MOST_NOTES} more notes.")
 
 
-def load(**options: Any) -> "list[Track]":
+def load(**options: Any) -> "list[AnnotatedRecording]":
     with telling(loader_for(options)) as loader:
         return loader.tracks()

@@ -13,8 +13,8 @@ from orca_plugin.cli.options import engine_options, needs_extra, part_of, say
 
 if TYPE_CHECKING:
     from orca_plugin.engine import Settings
-    from orca_plugin.evaluation.predictions import Trial
-    from orca_plugin.labelled.recording import Track
+    from orca_plugin.evaluation.predictions import Prediction
+    from orca_plugin.labelled.recording import AnnotatedRecording
 
 _MODEL_ONLY = (
     "model",
@@ -79,7 +79,7 @@ def evaluate(
     ORCA-SPOT data set. The figures go to standard output, as Markdown.
     """
     from orca_plugin.engine import Settings
-    from orca_plugin.evaluation.external import trials_of
+    from orca_plugin.evaluation.external import read_predictions
     from orca_plugin.evaluation.presentation import suggestion
     from orca_plugin.evaluation.result import Evaluation
 
@@ -95,15 +95,15 @@ def evaluate(
 
     with telling(loader_for(options, unwanted)) as loader:
         channels = settings.pop("channels")
-        tracks = [t for t in loader.tracks() if not channels or t.channel in channels]
-        parts = _parts(tracks, fold, folds)
+        recordings = [t for t in loader.tracks() if not channels or t.channel in channels]
+        parts = _parts(recordings, fold, folds)
         if detections:
             (chosen,) = parts.values()
-            trials = trials_of(detections, chosen, loader, settings["threshold"])
+            predictions = read_predictions(detections, chosen, loader, settings["threshold"])
     if not detections:
-        trials = list(_run(Settings(**settings), parts, sample_rate, annotated_calls))
+        predictions = list(_run(Settings(**settings), parts, sample_rate, annotated_calls))
 
-    result = Evaluation(trials)
+    result = Evaluation(predictions)
     report = result.markdown()
     if precision is not None or false_per_hour is not None:
         report += f"\n## Suggested threshold\n\n{suggestion(result, precision, false_per_hour)}\n"
@@ -137,36 +137,39 @@ def _check_options(
 
 
 def _parts(
-    tracks: "list[Track]", fold: tuple[int, int] | None, folds: int | None
-) -> "dict[int, list[Track]]":
+    recordings: "list[AnnotatedRecording]", fold: tuple[int, int] | None, folds: int | None
+) -> "dict[int, list[AnnotatedRecording]]":
     from orca_plugin.labelled.folds import split
 
-    if not tracks:
+    if not recordings:
         raise click.UsageError("Nothing is annotated on that channel. Leave --channel out.")
-    count, groups = fold[1] if fold else folds or 1, len({track.group for track in tracks})
+    count, groups = (
+        fold[1] if fold else folds or 1,
+        len({recording.group for recording in recordings}),
+    )
     if count > groups:
         raise click.UsageError(f"{count} folds need as many groups, not {groups}. Give fewer.")
-    return {i: split(tracks, i, count)[1] for i in ([fold[0]] if fold else range(1, count + 1))}
+    return {i: split(recordings, i, count)[1] for i in ([fold[0]] if fold else range(1, count + 1))}
 
 
 def _run(
     settings: "Settings",
-    parts: "dict[int, list[Track]]",
+    parts: "dict[int, list[AnnotatedRecording]]",
     sample_rate: int | None,
     annotated_calls: bool,
-) -> "Iterator[Trial]":
+) -> "Iterator[Prediction]":
     from tqdm import tqdm
 
     from orca_plugin.engine import Engine
     from orca_plugin.evaluation.result import evaluate_model
 
-    for index, tracks in parts.items():
+    for index, recordings in parts.items():
         model, call_model = (
             str(name).replace("{fold}", str(index))
             for name in (settings.model, settings.call_model)
         )
         engine = Engine(replace(settings, model=model, call_model=call_model))
-        shown = tqdm(tracks, unit="recording", leave=False, disable=None)
+        shown = tqdm(recordings, unit="recording", leave=False, disable=None)
         yield from evaluate_model(
             engine, shown, sample_rate=sample_rate, annotated_calls=annotated_calls
-        ).trials
+        ).predictions

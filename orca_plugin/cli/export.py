@@ -45,7 +45,7 @@ _SECONDS = click.FloatRange(0, min_open=True)
 @click.option("--licence", metavar="TEXT", help="Imported: the licence of its weights.")
 @click.option("--force", is_flag=True, help="Replace OUT if it exists.")
 def export(
-    model: str, out: Path, to: str, sample_rate: int | None, force: bool, **choices: Any
+    model: str, out: Path, to: str, sample_rate: int | None, force: bool, **options: Any
 ) -> None:
     """Write a model as an ONNX file for detect, or as a .pk file for PAMGuard.
 
@@ -58,7 +58,7 @@ def export(
     with needs_extra("train"):
         from orca_exporters import checkpoints, onnx, orca_spot, pamguard, pamguard_dialog
 
-    network, notes = checkpoints.load(model, orca_spot.Choices(**choices))
+    network, notes = checkpoints.load(model, orca_spot.ImportOptions(**options))
     for note in notes:
         say(note)
     described = onnx.describe(network)

@@ -1,4 +1,4 @@
-"""Counting what a detector got right and wrong in one track."""
+"""Counting what a detector got right and wrong in one recording."""
 
 import heapq
 from bisect import bisect_left, bisect_right
@@ -9,19 +9,19 @@ from itertools import accumulate
 
 from orca_integrations.annotations import Event
 from orca_integrations.intervals import Interval, length, shared_length, touches, union
-from orca_plugin.evaluation.ground_truth import Truth
+from orca_plugin.evaluation.ground_truth import GroundTruth
 from orca_plugin.labelled.corpus import opening_s
-from orca_plugin.labelled.recording import Span, Track
+from orca_plugin.labelled.recording import AnnotatedRecording, Span
 from orca_plugin.vocabulary import OTHER_TYPE, population, type_name
 
 Counts = defaultdict[str, float]
 
 
 @dataclass(frozen=True)
-class Call:
+class CallOutcome:
     """An annotated call and what became of it. `named_by` is its surest named event."""
 
-    track: Track
+    recording: AnnotatedRecording
     span: Span
     found: bool
     overlap: float
@@ -36,13 +36,13 @@ def boxes_of(events: Sequence[Event]) -> list[Interval]:
     return [(event.start_s, event.end_s) for event in events]
 
 
-def is_false(box: Interval, truth: Truth) -> bool:
+def is_false(box: Interval, truth: GroundTruth) -> bool:
     """An event that is neither on a call nor false is in time that nobody has judged."""
     may_be_call = touches(box, truth.calling) or touches(box, truth.ignored)
     return not may_be_call and touches(box, truth.call_free)
 
 
-def count_detections(boxes: Sequence[Interval], truth: Truth) -> Counts:
+def count_detections(boxes: Sequence[Interval], truth: GroundTruth) -> Counts:
     flagged, counts = union(boxes), Counts(float)
     calls = [(span.start_s, span.end_s) for span in truth.calls]
     false = [box for box in boxes if is_false(box, truth)]
@@ -94,7 +94,9 @@ def pairs(first: Sequence[Interval], second: Sequence[Interval]) -> int:
     return count
 
 
-def calls_of(track: Track, truth: Truth, events: Sequence[Event]) -> Iterator[Call]:
+def calls_of(
+    recording: AnnotatedRecording, truth: GroundTruth, events: Sequence[Event]
+) -> Iterator[CallOutcome]:
     events = sorted(events, key=lambda event: event.start_s)
     starts = [event.start_s for event in events]
     reach = list(accumulate((event.end_s for event in events), max))
@@ -104,11 +106,11 @@ def calls_of(track: Track, truth: Truth, events: Sequence[Event]) -> Iterator[Ca
         named = [
             event
             for event in met
-            if event.call_type not in ("", OTHER_TYPE) and event.start_s <= opening_s(track)
+            if event.call_type not in ("", OTHER_TYPE) and event.start_s <= opening_s(recording)
         ]
         best = max(named, key=lambda event: event.call_type_score or 0, default=None)
         overlap = max((_overlap(span, event) for event in met), default=0.0)
-        yield Call(track, span, bool(met), overlap, best)
+        yield CallOutcome(recording, span, bool(met), overlap, best)
 
 
 def _overlap(span: Span, event: Event) -> float:
@@ -116,7 +118,7 @@ def _overlap(span: Span, event: Event) -> float:
     return shared / (max(span.end_s, event.end_s) - min(span.start_s, event.start_s))
 
 
-def count_names(call: Call, types: Collection[str]) -> Counts:
+def count_types(call: CallOutcome, types: Collection[str]) -> Counts:
     """`types` are those that the detector can name."""
     counts, true_type = Counts(float), call.span.call_type
     if not true_type or not types:

@@ -6,25 +6,25 @@ from dataclasses import replace
 import numpy as np
 
 from orca_integrations.annotations import Event
-from orca_plugin.evaluation.counting import Call, is_false
-from orca_plugin.evaluation.predictions import Trial
+from orca_plugin.evaluation.counting import CallOutcome, is_false
+from orca_plugin.evaluation.predictions import Prediction
 
 FALSE, MISSED, MISNAMED = "false event", "missed call", "wrong type"
 
 
-def mistakes(trials: Sequence[Trial]) -> dict[str, list[Event]]:
+def errors(predictions: Sequence[Prediction]) -> dict[str, list[Event]]:
     """The surest false events and wrong types, and the missed calls that scored lowest."""
     false, misnamed = [], []
-    missed = [event for trial in trials for event in _missed(trial)]
-    for trial in trials:
+    missed = [event for prediction in predictions for event in _missed(prediction)]
+    for prediction in predictions:
         false += [
-            _placed(event, trial, FALSE)
-            for event in trial.events
-            if is_false((event.start_s, event.end_s), trial.truth)
+            _placed(event, prediction, FALSE)
+            for event in prediction.events
+            if is_false((event.start_s, event.end_s), prediction.truth)
         ]
         misnamed += [
-            _placed(call.named_by, trial, MISNAMED, call.span.call_type)
-            for call in trial.calls
+            _placed(call.named_by, prediction, MISNAMED, call.span.call_type)
+            for call in prediction.calls
             if call.named_by and call.span.call_type not in ("", call.name)
         ]
     return {
@@ -34,30 +34,33 @@ def mistakes(trials: Sequence[Trial]) -> dict[str, list[Event]]:
     }
 
 
-def annotated_type(mistake: Event) -> str:
-    return mistake.extra["annotated_type"] if mistake.extra else ""
+def annotated_type(error: Event) -> str:
+    return error.extra["annotated_type"] if error.extra else ""
 
 
-def _placed(event: Event, trial: Trial, kind: str, call_type: str = "") -> Event:
-    track, extra = trial.track, {"annotated_type": call_type, "site": trial.track.site}
-    file = str(track.path.absolute())
+def _placed(event: Event, prediction: Prediction, kind: str, call_type: str = "") -> Event:
+    recording, extra = (
+        prediction.recording,
+        {"annotated_type": call_type, "site": prediction.recording.site},
+    )
+    file = str(recording.path.absolute())
     return replace(
-        event, label=kind, file=file, channel=track.channel, extra=extra, sequence_s=None
+        event, label=kind, file=file, channel=recording.channel, extra=extra, sequence_s=None
     )
 
 
-def _missed(trial: Trial) -> Iterator[Event]:
-    for call in trial.calls:
+def _missed(prediction: Prediction) -> Iterator[Event]:
+    for call in prediction.calls:
         if not call.found:
-            event = Event(call.span.start_s, call.span.end_s, score=_peak(trial, call))
-            yield _placed(event, trial, MISSED, call.span.call_type)
+            event = Event(call.span.start_s, call.span.end_s, score=_peak(prediction, call))
+            yield _placed(event, prediction, MISSED, call.span.call_type)
 
 
-def _peak(trial: Trial, call: Call) -> float | None:
+def _peak(prediction: Prediction, call: CallOutcome) -> float | None:
     """The best score of the windows on a call."""
-    if trial.scores is None:
+    if prediction.scores is None:
         return None
-    starts, ends, scores, rate = trial.scores
+    starts, ends, scores, rate = prediction.scores
     first = ends.searchsorted(int(call.span.start_s * rate), "right")
     met = scores[first : starts.searchsorted(int(call.span.end_s * rate))]
     met = met[np.isfinite(met)]

@@ -1,4 +1,4 @@
-"""Trials of detections that any tool has written down."""
+"""Predictions from the detections that any tool has written down."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,21 +10,24 @@ from orca_integrations.annotations import Event
 from orca_integrations.errors import UsageError
 from orca_integrations.notes import counted
 from orca_plugin.evaluation.counting import boxes_of
-from orca_plugin.evaluation.predictions import THRESHOLDS, Trial
+from orca_plugin.evaluation.predictions import THRESHOLDS, Prediction
 from orca_plugin.evaluation.windows import series_of
 from orca_plugin.labelled.annotation_tables import detections_in
 from orca_plugin.labelled.loading import Loader
-from orca_plugin.labelled.recording import Track
+from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.vocabulary import KILLER_WHALE, OTHER_TYPE
 
 _INSTANT_S = 0.001  # the length given to a detection that has none, so that it can overlap
 
 
-def trials_of(
-    paths: Sequence[Path], tracks: Sequence[Track], loader: Loader, threshold: float | None
-) -> list[Trial]:
+def read_predictions(
+    paths: Sequence[Path],
+    recordings: Sequence[AnnotatedRecording],
+    loader: Loader,
+    threshold: float | None,
+) -> list[Prediction]:
     """A recording that the detections do not mention counts as one in which nothing was found."""
-    audio = list(dict.fromkeys(track.path for track in tracks))
+    audio = list(dict.fromkeys(recording.path for recording in recordings))
     rows = detections_in(paths, audio, loader.selection.tables, loader.notes)
     calls = {path: _calls(rows.get(path, []), path, loader) for path in audio}
     loader.vocabulary.check()
@@ -33,28 +36,30 @@ def trials_of(
     if threshold is not None and len(scores) < len(events):
         raise UsageError("Some detections have no score. Leave --threshold out.")
     if unnamed := len(set(audio) - rows.keys()):
-        recordings = counted(unnamed, "annotated recording")
+        count = counted(unnamed, "annotated recording")
         loader.notes.append(
-            f"The detections do not mention {recordings}, so it has found nothing there."
+            f"The detections do not mention {count}, so it has found nothing there."
         )
     types = frozenset(event.call_type for event in events) - {"", OTHER_TYPE}
     sweep = _thresholds(scores) if len(scores) == len(events) else []
     lowest = min([1, *scores]) if threshold is None else threshold
 
-    def trial(track: Track) -> Trial:
-        own = [event for event in calls[track.path] if event.channel in (None, track.channel)]
+    def prediction(recording: AnnotatedRecording) -> Prediction:
+        own = [
+            event for event in calls[recording.path] if event.channel in (None, recording.channel)
+        ]
         boxes = {t: boxes_of(_from(own, t)) for t in sweep}
-        whole, series = [(0.0, track.duration_s)], series_of(own, track.duration_s)
-        return Trial(track, _from(own, lowest), whole, types, series, lowest, boxes)
+        whole, series = [(0.0, recording.duration_s)], series_of(own, recording.duration_s)
+        return Prediction(recording, _from(own, lowest), whole, types, series, lowest, boxes)
 
-    annotated = {(track.path, track.channel) for track in tracks}
+    annotated = {(recording.path, recording.channel) for recording in recordings}
     if elsewhere := sum(
         event.channel is not None and (path, event.channel) not in annotated
         for path, own in calls.items()
         for event in own
     ):
         loader.notes.append(f"Left out {counted(elsewhere)} on channels that are not annotated.")
-    return list(map(trial, tracks))
+    return list(map(prediction, recordings))
 
 
 def _calls(events: Sequence[Event], path: Path, loader: Loader) -> list[Event]:

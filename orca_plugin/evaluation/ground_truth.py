@@ -1,46 +1,46 @@
-"""A track's time, sorted by what is known of it."""
+"""A recording's time, sorted by what is known of it."""
 
 from collections.abc import Sequence
 
 from orca_integrations.intervals import Interval, subtract, union, within
-from orca_plugin.labelled.recording import Track
+from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, NOISE, OTHER_ANIMAL
 
 MARGIN_S = 0.5  # beside a call, where its echo or a loose box is no mistake
 
 
-class Truth:
+class GroundTruth:
     """Most attributes are sets of time. Only `analysed` time can be without calls.
 
-    `call_free` is known to hold no call. `effort` is the same in a reviewed track and empty in any
-    other, whose marked stretches are no fair sample of its time. `noise`, `other_animal` and
-    `between` divide the effort that is not beside a call.
+    `call_free` is known to hold no call. `effort` is the same time if the recording was reviewed.
+    Otherwise it is empty, because marked stretches are not a fair sample of a recording. `noise`,
+    `other_animal` and `between` divide the effort that is not beside a call.
     """
 
-    def __init__(self, track: Track, analysed: Sequence[Interval]) -> None:
+    def __init__(self, recording: AnnotatedRecording, analysed: Sequence[Interval]) -> None:
         def marked(*labels: str, extents: Sequence[str] = ()) -> list[Interval]:
             return union(
                 (span.start_s, span.end_s)
-                for span in track.spans
+                for span in recording.spans
                 if span.label in labels and (not extents or span.extent in extents)
             )
 
         self.calls = sorted(
-            (span for span in track.spans if span.label == KILLER_WHALE),
+            (span for span in recording.spans if span.label == KILLER_WHALE),
             key=lambda span: (span.start_s, span.end_s),
         )
-        self.is_clip = [(s.start_s, s.end_s) for s in track.spans] == [(0, track.duration_s)] and (
-            track.spans[0].label != KILLER_WHALE or track.spans[0].extent != "exact"
-        )
+        self.is_clip = [(s.start_s, s.end_s) for s in recording.spans] == [
+            (0, recording.duration_s)
+        ] and (recording.spans[0].label != KILLER_WHALE or recording.spans[0].extent != "exact")
         self.calling = marked(KILLER_WHALE)
         self.boxed = marked(KILLER_WHALE, extents=["exact"])
         self.audible = marked(KILLER_WHALE, extents=["exact", "clip"])
         self.ignored = marked(IGNORE)
         possible = marked(KILLER_WHALE, IGNORE)
-        analysed = within(analysed, [(0, track.duration_s)])
-        known = analysed if track.reviewed else within(marked(NOISE, OTHER_ANIMAL), analysed)
+        analysed = within(analysed, [(0, recording.duration_s)])
+        known = analysed if recording.reviewed else within(marked(NOISE, OTHER_ANIMAL), analysed)
         self.call_free = subtract(known, possible)
-        self.effort = self.call_free if track.reviewed else []
+        self.effort = self.call_free if recording.reviewed else []
         clear = subtract(self.effort, ((a - MARGIN_S, b + MARGIN_S) for a, b in possible))
         self.other_animal = within(clear, marked(OTHER_ANIMAL))
         rest = subtract(clear, self.other_animal)

@@ -18,7 +18,7 @@ Unit = Literal["count", "seconds", "windows", "per hour", "area"]
 
 
 @dataclass(frozen=True)
-class Measure:
+class Metric:
     title: str
     part: str
     whole: str
@@ -26,36 +26,36 @@ class Measure:
 
 
 DETECTION = {
-    "calls_found": Measure("Calls found", "found", "calls"),
-    "noise_flagged": Measure("Noise time flagged", "noise flagged s", "noise s", "seconds"),
-    "other_animals_flagged": Measure(
+    "calls_found": Metric("Calls found", "found", "calls"),
+    "noise_flagged": Metric("Noise time flagged", "noise flagged s", "noise s", "seconds"),
+    "other_animals_flagged": Metric(
         "Other animals' time flagged", "other_animal flagged s", "other_animal s", "seconds"
     ),
-    "between_calls_flagged": Measure(
+    "between_calls_flagged": Metric(
         "Time between calls flagged", "between flagged s", "between s", "seconds"
     ),
-    "false_per_hour": Measure("False events an hour", "effort false", "effort s", "per hour"),
-    "false_per_hour_noise": Measure("... in noise", "noise false", "noise s", "per hour"),
-    "false_per_hour_other_animals": Measure(
+    "false_per_hour": Metric("False events an hour", "effort false", "effort s", "per hour"),
+    "false_per_hour_noise": Metric("... in noise", "noise false", "noise s", "per hour"),
+    "false_per_hour_other_animals": Metric(
         "... among other animals", "other_animal false", "other_animal s", "per hour"
     ),
-    "precision": Measure("Events that are on a call", "right", "judged"),
-    "paired_recall": Measure("Recall, one event to one boxed call", "paired", "boxes"),
-    "paired_precision": Measure("Precision, one event to one boxed call", "paired", "pairable"),
-    "time_recall": Measure("Recall by time", "boxed flagged s", "boxed s", "seconds"),
-    "time_precision": Measure("Precision by time", "boxed flagged s", "judged s", "seconds"),
+    "precision": Metric("Events that are on a call", "right", "judged"),
+    "paired_recall": Metric("Recall, one event to one boxed call", "paired", "boxes"),
+    "paired_precision": Metric("Precision, one event to one boxed call", "paired", "pairable"),
+    "time_recall": Metric("Recall by time", "boxed flagged s", "boxed s", "seconds"),
+    "time_precision": Metric("Precision by time", "boxed flagged s", "judged s", "seconds"),
 }
-NAMING = {
-    "names_right": Measure("Names given that are right", "named rightly", "typed named"),
-    "known_names_right": Measure("... to calls of known types", "named rightly", "known named"),
-    "known_named": Measure("Calls of known types named", "known named", "known"),
-    "known_named_rightly": Measure("... named rightly", "named rightly", "known"),
-    "unknown_named": Measure("Calls of unknown types named", "unknown named", "unknown"),
-    "same_population_named": Measure("... of the same population", "rare named", "rare"),
-    "other_populations_named": Measure("... of other populations", "foreign named", "foreign"),
+CLASSIFICATION = {
+    "names_right": Metric("Names given that are right", "named rightly", "typed named"),
+    "known_names_right": Metric("... to calls of known types", "named rightly", "known named"),
+    "known_named": Metric("Calls of known types named", "known named", "known"),
+    "known_named_rightly": Metric("... named rightly", "named rightly", "known"),
+    "unknown_named": Metric("Calls of unknown types named", "unknown named", "unknown"),
+    "same_population_named": Metric("... of the same population", "rare named", "rare"),
+    "other_populations_named": Metric("... of other populations", "foreign named", "foreign"),
 }
 WINDOWS = {
-    f"{kind}_{name}": Measure(title, f"{kind} {part}", whole.format(kind), "windows")
+    f"{kind}_{name}": Metric(title, f"{kind} {part}", whole.format(kind), "windows")
     for kind in ("raw", "smoothed")
     for name, title, part, whole in [
         ("accuracy", "Accuracy", "right", "windows"),
@@ -64,11 +64,11 @@ WINDOWS = {
         ("precision", "Precision", "true", "{} flagged"),
     ]
 }
-MEASURES = DETECTION | WINDOWS | NAMING
+METRICS = DETECTION | WINDOWS | CLASSIFICATION
 
 
 @dataclass(frozen=True)
-class Figure:
+class Estimate:
     """`part` over `whole`. What is undefined is NaN."""
 
     part: float
@@ -82,33 +82,33 @@ class Figure:
         return self.part / self.whole * _scale(self.unit) if self.whole else math.nan
 
 
-def total(measure: Measure, counts: Iterable[Counts]) -> Figure:
+def total(metric: Metric, counts: Iterable[Counts]) -> Estimate:
     """The figure without its interval."""
-    rows = [(row.get(measure.part, 0), row.get(measure.whole, 0)) for row in counts]
-    return Figure(sum(row[0] for row in rows), sum(row[1] for row in rows), measure.unit)
+    rows = [(row.get(metric.part, 0), row.get(metric.whole, 0)) for row in counts]
+    return Estimate(sum(row[0] for row in rows), sum(row[1] for row in rows), metric.unit)
 
 
-def estimate(measure: Measure, counts: Iterable[tuple[str, Counts]]) -> Figure:
-    """The figure from the counts of each group's tracks.
+def estimate(metric: Metric, counts: Iterable[tuple[str, Counts]]) -> Estimate:
+    """The figure from the counts of each group's recordings.
 
     Calls of one encounter are alike, so whole groups are resampled. That gives too narrow an
     interval where mistakes are few, so it is widened to the score interval of the plain counts.
     """
     groups: dict[str, list[Counts]] = defaultdict(list)
     for group, row in counts:
-        if row.get(measure.whole):
+        if row.get(metric.whole):
             groups[group].append(row)
-    totals = [total(measure, groups[name]) for name in sorted(groups)]
+    totals = [total(metric, groups[name]) for name in sorted(groups)]
     parts, wholes = np.array([t.part for t in totals]), np.array([t.whole for t in totals])
     part, whole = float(parts.sum()), float(wholes.sum())
-    ends = _score_interval(part, whole, measure.unit) if whole else []
+    ends = _score_interval(part, whole, metric.unit) if whole else []
     if len(totals) >= FEWEST_GROUPS:
         ratios = np.concatenate([w @ parts / (w @ wholes) for w in resampled_weights(len(totals))])
         ends += np.quantile(ratios, [0.025, 0.975]).tolist()
-    ends = [end * _scale(measure.unit) for end in ends] or [math.nan]
+    ends = [end * _scale(metric.unit) for end in ends] or [math.nan]
     if min(ends) == max(ends):
         ends = [math.nan]  # no mistake was seen, which does not show that there are none
-    return Figure(part, whole, measure.unit, min(ends), max(ends))
+    return Estimate(part, whole, metric.unit, min(ends), max(ends))
 
 
 def resampled_weights(groups: int) -> Iterator[NDArray[np.int64]]:

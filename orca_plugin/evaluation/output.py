@@ -9,18 +9,18 @@ from orca_integrations.files import write_whole
 from orca_integrations.formats import detections
 from orca_integrations.tabular.spreadsheet import csv_text, rounded
 from orca_plugin.evaluation import plots
-from orca_plugin.evaluation.error_analysis import mistakes
-from orca_plugin.evaluation.metrics import DETECTION, MEASURES, Figure
+from orca_plugin.evaluation.error_analysis import errors
+from orca_plugin.evaluation.metrics import DETECTION, METRICS, Estimate
 from orca_plugin.evaluation.result import Evaluation
 
 FORMAT_VERSION = 1
 _TABLES = ("figures.csv", "thresholds.csv", "confusion.csv", "mistakes.csv")
-_PICTURES = ("curves.png", "confusion.png", "mistakes.png")
+_PLOTS = ("curves.png", "confusion.png", "mistakes.png")
 _REPORT = "evaluation.md"
 
 
 def paths_in(folder: Path) -> list[Path]:
-    return [folder / name for name in (_REPORT, *_TABLES, *_PICTURES)]
+    return [folder / name for name in (_REPORT, *_TABLES, *_PLOTS)]
 
 
 def check_free(folder: Path) -> None:
@@ -30,10 +30,10 @@ def check_free(folder: Path) -> None:
 
 def write(folder: Path, result: Evaluation, report: str) -> None:
     """Replaces every file of an earlier evaluation, so that none is taken for part of this one."""
-    wrong = mistakes(result.trials)
-    drawn = plots.curves(result), plots.confusion(result), plots.sheet(wrong)
+    wrong = errors(result.predictions)
+    drawn = plots.curves(result), plots.confusion(result), plots.error_spectrograms(wrong)
     links = [
-        f"![{n.removesuffix('.png')}]({n})" for n, png in zip(_PICTURES, drawn, strict=True) if png
+        f"![{n.removesuffix('.png')}]({n})" for n, png in zip(_PLOTS, drawn, strict=True) if png
     ]
     contents = [
         "\n".join(["# Evaluation\n", report, *(f"{link}\n" for link in links)]),
@@ -55,11 +55,11 @@ _FIGURE_COLUMNS = "site measure value low high part whole unit format_version"
 
 def _figures(result: Evaluation) -> Iterator[list[object]]:
     """The whole comes first, with no site."""
-    for site, part in {"": result, **result.by(lambda track: track.site)}.items():
-        figures = {name: part.figure(name) for name in MEASURES}
+    for site, part in {"": result, **result.by(lambda recording: recording.site)}.items():
+        figures = {name: part.figure(name) for name in METRICS}
         figures |= {"raw_auc": part.auc(), "smoothed_auc": part.auc(smoothed=True)}
         if part.overlaps:
-            figures["median_box_overlap"] = Figure(part.median_overlap, 1, "area")
+            figures["median_box_overlap"] = Estimate(part.median_overlap, 1, "area")
         for name, f in figures.items():
             counts = (math.nan, math.nan) if f.unit == "area" else (f.part, f.whole)
             if f.whole:

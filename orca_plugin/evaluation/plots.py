@@ -111,9 +111,9 @@ def confusion(result: Evaluation) -> bytes | None:
 
 
 @rc_context(_STYLE)
-def sheet(mistakes: Mapping[str, Sequence[Event]]) -> bytes | None:
+def error_spectrograms(errors: Mapping[str, Sequence[Event]]) -> bytes | None:
     """Spectrograms of the worst mistakes of each kind."""
-    shown = {kind: _varied(events) for kind, events in mistakes.items() if events}
+    shown = {kind: _varied(events) for kind, events in errors.items() if events}
     if not shown:
         return None
     rows = [-(-len(events) // _COLUMNS) for events in shown.values()]
@@ -121,7 +121,7 @@ def sheet(mistakes: Mapping[str, Sequence[Event]]) -> bytes | None:
     figure = Figure((3.4 * _COLUMNS, sum(heights)))
     parts = figure.subfigures(len(shown), squeeze=False, height_ratios=heights).flat
     for part, count, (kind, events) in zip(parts, rows, shown.items(), strict=True):
-        part.suptitle(f"{_HEADINGS[kind]} ({len(events)} of {len(mistakes[kind])})", weight="bold")
+        part.suptitle(f"{_HEADINGS[kind]} ({len(events)} of {len(errors[kind])})", weight="bold")
         part.supxlabel("Seconds into the recording", size=9)
         part.supylabel("kHz", size=9)
         grid = part.add_gridspec(count, _COLUMNS)

@@ -1,4 +1,4 @@
-"""Running a model on labelled tracks."""
+"""Running a model on labelled recordings."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -13,24 +13,30 @@ from orca_plugin.analysis import analyse
 from orca_plugin.audio.reading import Audio, AudioFile, Floats
 from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.engine import Engine
-from orca_plugin.evaluation.counting import Call, Counts, boxes_of, calls_of, count_detections
-from orca_plugin.evaluation.ground_truth import Truth
+from orca_plugin.evaluation.counting import (
+    CallOutcome,
+    Counts,
+    boxes_of,
+    calls_of,
+    count_detections,
+)
+from orca_plugin.evaluation.ground_truth import GroundTruth
 from orca_plugin.evaluation.windows import HOP_S, WINDOW_S, Windows, count_windows, judged_windows
 from orca_plugin.inference.postprocessing import Series, pooled
-from orca_plugin.labelled.recording import Track
+from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE, OTHER_TYPE, type_name
 
 THRESHOLDS = (*(n / 20 for n in range(1, 20)), 0.97, 0.98, 0.99, 0.995, 0.999)
 
 
 @dataclass(frozen=True)
-class Trial:
-    """What a detector made of one track. `types` are the call types that it can name.
+class Prediction:
+    """What a detector made of one recording. `types` are the call types that it can name.
 
     `scores` are those of its sliding windows, and `sweep` holds its boxes at other thresholds.
     """
 
-    track: Track
+    recording: AnnotatedRecording
     events: Sequence[Event]
     analysed: Sequence[Interval]
     types: frozenset[str] = frozenset()
@@ -39,8 +45,8 @@ class Trial:
     sweep: dict[float, list[Interval]] = field(default_factory=dict)
 
     @cached_property
-    def truth(self) -> Truth:
-        return Truth(self.track, self.analysed)
+    def truth(self) -> GroundTruth:
+        return GroundTruth(self.recording, self.analysed)
 
     @cached_property
     def counts(self) -> Counts:
@@ -49,11 +55,11 @@ class Trial:
 
     @cached_property
     def windows(self) -> Windows | None:
-        return self.scores and judged_windows(self.scores, self.truth, self.track.duration_s)
+        return self.scores and judged_windows(self.scores, self.truth, self.recording.duration_s)
 
     @cached_property
-    def calls(self) -> list[Call]:
-        return list(calls_of(self.track, self.truth, self.events))
+    def calls(self) -> list[CallOutcome]:
+        return list(calls_of(self.recording, self.truth, self.events))
 
 
 class _Channel:
@@ -72,10 +78,12 @@ class _Channel:
         return read_resampled(self._audio, self.sample_rate, start, stop, self._channel)[:, None]
 
 
-def run_model(engine: Engine, track: Track, sample_rate: int | None = None) -> Trial:
+def run_model(
+    engine: Engine, recording: AnnotatedRecording, sample_rate: int | None = None
+) -> Prediction:
     """Detects and names calls as `detect` does."""
-    with AudioFile(track.path) as file:
-        audio = _Channel(file, track.channel, sample_rate)
+    with AudioFile(recording.path) as file:
+        audio = _Channel(file, recording.channel, sample_rate)
         scores = engine.score(audio)
         analysis = analyse(engine, audio, scores)
     other, sweep = copy(engine), {}
@@ -87,19 +95,23 @@ def run_model(engine: Engine, track: Track, sample_rate: int | None = None) -> T
     if engine.model.metadata.scores_frames and not (settings.window_s or settings.hop_s):
         series = pooled(series, round(WINDOW_S * rate), round(HOP_S * rate))
     events, threshold = analysis.events, engine.smoothing.on
-    return Trial(track, events, analysis.analysed, _types(engine), series, threshold, sweep)
+    return Prediction(
+        recording, events, analysis.analysed, _types(engine), series, threshold, sweep
+    )
 
 
-def name_annotated(engine: Engine, track: Track, sample_rate: int | None = None) -> Trial:
+def classify_annotated(
+    engine: Engine, recording: AnnotatedRecording, sample_rate: int | None = None
+) -> Prediction:
     """Gives the annotated calls to the call-type model, as if a detector had found just those."""
     events = [
         Event(span.start_s, span.end_s, KILLER_WHALE)
-        for span in track.spans
+        for span in recording.spans
         if span.label == KILLER_WHALE and span.extent != "somewhere"
     ]
-    with AudioFile(track.path) as file:
-        named = engine.name(_Channel(file, track.channel, sample_rate), events)
-    return Trial(track, named, [], _types(engine))
+    with AudioFile(recording.path) as file:
+        named = engine.name(_Channel(file, recording.channel, sample_rate), events)
+    return Prediction(recording, named, [], _types(engine))
 
 
 def _types(engine: Engine) -> frozenset[str]:

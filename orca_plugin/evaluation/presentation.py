@@ -5,8 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from orca_integrations.notes import counted
-from orca_plugin.evaluation.counting import Call
-from orca_plugin.evaluation.metrics import DETECTION, MEASURES, NAMING, WINDOWS, Figure, estimate
+from orca_plugin.evaluation.counting import CallOutcome
+from orca_plugin.evaluation.metrics import (
+    CLASSIFICATION,
+    DETECTION,
+    METRICS,
+    WINDOWS,
+    Estimate,
+    estimate,
+)
 from orca_plugin.evaluation.result import Evaluation
 from orca_plugin.markdown import table
 from orca_plugin.vocabulary import KILLER_WHALE
@@ -26,18 +33,23 @@ def markdown(result: Evaluation, level: int) -> str:
 
 
 def _sections(result: Evaluation) -> Iterator[tuple[str, str]]:
-    sites = result.by(lambda track: track.site)
+    sites = result.by(lambda recording: recording.site)
     sites = sites if len(sites) > 1 else {}
-    detected = any(trial.analysed or trial.scores for trial in result.trials) or not result.types
+    detected = (
+        any(prediction.analysed or prediction.scores for prediction in result.predictions)
+        or not result.types
+    )
     if detected:
         yield "Detection", _headline(result)
         yield "Detection by site", _parts("Site", sites, _SUMMARY)
-        sounds = result.by(lambda track: track.detail if track.label != KILLER_WHALE else "")
+        sounds = result.by(
+            lambda recording: recording.detail if recording.label != KILLER_WHALE else ""
+        )
         yield "Other sounds", _parts("Sound", sounds, _SUMMARY)
         yield "Windows, as the papers count", _windows(result, sites)
         yield "Thresholds", _thresholds(result)
     if result.types:
-        yield "Call types", _figures(_rows({name: result.figure(name) for name in NAMING}))
+        yield "Call types", _figures(_rows({name: result.figure(name) for name in CLASSIFICATION}))
         yield (
             "Call types by site",
             _parts("Site", sites, ["names_right", "known_named", "unknown_named"]),
@@ -46,14 +58,15 @@ def _sections(result: Evaluation) -> Iterator[tuple[str, str]]:
 
 
 def _extent(result: Evaluation) -> str:
-    tracks = [trial.track for trial in result.trials]
-    files = counted(len({track.path for track in tracks}), "recording")
-    groups = counted(len({track.group for track in tracks}), "group")
-    text = f"{files} in {groups}, {sum(track.duration_s for track in tracks) / 60:.1f} minutes."
-    skipped = sum(not trial.analysed for trial in result.trials if trial.scores)
+    recordings = [prediction.recording for prediction in result.predictions]
+    files = counted(len({recording.path for recording in recordings}), "recording")
+    groups = counted(len({recording.group for recording in recordings}), "group")
+    minutes = sum(recording.duration_s for recording in recordings) / 60
+    text = f"{files} in {groups}, {minutes:.1f} minutes."
+    skipped = sum(not prediction.analysed for prediction in result.predictions if prediction.scores)
     if skipped:
         text += f" Not analysed, for silence or a low sample rate: {skipped}."
-    unjudged = sum(t.counts["events"] - t.counts["judged"] for t in result.trials)
+    unjudged = sum(t.counts["events"] - t.counts["judged"] for t in result.predictions)
     if unjudged:
         text += f" Events in ignored or unreviewed time, which are not counted: {unjudged:.0f}."
     return text
@@ -67,9 +80,9 @@ def _headline(result: Evaluation) -> str:
     return _figures(rows)
 
 
-def _rows(figures: Mapping[str, Figure]) -> list[list[str]]:
+def _rows(figures: Mapping[str, Estimate]) -> list[list[str]]:
     return [
-        [MEASURES[name].title, _value(figure), _counts(figure), _interval(figure)]
+        [METRICS[name].title, _value(figure), _counts(figure), _interval(figure)]
         for name, figure in figures.items()
         if figure.whole
     ]
@@ -83,7 +96,7 @@ def _parts(title: str, parts: Mapping[str, Evaluation], names: Sequence[str]) ->
     figures = {key: {name: part.figure(name) for name in names} for key, part in parts.items()}
     names = [name for name in names if any(row[name].whole for row in figures.values())]
     rows = [[key, *(_cell(row[name]) for name in names)] for key, row in figures.items()]
-    header = [title, *(MEASURES[name].title for name in names)]
+    header = [title, *(METRICS[name].title for name in names)]
     return table(header, [row for row in rows if any(row[1:])])
 
 
@@ -124,12 +137,12 @@ def _thresholds(result: Evaluation) -> str:
     first = next(iter(result.sweep.values()), None)
     names = [name for name in (*_SUMMARY, "precision") if first and first[name].whole]
     rows = [[f"{t:g}", *(_value(row[name]) for name in names)] for t, row in result.sweep.items()]
-    return table(["Threshold", *(MEASURES[name].title for name in names)], rows)
+    return table(["Threshold", *(METRICS[name].title for name in names)], rows)
 
 
 def _each_type(result: Evaluation) -> str:
     types, calls = result.types, [call for call in result.calls if call.span.call_type]
-    kinds: dict[str, list[Call]] = defaultdict(list)
+    kinds: dict[str, list[CallOutcome]] = defaultdict(list)
     for call in calls:
         kinds[call.span.call_type].append(call)
     rows = []
@@ -146,20 +159,20 @@ def _each_type(result: Evaluation) -> str:
     return table(header if types else header[:3], rows if calls else [])
 
 
-def _value(figure: Figure) -> str:
+def _value(figure: Estimate) -> str:
     if not figure.whole:
         return ""
     return _number(figure.value, figure) + ("" if figure.unit in ("per hour", "area") else " %")
 
 
-def _number(number: float, figure: Figure) -> str:
+def _number(number: float, figure: Estimate) -> str:
     if figure.unit == "area":
         return f"{number:.3f}"
     number *= 1 if figure.unit == "per hour" else 100
     return f"{number:.{2 if 0 < number < 1 else 1}f}"
 
 
-def _counts(figure: Figure) -> str:
+def _counts(figure: Estimate) -> str:
     if figure.unit == "area":
         return ""
     if figure.unit == "per hour":
@@ -169,12 +182,12 @@ def _counts(figure: Figure) -> str:
     return f"{figure.part:.0f} of {figure.whole:.0f}"
 
 
-def _interval(figure: Figure) -> str:
+def _interval(figure: Estimate) -> str:
     if math.isnan(figure.low):
         return ""
     return f"{_number(figure.low, figure)} to {_number(figure.high, figure)}"
 
 
-def _cell(figure: Figure) -> str:
+def _cell(figure: Estimate) -> str:
     details = "; ".join(filter(None, [_counts(figure), _interval(figure)]))
     return f"{_value(figure)} ({details})" if figure.whole and details else _value(figure)

@@ -1,4 +1,4 @@
-"""An evaluation: trials, and the figures that follow from them."""
+"""An evaluation: predictions, and the metrics that follow from them."""
 
 import math
 from collections import Counter, defaultdict
@@ -9,11 +9,11 @@ from statistics import median
 
 from orca_plugin.audio.reading import Floats
 from orca_plugin.engine import Engine
-from orca_plugin.evaluation.counting import Call, Counts, count_detections, count_names
-from orca_plugin.evaluation.metrics import DETECTION, MEASURES, Figure, estimate, total
-from orca_plugin.evaluation.predictions import Trial, name_annotated, run_model
+from orca_plugin.evaluation.counting import CallOutcome, Counts, count_detections, count_types
+from orca_plugin.evaluation.metrics import DETECTION, METRICS, Estimate, estimate, total
+from orca_plugin.evaluation.predictions import Prediction, classify_annotated, run_model
 from orca_plugin.evaluation.windows import Flags, auc
-from orca_plugin.labelled.recording import Track
+from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.vocabulary import LONGEST_CALL_S
 
 MISSED, UNNAMED = "(missed)", "(no name)"
@@ -21,13 +21,13 @@ MISSED, UNNAMED = "(missed)", "(no name)"
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Trials of several models, each on its own tracks, can be pooled in one."""
+    """Predictions of several models, each on its own recordings, can be pooled in one."""
 
-    trials: Sequence[Trial]
+    predictions: Sequence[Prediction]
 
-    def figure(self, name: str) -> Figure:
-        """One of `measures.MEASURES`, with its interval."""
-        return estimate(MEASURES[name], self._counts)
+    def figure(self, name: str) -> Estimate:
+        """One of `metrics.METRICS`, with its interval."""
+        return estimate(METRICS[name], self._counts)
 
     def markdown(self, level: int = 2) -> str:
         """Every table, under headings of that level."""
@@ -35,29 +35,32 @@ class Evaluation:
 
         return markdown(self, level)
 
-    def by(self, key: Callable[[Track], str]) -> dict[str, "Evaluation"]:
-        """The parts that share a key, such as a site. Tracks with an empty key are left out."""
+    def by(self, key: Callable[[AnnotatedRecording], str]) -> dict[str, "Evaluation"]:
+        """The parts that share a key, such as a site. Those with an empty key are left out."""
         parts = defaultdict(list)
-        for trial in self.trials:
-            parts[key(trial.track)].append(trial)
+        for prediction in self.predictions:
+            parts[key(prediction.recording)].append(prediction)
         return {name: Evaluation(parts[name]) for name in sorted(parts) if name}
 
     @cached_property
     def _counts(self) -> list[tuple[str, Counts]]:
         return [
-            (trial.track.group, counts)
-            for trial in self.trials
-            for counts in (trial.counts, *(count_names(c, trial.types) for c in trial.calls))
+            (prediction.recording.group, counts)
+            for prediction in self.predictions
+            for counts in (
+                prediction.counts,
+                *(count_types(c, prediction.types) for c in prediction.calls),
+            )
             if counts
         ]
 
     @property
-    def calls(self) -> list[Call]:
-        return [call for trial in self.trials for call in trial.calls]
+    def calls(self) -> list[CallOutcome]:
+        return [call for prediction in self.predictions for call in prediction.calls]
 
     @property
     def types(self) -> frozenset[str]:
-        return frozenset().union(*(trial.types for trial in self.trials))
+        return frozenset().union(*(prediction.types for prediction in self.predictions))
 
     @property
     def overlaps(self) -> list[float]:
@@ -81,28 +84,35 @@ class Evaluation:
         return rows, columns, [[counts[row, column] for column in columns] for row in rows]
 
     def windows(self, smoothed: bool) -> list[tuple[str, Flags, Floats]]:
-        """For each track, its group, which of its windows hold calls, and their scores."""
+        """For each recording, its group, which of its windows hold calls, and their scores."""
         return [
-            (trial.track.group, judged.positive, judged.smoothed if smoothed else judged.raw)
-            for trial in self.trials
-            if (judged := trial.windows)
+            (
+                prediction.recording.group,
+                judged.positive,
+                judged.smoothed if smoothed else judged.raw,
+            )
+            for prediction in self.predictions
+            if (judged := prediction.windows)
         ]
 
-    def auc(self, smoothed: bool = False) -> Figure:
+    def auc(self, smoothed: bool = False) -> Estimate:
         return auc(self.windows(smoothed))
 
     @cached_property
-    def sweep(self) -> dict[float, dict[str, Figure]]:
+    def sweep(self) -> dict[float, dict[str, Estimate]]:
         """The detection figures at each threshold, without intervals."""
         sweep = {}
-        for threshold in self.trials[0].sweep if self.trials else ():
+        for threshold in self.predictions[0].sweep if self.predictions else ():
             counts = [row for _, row in self.counts_at(threshold)]
             sweep[threshold] = {name: total(m, counts) for name, m in DETECTION.items()}
         return sweep
 
     def counts_at(self, threshold: float) -> list[tuple[str, Counts]]:
-        """Each track's group and counts, at one of the thresholds of the sweep."""
-        return [(t.track.group, count_detections(t.sweep[threshold], t.truth)) for t in self.trials]
+        """Each recording's group and counts, at one of the thresholds of the sweep."""
+        return [
+            (t.recording.group, count_detections(t.sweep[threshold], t.truth))
+            for t in self.predictions
+        ]
 
     def threshold_for(
         self, precision: float | None = None, false_per_hour: float | None = None
@@ -118,7 +128,7 @@ class Evaluation:
         return max(enough)[1] if enough else None
 
 
-def _cautious(figures: dict[str, Figure]) -> tuple[Figure, Figure]:
+def _cautious(figures: dict[str, Estimate]) -> tuple[Estimate, Estimate]:
     """Precision and alarm rate, with no fewer false events than the flagged background holds.
 
     A threshold so low that one box covers a recording would otherwise seem to make no mistake.
@@ -127,18 +137,18 @@ def _cautious(figures: dict[str, Figure]) -> tuple[Figure, Figure]:
     fewest = sum(figures[name].part for name in background) / LONGEST_CALL_S
     share, rate = figures["precision"], figures["false_per_hour"]
     return (
-        Figure(share.part, max(share.whole, share.part + fewest)),
-        Figure(max(rate.part, fewest), rate.whole, rate.unit),
+        Estimate(share.part, max(share.whole, share.part + fewest)),
+        Estimate(max(rate.part, fewest), rate.whole, rate.unit),
     )
 
 
 def evaluate_model(
     engine: Engine,
-    tracks: Iterable[Track],
+    recordings: Iterable[AnnotatedRecording],
     *,
     sample_rate: int | None = None,
     annotated_calls: bool = False,
 ) -> Evaluation:
     """Measures the engine's models. With `annotated_calls`, only the one for call types."""
-    run = name_annotated if annotated_calls else run_model
-    return Evaluation([run(engine, track, sample_rate) for track in tracks])
+    run = classify_annotated if annotated_calls else run_model
+    return Evaluation([run(engine, recording, sample_rate) for recording in recordings])

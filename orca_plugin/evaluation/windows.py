@@ -13,8 +13,8 @@ from orca_integrations.annotations import Event
 from orca_integrations.intervals import Interval
 from orca_plugin.audio.reading import Floats
 from orca_plugin.evaluation.counting import Counts
-from orca_plugin.evaluation.ground_truth import Truth
-from orca_plugin.evaluation.metrics import FEWEST_GROUPS, Figure, resampled_weights
+from orca_plugin.evaluation.ground_truth import GroundTruth
+from orca_plugin.evaluation.metrics import FEWEST_GROUPS, Estimate, resampled_weights
 from orca_plugin.inference.postprocessing import Series, windows
 
 WINDOW_S, HOP_S = 2.0, 0.5
@@ -57,7 +57,7 @@ def smoothed(scores: Floats, reach: int) -> Floats:
     return filled
 
 
-def judged_windows(series: Series, truth: Truth, duration_s: float) -> Windows:
+def judged_windows(series: Series, truth: GroundTruth, duration_s: float) -> Windows:
     """A window that was not analysed has the lowest score of all."""
     starts = series.starts / series.sample_rate
     ends = np.minimum(series.ends / series.sample_rate, duration_s)
@@ -106,15 +106,15 @@ def _rates(counts: NDArray[np.int64] | Doubles) -> Doubles:
     return rates
 
 
-def auc(parts: Iterable[tuple[str, Flags, Floats]]) -> Figure:
+def auc(parts: Iterable[tuple[str, Flags, Floats]]) -> Estimate:
     """The area under the ROC curve of every group's windows. Its interval resamples groups."""
     index: dict[str, int] = defaultdict(lambda: len(index))
     rows = [(np.full(len(p), index[group]), p, s) for group, p, s in parts if len(p)]
     if not rows:
-        return Figure(0, 0, "area")
+        return Estimate(0, 0, "area")
     groups, positive, scores = map(np.concatenate, zip(*rows, strict=True))
     if positive.all() or not positive.any():
-        return Figure(0, 0, "area")
+        return Estimate(0, 0, "area")
     area, ends = float(np.trapezoid(*roc(positive, scores)[::-1])), [math.nan]
     if min(len(set(groups[which].tolist())) for which in (positive, ~positive)) >= FEWEST_GROUPS:
         edges = np.unique(np.quantile(scores, np.linspace(0, 1, _BINS), method="lower"))
@@ -123,4 +123,4 @@ def auc(parts: Iterable[tuple[str, Flags, Floats]]) -> Figure:
         with np.errstate(invalid="ignore"):  # a resample may lack one of the classes
             areas = [np.trapezoid(*_rates(w @ counts)[::-1]) for w in resampled_weights(len(index))]
         ends = [area, *np.nanquantile(np.concatenate(areas), [0.025, 0.975]).tolist()]
-    return Figure(area, 1, "area", *((min(ends), max(ends)) if min(ends) < max(ends) else ()))
+    return Estimate(area, 1, "area", *((min(ends), max(ends)) if min(ends) < max(ends) else ()))

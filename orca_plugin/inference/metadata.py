@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Literal, Self
 
-from orca_plugin.inference.postprocessing import Smoothing
+from orca_plugin.inference.postprocessing import PostProcessing
 
 KEY = "orca_plugin"
 FORMAT_VERSION = 1
@@ -39,7 +39,7 @@ class Metadata:
     shortest_input: int
     spectrogram_hop: int
     band_hz: tuple[float, ...]
-    smoothing: Smoothing
+    smoothing: PostProcessing
     licence: str
     origin: str
     format_version: int = FORMAT_VERSION
@@ -58,4 +58,4 @@ class Metadata:
         if values["format_version"] > FORMAT_VERSION:
             raise ValueError("it was written by a newer orca-plugin")
         values = {key: tuple(v) if isinstance(v, list) else v for key, v in values.items()}
-        return cls(smoothing=Smoothing(**values.pop("smoothing")), **values)
+        return cls(smoothing=PostProcessing(**values.pop("smoothing")), **values)

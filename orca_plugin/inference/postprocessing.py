@@ -10,7 +10,7 @@ from orca_plugin.audio.reading import Floats
 
 
 @dataclass(frozen=True)
-class Smoothing:
+class PostProcessing:
     """An event must reach `on`, and lasts while scores stay at or above `off`.
 
     Scores are first averaged, `average` at a time. Stretches no more than `gap_s` apart are
@@ -25,7 +25,7 @@ class Smoothing:
     min_length_s: float = 0.3
 
     def at(self, threshold: float | None) -> Self:
-        """The same smoothing with another `on`. A single threshold stays a single one."""
+        """The same settings with another `on`. A single threshold stays a single one."""
         if threshold is None:
             return self
         off = threshold if self.off == self.on else min(self.off, threshold)
@@ -41,7 +41,7 @@ class Series(NamedTuple):
     sample_rate: int
 
 
-class Run(NamedTuple):
+class Detection(NamedTuple):
     """An event, as samples `start` to `end`."""
 
     start: int
@@ -69,21 +69,26 @@ def stretches(mask: NDArray[np.bool_]) -> list[list[int]]:
     return edges
 
 
-def find_runs(series: Series, smoothing: Smoothing) -> list[Run]:
+def find_detections(series: Series, settings: PostProcessing) -> list[Detection]:
     """The events in scores that have already been averaged."""
     scores = series.scores
-    runs: list[Run] = []
-    for first, stop in stretches(scores >= np.float32(smoothing.off)):
-        run = Run(int(series.starts[first]), int(series.ends[stop - 1]), scores[first:stop].max())
-        if runs and run.start - runs[-1].end <= smoothing.gap_s * series.sample_rate:
-            earlier = runs.pop()
-            run = Run(earlier.start, run.end, max(earlier.score, run.score))
-        runs.append(run)
-    shortest = smoothing.min_length_s * series.sample_rate
+    detections: list[Detection] = []
+    for first, stop in stretches(scores >= np.float32(settings.off)):
+        detection = Detection(
+            int(series.starts[first]), int(series.ends[stop - 1]), scores[first:stop].max()
+        )
+        if (
+            detections
+            and detection.start - detections[-1].end <= settings.gap_s * series.sample_rate
+        ):
+            earlier = detections.pop()
+            detection = Detection(earlier.start, detection.end, max(earlier.score, detection.score))
+        detections.append(detection)
+    shortest = settings.min_length_s * series.sample_rate
     return [
-        Run(start, end, float(score))
-        for start, end, score in runs
-        if score >= np.float32(smoothing.on) and end - start >= shortest
+        Detection(start, end, float(score))
+        for start, end, score in detections
+        if score >= np.float32(settings.on) and end - start >= shortest
     ]
 
 

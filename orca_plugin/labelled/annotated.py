@@ -9,7 +9,7 @@ from orca_integrations.errors import InputError, UsageError
 from orca_integrations.intervals import touches, union
 from orca_integrations.tabular.numbers import is_number, plain_number
 from orca_integrations.tabular.sheet import MISSING
-from orca_plugin.labelled.recording import Span, Track
+from orca_plugin.labelled.recording import AnnotatedRecording, Span
 from orca_plugin.labelled.selection import Selection
 from orca_plugin.results.decisions import ACCEPTED, FORMAT_VERSION, REJECTED
 from orca_plugin.vocabulary import (
@@ -25,15 +25,15 @@ from orca_plugin.vocabulary import (
 _POINT_REACH_S = 1.0  # how far a sound is taken to last on each side of a point label
 
 
-def annotated_tracks(
+def annotated_recordings(
     recording: Recording,
     events: Sequence[Event],
     original: Sequence[Event],
     site: str,
     selection: Selection,
     vocabulary: Vocabulary,
-) -> Iterator[Track]:
-    """A track for each annotated channel. `original` are the detections before correction."""
+) -> Iterator[AnnotatedRecording]:
+    """One for each annotated channel. `original` are the detections before correction."""
     _check_agreement(recording, events)
     spans: dict[int, set[Span]] = defaultdict(set)
     for event in events:
@@ -53,7 +53,9 @@ def annotated_tracks(
     path = recording.path
     for channel, own in sorted(spans.items()):
         ordered = tuple(sorted(own, key=astuple))
-        yield Track(path, recording.duration_s, path.stem, ordered, channel, reviewed, site)
+        yield AnnotatedRecording(
+            path, recording.duration_s, path.stem, ordered, channel, reviewed, site
+        )
 
 
 def is_vouched_for(recording: Recording, selection: Selection) -> bool:

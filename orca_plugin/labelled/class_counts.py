@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from orca_integrations.errors import InputError
 from orca_integrations.intervals import length, subtract
 from orca_integrations.notes import counted
-from orca_plugin.labelled.recording import Track, class_of
+from orca_plugin.labelled.recording import AnnotatedRecording, class_of
 from orca_plugin.markdown import table
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE, OTHER_TYPE
 
@@ -18,7 +18,7 @@ _UNUSED = "(not used)"
 
 
 @dataclass
-class _Stock:
+class _Tally:
     examples: int = 0
     seconds: float = 0.0
     groups: set[str] = field(default_factory=set)
@@ -29,61 +29,63 @@ class _Stock:
         return f"{examples}{time}, {counted(len(self.groups), 'group')}" if self.groups else "none"
 
 
-def _stocks(tracks: Sequence[Track], classes: Sequence[str]) -> dict[str, _Stock]:
-    stocks: dict[str, _Stock] = defaultdict(_Stock)
+def _tallies(recordings: Sequence[AnnotatedRecording], classes: Sequence[str]) -> dict[str, _Tally]:
+    tallies: dict[str, _Tally] = defaultdict(_Tally)
 
     def add(name: str, examples: int, seconds: float, group: str) -> None:
-        stocks[name].examples += examples
-        stocks[name].seconds += seconds
-        stocks[name].groups.add(group)
+        tallies[name].examples += examples
+        tallies[name].seconds += seconds
+        tallies[name].groups.add(group)
 
-    for track in tracks:
-        for span in track.spans:
-            add(class_of(span, classes) or _UNUSED, 1, span.end_s - span.start_s, track.group)
-        marked = [(span.start_s, span.end_s) for span in track.spans]
-        background = length(subtract([(0, track.duration_s)], marked))
-        if track.reviewed and background and NOISE in classes:
-            add(NOISE, 0, background, track.group)
-    return stocks
+    for recording in recordings:
+        for span in recording.spans:
+            add(class_of(span, classes) or _UNUSED, 1, span.end_s - span.start_s, recording.group)
+        marked = [(span.start_s, span.end_s) for span in recording.spans]
+        background = length(subtract([(0, recording.duration_s)], marked))
+        if recording.reviewed and background and NOISE in classes:
+            add(NOISE, 0, background, recording.group)
+    return tallies
 
 
-def overview(parts: Mapping[str, Sequence[Track]], classes: Sequence[str]) -> str:
+def overview(parts: Mapping[str, Sequence[AnnotatedRecording]], classes: Sequence[str]) -> str:
     """A table of each class's examples, time and groups in each part. Background is noise."""
-    stocks = [_stocks(tracks, classes) for tracks in parts.values()]
-    names = [*classes, _UNUSED] if any(_UNUSED in stock for stock in stocks) else classes
-    return table(["Class", *parts], [[name, *(str(s[name]) for s in stocks)] for name in names])
+    tallies = [_tallies(recordings, classes) for recordings in parts.values()]
+    names = [*classes, _UNUSED] if any(_UNUSED in tally for tally in tallies) else classes
+    return table(["Class", *parts], [[name, *(str(s[name]) for s in tallies)] for name in names])
 
 
-def check(tracks: Sequence[Track], classes: Sequence[str], *, adapting: bool = False) -> None:
+def check(
+    recordings: Sequence[AnnotatedRecording], classes: Sequence[str], *, adapting: bool = False
+) -> None:
     """Raises InputError with everything that would make a useless model.
 
     A model that is being adapted knows every class already, so any examples at all will do.
     """
-    stocks = _stocks(tracks, classes)
-    problems = [] if adapting else list(_problems(stocks, classes))
-    if not any(stocks[name].groups for name in classes):
+    tallies = _tallies(recordings, classes)
+    problems = [] if adapting else list(_problems(tallies, classes))
+    if not any(tallies[name].groups for name in classes):
         problems = [f"Nothing is labelled as one of {', '.join(classes)}. Check the labels."]
     if problems:
         raise InputError("\n".join(problems))
 
 
-def _problems(stocks: dict[str, _Stock], classes: Sequence[str]) -> Iterator[str]:
-    groups = {group for name in classes for group in stocks[name].groups}
+def _problems(tallies: dict[str, _Tally], classes: Sequence[str]) -> Iterator[str]:
+    groups = {group for name in classes for group in tallies[name].groups}
     if len(groups) == 1:
         yield (
             f"All the audio is in one group, {min(groups)}, so none can be set aside to test on. "
             "Add another day or site, or give --group-by file if the files are independent."
         )
     for name in classes:
-        stock = stocks[name]
+        tally = tallies[name]
         if name == NOISE and KILLER_WHALE in classes:
-            if stock.seconds < LEAST_NOISE_S:
+            if tally.seconds < LEAST_NOISE_S:
                 yield (
-                    f"There is {stock.seconds:.0f} s of noise, and {LEAST_NOISE_S:.0f} s is the "
+                    f"There is {tally.seconds:.0f} s of noise, and {LEAST_NOISE_S:.0f} s is the "
                     "least. Label some, or give --reviewed if every call has been marked."
                 )
-        elif stock.examples < FEWEST_EXAMPLES and name != OTHER_TYPE:
+        elif tally.examples < FEWEST_EXAMPLES and name != OTHER_TYPE:
             yield (
-                f"{name} has {counted(stock.examples, 'example')}, and {FEWEST_EXAMPLES} is the "
+                f"{name} has {counted(tally.examples, 'example')}, and {FEWEST_EXAMPLES} is the "
                 "least. Label more, merge it with another class by --rename, or leave it out."
             )

@@ -10,7 +10,7 @@ from orca_integrations.files import read_text
 from orca_integrations.paths import path_parts
 from orca_plugin.audio.reading import probe
 from orca_plugin.exchange.clips import INDEX
-from orca_plugin.labelled.recording import Extent, Span, Track
+from orca_plugin.labelled.recording import AnnotatedRecording, Extent, Span
 from orca_plugin.labelled.selection import SPLITS, Selection
 from orca_plugin.vocabulary import KILLER_WHALE, LONGEST_CALL_S, Vocabulary
 
@@ -34,9 +34,9 @@ def lists_clips(table: Path, audio: Sequence[Path]) -> bool:
 
 def read_clips(
     folder: Path, files: Sequence[Path], selection: Selection, vocabulary: Vocabulary
-) -> list[Track]:
+) -> list[AnnotatedRecording]:
     """`folder` holds a folder for each class, or is one. Folders within a class are its sites."""
-    tracks, listed = [], cache(_listed)
+    recordings, listed = [], cache(_listed)
     for path in files:
         label, *below = path.relative_to(folder).parts[:-1] or [folder.resolve().name]
         site = below[0] if below else folder.resolve().name
@@ -49,18 +49,20 @@ def read_clips(
             label, call_type = _spot_label(match["label"])
             where, tape = f"the name of {path}", f"{match['year']}_{match['tape'].upper()}"
             site = folder.resolve().name
-        recording = probe(path)
-        seconds, meaning = recording.duration_s, vocabulary.meaning(label, call_type, where)
+        header = probe(path)
+        seconds, meaning = header.duration_s, vocabulary.meaning(label, call_type, where)
         if not seconds:
             raise InputError(f"{path} holds no sound. Remove it.")
         extent: Extent = "exact"
         if meaning.label == KILLER_WHALE:
             extent = "clip" if seconds <= LONGEST_CALL_S else "somewhere"
         spans = (Span(0, seconds, meaning.label, meaning.call_type, extent),)
-        channel = min(selection.annotated_channel or 1, recording.channels)
+        channel = min(selection.annotated_channel or 1, header.channels)
         detail = meaning.call_type if meaning.label == KILLER_WHALE else label
-        tracks.append(Track(path, seconds, tape or label, spans, channel, True, site, detail))
-    return tracks
+        recordings.append(
+            AnnotatedRecording(path, seconds, tape or label, spans, channel, True, site, detail)
+        )
+    return recordings
 
 
 def _spot_label(field: str) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from orca_integrations.files import read_text
 from orca_integrations.formats import reading
 from orca_integrations.tabular.numbers import plain_number
 from orca_integrations.tabular.sheet import Sheet, find_sheet, quoted
-from orca_plugin.labelled.recording import Extent, Span, Track
+from orca_plugin.labelled.recording import AnnotatedRecording, Extent, Span
 from orca_plugin.labelled.selection import SPLITS
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, NOISE, OTHER_ANIMAL, Vocabulary
 
@@ -31,7 +31,9 @@ def find_manifest(folder: Path) -> Sheet | None:
     return find_sheet(str(path), text, lambda keys: {"path", "split", "label"} <= set(keys))
 
 
-def read_corpus(folder: Path, split: str, vocabulary: Vocabulary | None = None) -> list[Track]:
+def read_corpus(
+    folder: Path, split: str, vocabulary: Vocabulary | None = None
+) -> list[AnnotatedRecording]:
     manifest, vocabulary = find_manifest(folder), vocabulary or Vocabulary({})
     if manifest is None:
         raise InputError(f"{folder} is no corpus. Give it a {MANIFEST} of path, split and label.")
@@ -40,19 +42,19 @@ def read_corpus(folder: Path, split: str, vocabulary: Vocabulary | None = None) 
     columns["seconds"] = next(
         (i for i, h in enumerate(manifest.header) if h.lower() == "seconds"), None
     )
-    tracks = []
+    recordings = []
     for line, cells in manifest.rows():
         row = {name: "" if at is None else cells[at] for name, at in columns.items()}
         row |= {name: row[name].lower() for name in _CHOICES}
         try:
             _check(row)
             if row["label"] != "unlabelled" and row["split"] == split:
-                tracks.append(_track(folder, row, vocabulary))
+                recordings.append(_recording(folder, row, vocabulary))
         except ValueError as error:
             raise manifest.error(line, str(error)) from error
-    if not tracks:
+    if not recordings:
         raise InputError(f"{manifest.name} has nothing in the split {split}. Give another --split.")
-    return tracks
+    return recordings
 
 
 def _check(row: dict[str, str]) -> None:
@@ -63,7 +65,7 @@ def _check(row: dict[str, str]) -> None:
         raise ValueError(f"it has no {missing[0]}")
 
 
-def _track(folder: Path, row: dict[str, str], vocabulary: Vocabulary) -> Track:
+def _recording(folder: Path, row: dict[str, str], vocabulary: Vocabulary) -> AnnotatedRecording:
     path = folder / row["path"].replace("\\", "/")
     if not path.is_file():
         raise ValueError(f"there is no {path}")
@@ -71,7 +73,7 @@ def _track(folder: Path, row: dict[str, str], vocabulary: Vocabulary) -> Track:
         seconds = plain_number(row["seconds"])
     except ValueError as error:
         raise ValueError(f"seconds {quoted(row['seconds'])} {error}") from error
-    return Track(
+    return AnnotatedRecording(
         path,
         seconds,
         row["group"],
@@ -99,6 +101,6 @@ def _spans(path: Path, seconds: float, row: dict[str, str], vocabulary: Vocabula
     return [Span(0, seconds, KILLER_WHALE, "" if row["doubtful"] else row["detail"], extent)]
 
 
-def opening_s(track: Track) -> float:
+def opening_s(recording: AnnotatedRecording) -> float:
     """How soon the call that a clip's type belongs to must start. Others may follow it."""
-    return 0.7 if track.site == "hallo_denoised" else math.inf
+    return 0.7 if recording.site == "hallo_denoised" else math.inf

@@ -4,24 +4,28 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from orca_plugin.labelled.recording import Track
+from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.vocabulary import NOISE
 
 
-def split(tracks: Sequence[Track], fold: int, folds: int) -> tuple[list[Track], list[Track]]:
-    """The tracks outside and inside one fold, counted from 1. A group is never divided."""
-    held = set(_deal(tracks, folds)[fold - 1])
-    return [t for t in tracks if t.group not in held], [t for t in tracks if t.group in held]
+def split(
+    recordings: Sequence[AnnotatedRecording], fold: int, folds: int
+) -> tuple[list[AnnotatedRecording], list[AnnotatedRecording]]:
+    """The recordings outside and inside one fold, counted from 1. A group is never divided."""
+    held = set(_deal(recordings, folds)[fold - 1])
+    return [t for t in recordings if t.group not in held], [
+        t for t in recordings if t.group in held
+    ]
 
 
-def _deal(tracks: Iterable[Track], folds: int) -> list[list[str]]:
+def _deal(recordings: Iterable[AnnotatedRecording], folds: int) -> list[list[str]]:
     """Deals out groups, largest first, each to the fold that has least of what the group holds."""
     contents: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     totals: dict[str, float] = defaultdict(float)
-    for track in tracks:
-        kinds = [f"{span.label} {span.extent}" for span in track.spans] or [NOISE]
-        for kind in kinds + [span.call_type for span in track.spans if span.call_type]:
-            contents[track.group][kind] += 1
+    for recording in recordings:
+        kinds = [f"{span.label} {span.extent}" for span in recording.spans] or [NOISE]
+        for kind in kinds + [span.call_type for span in recording.spans if span.call_type]:
+            contents[recording.group][kind] += 1
             totals[kind] += 1
 
     def order(group: str) -> tuple[float, bytes]:

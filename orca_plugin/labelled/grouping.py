@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from orca_integrations import filename_times
-from orca_plugin.labelled.recording import Track
+from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.labelled.selection import GroupBy
 
 
@@ -17,12 +17,14 @@ def sites_of(paths: Collection[Path]) -> dict[Path, str]:
     return {path: path.parent.parts[: depth + 1][-1] for path in paths}
 
 
-def regrouped(tracks: Sequence[Track], group_by: GroupBy) -> list[Track]:
-    """Tracks come with their tape as their group. One with no date in its name has no day."""
+def regrouped(
+    recordings: Sequence[AnnotatedRecording], group_by: GroupBy
+) -> list[AnnotatedRecording]:
+    """Each comes with its tape as its group, and keeps it if its name has no date."""
 
-    def group(track: Track) -> str:
-        if group_by == "day" and (start := filename_times.time_in_name(track.path.name)):
+    def group(recording: AnnotatedRecording) -> str:
+        if group_by == "day" and (start := filename_times.time_in_name(recording.path.name)):
             return start.date().isoformat()
-        return {"site": track.site, "file": str(track.path)}.get(group_by, track.group)
+        return {"site": recording.site, "file": str(recording.path)}.get(group_by, recording.group)
 
-    return [replace(track, group=group(track)) for track in tracks]
+    return [replace(recording, group=group(recording)) for recording in recordings]

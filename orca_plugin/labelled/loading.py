@@ -1,4 +1,4 @@
-"""From the files and folders that a user names to tracks."""
+"""From the files and folders that a user names to annotated recordings."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,12 +12,12 @@ from orca_integrations.notes import counted
 from orca_integrations.paths import folded
 from orca_plugin.audio.discovery import find_audio
 from orca_plugin.audio.reading import SUFFIXES, probe
-from orca_plugin.labelled.annotated import annotated_tracks, is_vouched_for
+from orca_plugin.labelled.annotated import annotated_recordings, is_vouched_for
 from orca_plugin.labelled.annotation_tables import audio_named_in, detections_in, rows_by_recording
 from orca_plugin.labelled.clip_folders import lists_clips, read_clips
 from orca_plugin.labelled.corpus import MANIFEST, find_manifest, read_corpus
 from orca_plugin.labelled.grouping import regrouped, sites_of
-from orca_plugin.labelled.recording import Track
+from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.labelled.selection import Selection
 from orca_plugin.vocabulary import Vocabulary
 
@@ -36,7 +36,7 @@ class Loader:
         others = (selection.rename, selection.corrected_from, *unwanted)
         self._unwanted = [path.resolve() for path in others if path]
 
-    def tracks(self) -> list[Track]:
+    def tracks(self) -> list[AnnotatedRecording]:
         selection = self.selection
         given = (*selection.data, *selection.audio, *selection.clips)
         if not given:
@@ -44,25 +44,25 @@ class Loader:
         for path in (*given, *selection.reviewed_in):
             if not path.exists():
                 raise InputError(f"{path}: no such file or folder. Check the path.")
-        tracks, loose = [], []
+        recordings, loose = [], []
         for path in dict.fromkeys(selection.data):
             if find_manifest(folder := path.parent if path.name == MANIFEST else path):
-                tracks += read_corpus(folder, selection.split, self.vocabulary)
+                recordings += read_corpus(folder, selection.split, self.vocabulary)
             else:
                 loose.append(path)
         if selection.group_by in ("site", "file"):  # a corpus states its own days and tapes
-            tracks = regrouped(tracks, selection.group_by)
-        tracks += regrouped(self._loose_tracks(loose), selection.group_by)
+            recordings = regrouped(recordings, selection.group_by)
+        recordings += regrouped(self._outside_corpora(loose), selection.group_by)
         self.vocabulary.check()
         self.notes += self.vocabulary.notes()
-        if not tracks:
+        if not recordings:
             raise InputError(
                 f"There is no labelled audio in {', '.join(map(str, given))}. Give recordings "
                 "and their annotations, or a folder with a folder of clips for each class."
             )
-        return self._chosen(tracks)
+        return self._chosen(recordings)
 
-    def _loose_tracks(self, paths: Sequence[Path]) -> list[Track]:
+    def _outside_corpora(self, paths: Sequence[Path]) -> list[AnnotatedRecording]:
         """A folder holds clips if it has no tables and no table speaks of its audio."""
         selection = self.selection
         audio = {path: _audio_in(path) for path in paths}
@@ -122,14 +122,14 @@ class Loader:
             )
         return rows | rows_by_recording(tables, audio, selection.tables, self.notes)
 
-    def _annotated(self, rows: dict[Path, list[Event]]) -> Iterator[Track]:
+    def _annotated(self, rows: dict[Path, list[Event]]) -> Iterator[AnnotatedRecording]:
         selection, sites = self.selection, sites_of(rows)
         original = {}
         if selection.corrected_from:
             original = detections_in([selection.corrected_from], list(rows), selection.tables, [])
         for recording in self._recordings:
             if (events := rows.get(path := recording.path)) is not None:
-                yield from annotated_tracks(
+                yield from annotated_recordings(
                     recording,
                     events,
                     original.get(path, []),
@@ -138,33 +138,39 @@ class Loader:
                     self.vocabulary,
                 )
 
-    def _clips(self, folders: dict[Path, list[Path]]) -> Iterator[Track]:
+    def _clips(self, folders: dict[Path, list[Path]]) -> Iterator[AnnotatedRecording]:
         for folder, files in folders.items():
-            tracks = read_clips(folder, files, self.selection, self.vocabulary)
-            if others := len(files) - len(tracks):
+            recordings = read_clips(folder, files, self.selection, self.vocabulary)
+            if others := len(files) - len(recordings):
                 clips, split = counted(others, "clip"), self.selection.split
                 self.notes.append(f"Left out {clips} of {folder} that are not in --split {split}.")
-            yield from tracks
+            yield from recordings
 
-    def _chosen(self, tracks: list[Track]) -> list[Track]:
-        def names(track: Track) -> set[str]:
-            return set(map(folded, (track.site, track.group, track.detail, track.path.name)))
+    def _chosen(self, recordings: list[AnnotatedRecording]) -> list[AnnotatedRecording]:
+        def names(recording: AnnotatedRecording) -> set[str]:
+            return set(
+                map(
+                    folded, (recording.site, recording.group, recording.detail, recording.path.name)
+                )
+            )
 
         selection = self.selection
-        present = {name for track in tracks for name in names(track)}
+        present = {name for recording in recordings for name in names(recording)}
         # What is to be left out of training need not occur in another split.
         for name in (*selection.only, *(selection.leave_out if selection.split == "train" else ())):
             if folded(name) not in present:
-                sites = [site for site, _ in Counter(t.site for t in tracks).most_common(40)]
+                sites = [site for site, _ in Counter(t.site for t in recordings).most_common(40)]
                 raise UsageError(
                     f"No site, group, sound or file is called {name!r}. "
                     f"Check the name; the sites are {', '.join(sorted(sites))}."
                 )
         only, unwanted = set(map(folded, selection.only)), set(map(folded, selection.leave_out))
-        tracks = [t for t in tracks if not names(t) & unwanted and (not only or names(t) & only)]
-        if not tracks:
+        recordings = [
+            t for t in recordings if not names(t) & unwanted and (not only or names(t) & only)
+        ]
+        if not recordings:
             raise UsageError("--leave-out and --only leave nothing. Name less to leave out.")
-        return tracks
+        return recordings
 
 
 def _audio_in(path: Path) -> list[Path]:

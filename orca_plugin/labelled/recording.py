@@ -22,7 +22,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Track:
+class AnnotatedRecording:
     """One channel and its labels. Unmarked time is background only if it was `reviewed`."""
 
     path: Path

@@ -88,13 +88,17 @@ def test_detections_of_other_recordings_are_refused(record, raven, write, run):
 
 def test_a_model_is_measured_on_what_detect_finds(record, raven):
     path = record("a.wav", 20, [2, 8, 14], channels=2, rate=32_000)
-    tracks = load(data=[raven("a.txt", (2, 3, "orca", 2))], reviewed=True)
-    (trial,) = evaluate_model(Engine(Settings()), tracks).trials
-    for threshold, boxes in [(None, None), (0.05, trial.sweep[0.05]), (0.9, trial.sweep[0.9])]:
+    recordings = load(data=[raven("a.txt", (2, 3, "orca", 2))], reviewed=True)
+    (prediction,) = evaluate_model(Engine(Settings()), recordings).predictions
+    for threshold, boxes in [
+        (None, None),
+        (0.05, prediction.sweep[0.05]),
+        (0.9, prediction.sweep[0.9]),
+    ]:
         events = Detector(channels=[2], threshold=threshold).detect(path).events
-        boxes = [(e.start_s, e.end_s) for e in trial.events] if threshold is None else boxes
+        boxes = [(e.start_s, e.end_s) for e in prediction.events] if threshold is None else boxes
         assert boxes == [(event.start_s, event.end_s) for event in events]
-    assert trial.sweep[0.05]
+    assert prediction.sweep[0.05]
 
 
 def test_a_lower_sample_rate_is_a_lower_rate_to_the_engine(survey, run):

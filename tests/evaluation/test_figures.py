@@ -14,11 +14,11 @@ from sklearn import metrics
 
 from orca_integrations.annotations import Event
 from orca_plugin.evaluation.counting import pairs
-from orca_plugin.evaluation.predictions import Trial
+from orca_plugin.evaluation.predictions import Prediction
 from orca_plugin.evaluation.result import Evaluation
 from orca_plugin.evaluation.windows import auc, roc, series_of, smoothed
-from orca_plugin.inference.postprocessing import Series, Smoothing, find_runs, windows
-from orca_plugin.labelled.recording import Span, Track
+from orca_plugin.inference.postprocessing import PostProcessing, Series, find_detections, windows
+from orca_plugin.labelled.recording import AnnotatedRecording, Span
 
 WHALE = "killer_whale"
 
@@ -29,11 +29,15 @@ boxes = st.lists(
 )
 
 
-def trial(spans, events, seconds=60, reviewed=True, types=(), group="g", site="", analysed=None):
-    track = Track(Path("a.wav"), seconds, group, tuple(spans), reviewed=reviewed, site=site)
+def prediction(
+    spans, events, seconds=60, reviewed=True, types=(), group="g", site="", analysed=None
+):
+    recording = AnnotatedRecording(
+        Path("a.wav"), seconds, group, tuple(spans), reviewed=reviewed, site=site
+    )
     events = [event if isinstance(event, Event) else Event(*event) for event in events]
     heard = [(0, seconds)] if analysed is None else analysed
-    return Trial(track, events, heard, frozenset(types), series_of(events, seconds))
+    return Prediction(recording, events, heard, frozenset(types), series_of(events, seconds))
 
 
 def counts(result, name):
@@ -46,10 +50,10 @@ def test_a_case_worked_out_on_paper():
     events = [(11, 13.5), (21, 22), (31, 33), (40, 42)]  # the second only meets a call's edge
     result = Evaluation(
         [
-            trial(spans, events),
-            trial([Span(0, 100, "noise")], [(1, 2), (1.5, 3)], 100),
-            trial([Span(0, 40, "other_animal")], [(0, 4)], 40),
-            trial([Span(0, 3, WHALE, extent="clip")], [(0, 1), (2, 3)], 3),
+            prediction(spans, events),
+            prediction([Span(0, 100, "noise")], [(1, 2), (1.5, 3)], 100),
+            prediction([Span(0, 40, "other_animal")], [(0, 4)], 40),
+            prediction([Span(0, 3, WHALE, extent="clip")], [(0, 1), (2, 3)], 3),
         ]
     )
     expected = {
@@ -72,14 +76,14 @@ def test_a_case_worked_out_on_paper():
 
 def test_time_that_nobody_reviewed_gives_no_alarm_rate():
     spans = [Span(1, 2, WHALE), Span(5, 6, "noise")]
-    result = Evaluation([trial(spans, [(1, 2), (5, 6), (8, 9)], reviewed=False)])
+    result = Evaluation([prediction(spans, [(1, 2), (5, 6), (8, 9)], reviewed=False)])
     assert counts(result, "precision") == (1, 2)
     assert math.isnan(result.figure("false_per_hour").value)
     assert math.isnan(result.figure("noise_flagged").value)
 
 
 def test_silence_is_not_effort_but_its_calls_are_missed():
-    result = Evaluation([trial([Span(50, 51, WHALE)], [(1, 2)], analysed=[(0, 10)])])
+    result = Evaluation([prediction([Span(50, 51, WHALE)], [(1, 2)], analysed=[(0, 10)])])
     assert counts(result, "false_per_hour") == (1, 10)
     assert counts(result, "calls_found") == (0, 1)
 
@@ -88,7 +92,7 @@ def test_call_types_worked_out_on_paper():
     def clip(true_type, *names, site=""):
         events = [Event(t, t + 0.5, call_type=name, call_type_score=p) for t, name, p in names]
         span = Span(0, 3, WHALE, true_type, "clip")
-        return trial([span], events, 3, types=["S01", "S04"], site=site)
+        return prediction([span], events, 3, types=["S01", "S04"], site=site)
 
     two = (0.2, "S01", 0.7), (1, "S04", 0.9), (2, "other", 1.0)
     result = Evaluation(
@@ -121,7 +125,7 @@ def test_call_types_worked_out_on_paper():
 
 
 def test_one_box_over_everything_is_not_the_best_threshold():
-    made = trial([Span(10, 11, WHALE), Span(30, 31, WHALE)], [])
+    made = prediction([Span(10, 11, WHALE), Span(30, 31, WHALE)], [])
     result = Evaluation([replace(made, sweep={0.1: [(0, 60)], 0.5: [(10, 11)], 0.9: []})])
     assert result.threshold_for(precision=0.9) == result.threshold_for(false_per_hour=1) == 0.5
 
@@ -129,7 +133,7 @@ def test_one_box_over_everything_is_not_the_best_threshold():
 def test_windows_worked_out_on_paper():
     # Of 17 windows, 5 touch the call and 2 the ignored end. The first 5 are flagged.
     spans = [Span(2, 3, WHALE), Span(9, 10, "ignore")]
-    result = Evaluation([trial(spans, [(0, 0.1), (2.2, 2.5)], 10)])
+    result = Evaluation([prediction(spans, [(0, 0.1), (2.2, 2.5)], 10)])
     assert counts(result, "raw_tpr") == (4, 5)
     assert counts(result, "raw_fpr") == (1, 10)
     assert counts(result, "raw_accuracy") == (13, 15)
@@ -147,7 +151,7 @@ def test_pairs_agree_with_mir_eval(calls, events):
 
 @given(boxes, boxes)
 def test_figures_by_time_agree_with_scikit_learn(calls, events):
-    result = Evaluation([trial([Span(*call, WHALE) for call in calls], events)])
+    result = Evaluation([prediction([Span(*call, WHALE) for call in calls], events)])
     true, said = ([any(a <= s < b for a, b in own) for s in range(60)] for own in (calls, events))
     assert result.figure("time_recall").value == pytest.approx(metrics.recall_score(true, said))
     precision = metrics.precision_score(true, said)
@@ -168,7 +172,9 @@ def test_smoothing_fills_the_windows_inside_the_papers_events(values):
     scores = np.array(values, np.float32)
     starts, ends = windows(len(scores) + 3, 4, 1)
     for threshold in (0.5, 0.85):
-        runs = find_runs(Series(starts, ends, scores, 2), Smoothing(threshold, threshold, 1, 0, 0))
+        runs = find_detections(
+            Series(starts, ends, scores, 2), PostProcessing(threshold, threshold, 1, 0, 0)
+        )
         inside = [any(r.start <= start and start + 4 <= r.end for r in runs) for start in starts]
         assert (smoothed(scores, 4) >= threshold).tolist() == inside
 
@@ -177,7 +183,7 @@ def found(outcomes, group_size):
     span = Span(0, 1, WHALE, extent="clip")
     return Evaluation(
         [
-            trial([span], [(0, 1)] * hit, 1, group=str(i // group_size))
+            prediction([span], [(0, 1)] * hit, 1, group=str(i // group_size))
             for i, hit in enumerate(outcomes)
         ]
     ).figure("calls_found")

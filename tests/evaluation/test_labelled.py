@@ -1,4 +1,4 @@
-"""From users' files to tracks."""
+"""From users' files to recordings."""
 
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from orca_integrations.errors import InputError, UsageError
 from orca_plugin.cli.data import load as load_options
 from orca_plugin.labelled.class_counts import check, overview
 from orca_plugin.labelled.folds import split
-from orca_plugin.labelled.recording import Span, Track
+from orca_plugin.labelled.recording import AnnotatedRecording, Span
 from orca_plugin.vocabulary import Vocabulary, type_name
 
 WHALE = "killer_whale"
@@ -75,8 +75,8 @@ def test_the_printed_mapping_works_once_filled_in(record, raven, write):
 
 def test_spellings_are_merged_and_reported(record, raven, capsys):
     record("a.wav")
-    (track,) = load(raven("a.txt", (1, 2, "S 01"), (3, 4, "s01")))
-    assert [span.call_type for span in track.spans] == ["S01", "S01"]
+    (recording,) = load(raven("a.txt", (1, 2, "S 01"), (3, 4, "s01")))
+    assert [span.call_type for span in recording.spans] == ["S01", "S01"]
     assert "Taken as one label: 'S 01', 's01'." in capsys.readouterr().err
 
 
@@ -85,9 +85,9 @@ def test_every_format_gives_the_same_spans(record, raven, run, to):
     record("audio/20240501T120000Z.wav")
     table = raven("20240501T120000Z.txt", (1, 2.5, "orca"), (4, 5, "ship"))
     run("convert", table, "tables/", "--to", to, "--audio", "audio")
-    (track,) = load("audio", "tables")
-    assert track.spans == (Span(1, 2.5, WHALE), Span(4, 5, "noise"))
-    assert (track.group, track.duration_s, track.reviewed) == ("2024-05-01", 10, False)
+    (recording,) = load("audio", "tables")
+    assert recording.spans == (Span(1, 2.5, WHALE), Span(4, 5, "noise"))
+    assert (recording.group, recording.duration_s, recording.reviewed) == ("2024-05-01", 10, False)
 
 
 def test_only_what_was_reviewed_is_background(record, raven, capsys):
@@ -97,7 +97,7 @@ def test_only_what_was_reviewed_is_background(record, raven, capsys):
     raven("site/empty.txt")
 
     def reviewed(**options):
-        return {track.path.stem: track.reviewed for track in load("site", **options)}
+        return {recording.path.stem: recording.reviewed for recording in load("site", **options)}
 
     assert reviewed() == {"calls": False}
     assert reviewed(reviewed=True) == {"calls": True, "empty": True}
@@ -107,20 +107,23 @@ def test_only_what_was_reviewed_is_background(record, raven, capsys):
 
 def test_only_annotated_channels_are_used(record, raven, write):
     record("a.wav", channels=3)
-    tracks = load(raven("a.txt", (1, 2, "orca", 3), (4, 5, "orca", 1)), reviewed=True)
-    assert [(t.channel, t.spans[0].start_s) for t in tracks] == [(1, 4), (3, 1)]
+    recordings = load(raven("a.txt", (1, 2, "orca", 3), (4, 5, "orca", 1)), reviewed=True)
+    assert [(t.channel, t.spans[0].start_s) for t in recordings] == [(1, 4), (3, 1)]
     labels = write("a.labels.txt", "1\t2\torca")
     with pytest.raises(UsageError, match=r"3 channels.*--annotated-channel"):
         load(labels)
-    assert [track.channel for track in load(labels, annotated_channel=2)] == [2]
+    assert [recording.channel for recording in load(labels, annotated_channel=2)] == [2]
     with pytest.raises(InputError, match="channel 4, but has only 3"):
         load(raven("a.txt", (1, 2, "orca", 4)))
 
 
 def test_points_and_bouts_are_not_taken_for_boxes(record, write):
     record("a.wav", 30)
-    (track,) = load(write("a.txt", "0.5\t0.5\torca", "10\t25\torca"))
-    assert track.spans == (Span(0, 1.5, WHALE, "", "clip"), Span(10, 25, WHALE, "", "somewhere"))
+    (recording,) = load(write("a.txt", "0.5\t0.5\torca", "10\t25\torca"))
+    assert recording.spans == (
+        Span(0, 1.5, WHALE, "", "clip"),
+        Span(10, 25, WHALE, "", "somewhere"),
+    )
 
 
 def test_missing_or_short_audio_stops_the_run(record, raven):
@@ -145,9 +148,9 @@ def test_decisions_load_by_themselves(record, write):
         "7,8,killer_whale,0.9,other,,accepted",
         "8,9,killer_whale,0.9,,,",
     ]
-    (track,) = load(write("d.csv", DECISIONS, *(f"{audio},1,{r}" for r in rows)), reviewed=True)
-    assert not track.reviewed
-    assert [(span.label, span.call_type) for span in track.spans] == [
+    (recording,) = load(write("d.csv", DECISIONS, *(f"{audio},1,{r}" for r in rows)), reviewed=True)
+    assert not recording.reviewed
+    assert [(span.label, span.call_type) for span in recording.spans] == [
         (WHALE, "S01"),
         ("noise", ""),
         (WHALE, ""),
@@ -178,9 +181,9 @@ def test_a_deleted_row_is_a_rejection_only_if_the_user_says_so(record, raven, wr
     original = write("detections.csv", "file,start_s,end_s", *rows)
     corrected = raven("north/a.txt", (1.2, 2.2, "killer_whale"))
     assert load(corrected)[0].spans == (Span(1.2, 2.2, WHALE),)
-    (track,) = load(corrected, corrected_from=original)
-    assert track.spans == (Span(1.2, 2.2, WHALE), Span(5, 6, "noise"))
-    assert not track.reviewed
+    (recording,) = load(corrected, corrected_from=original)
+    assert recording.spans == (Span(1.2, 2.2, WHALE), Span(5, 6, "noise"))
+    assert not recording.reviewed
 
 
 def test_a_recording_whose_rows_were_all_deleted_is_known_from_the_sound_list(record, write, run):
@@ -192,7 +195,7 @@ def test_a_recording_whose_rows_were_all_deleted_is_known_from_the_sound_list(re
     run("convert", original, table, "--to", "raven", "--audio", "audio")
     header, _, kept = table.read_text().splitlines()
     write(table, header, kept)
-    spans = [track.spans for track in load(table, corrected_from=original)]
+    spans = [recording.spans for recording in load(table, corrected_from=original)]
     assert spans == [(Span(1, 2, "noise"),), (Span(3, 4, WHALE),)]
 
 
@@ -231,7 +234,7 @@ def test_an_orca_spot_data_set_keeps_its_tapes_and_its_test_clips_apart(record, 
         (WHALE, "N09", "2005_739B"),
         ("noise", "", "2005_739B"),
     ]
-    assert [track.group for track in load("set", split="test")] == ["1999_01A"]
+    assert [recording.group for recording in load("set", split="test")] == ["1999_01A"]
 
 
 def test_grouping_and_choosing(record, raven):
@@ -240,7 +243,7 @@ def test_grouping_and_choosing(record, raven):
         raven(f"{name}.txt", (1, 2, "orca"))
 
     def groups(**options):
-        return [track.group for track in load(".", **options)]
+        return [recording.group for recording in load(".", **options)]
 
     assert groups() == ["2024-01-01", "2024-01-01", "tape"]
     assert groups(group_by="site") == ["east", "east", "west"]
@@ -252,9 +255,11 @@ def test_grouping_and_choosing(record, raven):
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.sampled_from([WHALE, "noise"]))), st.integers(2, 5))
 def test_folds_share_out_every_group_whole(files, folds):
-    tracks = [Track(Path("a"), 1, str(group), (Span(0, 1, label),)) for group, label in files]
-    parts = [split(tracks, fold + 1, folds) for fold in range(folds)]
-    assert sum(len(held) for _, held in parts) == len(tracks)
+    recordings = [
+        AnnotatedRecording(Path("a"), 1, str(group), (Span(0, 1, label),)) for group, label in files
+    ]
+    parts = [split(recordings, fold + 1, folds) for fold in range(folds)]
+    assert sum(len(held) for _, held in parts) == len(recordings)
     assert not any({t.group for t in rest} & {t.group for t in held} for rest, held in parts)
 
 
@@ -270,24 +275,29 @@ def test_a_bad_row_of_a_manifest_is_named(record, write):
 
 
 def test_the_corpus_is_as_its_manifest_says(shared):
-    tracks = load(shared / "corpus")
+    recordings = load(shared / "corpus")
     manifest = pd.read_csv(shared / "corpus" / "manifest.tsv", sep="\t")
     rows = manifest[(manifest.split == "train") & (manifest.detail != "echolocation")]
     for label, listed_as in [("other_animal", "other_animal"), (WHALE, "orca")]:
-        own, listed = [t for t in tracks if t.label == label], rows[rows.label == listed_as]
-        assert sum(track.duration_s for track in own) == pytest.approx(listed.seconds.sum(), abs=1)
-        assert {track.group for track in own} == set(listed.group)
+        own, listed = [t for t in recordings if t.label == label], rows[rows.label == listed_as]
+        assert sum(recording.duration_s for recording in own) == pytest.approx(
+            listed.seconds.sum(), abs=1
+        )
+        assert {recording.group for recording in own} == set(listed.group)
 
 
 def test_what_is_missing_is_told_before_training():
     calls = tuple(Span(i, i + 1, WHALE, "S01") for i in range(3))
-    track, classes = Track(Path("a"), 60, "monday", calls), ("noise", WHALE)
+    recording, classes = AnnotatedRecording(Path("a"), 60, "monday", calls), ("noise", WHALE)
     with pytest.raises(InputError, match=r"(?s)one group, monday.*0 s of noise.*has 3 examples"):
-        check([track], classes)
-    check([track], classes, adapting=True)
+        check([recording], classes)
+    check([recording], classes, adapting=True)
     with pytest.raises(InputError, match="Nothing is labelled as one of S02"):
-        check([track], ["S02"], adapting=True)
-    enough = [Track(Path("a"), 60, day, calls, reviewed=True) for day in ("monday", "tuesday")]
+        check([recording], ["S02"], adapting=True)
+    enough = [
+        AnnotatedRecording(Path("a"), 60, day, calls, reviewed=True)
+        for day in ("monday", "tuesday")
+    ]
     check(enough, classes)
     lines = overview({"training": enough, "validation": []}, classes).splitlines()
     assert [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines[2:]] == [

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from orca_exporters import checkpoints
 from orca_exporters.onnx import describe
-from orca_exporters.orca_spot import Choices
+from orca_exporters.orca_spot import ImportOptions
 from orca_models.frontend import FrontEnd
 from orca_models.recipe import FrontEndSettings
 
@@ -64,7 +64,7 @@ def test_a_traced_multi_class_model_runs_with_the_settings_that_it_records(cli, 
 )
 def test_other_networks(tmp_path, make_spot, audio, options):
     spot, windows = make_spot(**options), audio.reshape(8, -1)[::3]
-    network, _ = checkpoints.load(spot.save(tmp_path / "a.pk"), Choices())
+    network, _ = checkpoints.load(spot.save(tmp_path / "a.pk"), ImportOptions())
     theirs = spot.scores(windows)
     assert np.ptp(theirs[:, 1]) > 0.01
     assert np.allclose(scores_of(network, windows), theirs, atol=0.001)
@@ -92,7 +92,7 @@ def test_any_front_end(their_input, audio, rate, n_fft, hop, bands, low, high, s
 
 
 def test_a_traced_orca_spot_model_takes_the_defaults(tmp_path, spot, audio):
-    network, notes = checkpoints.load(spot.save_traced(tmp_path / "a.pk"), Choices())
+    network, notes = checkpoints.load(spot.save_traced(tmp_path / "a.pk"), ImportOptions())
     windows = audio.reshape(2, -1)
     assert np.allclose(scores_of(network, windows), spot.scores(windows), atol=0.001)
     assert (network.classes, describe(network).window) == (("noise", "killer_whale"), 16_000)
@@ -103,10 +103,10 @@ def test_older_files_and_names(tmp_path, spot):
     data = spot.options["dataOpts"] | {"sr": 44_100, "num_mels": 20, "preemphases": 0.5}
     path = spot.save(tmp_path / "a.pk", dataOpts=data, classes={"boat": 0, "target": 1})
     torch.save(torch.load(path), path, _use_new_zipfile_serialization=False)
-    network, notes = checkpoints.load(path, Choices(window_s=1.1, levels="fixed"))
+    network, notes = checkpoints.load(path, ImportOptions(window_s=1.1, levels="fixed"))
     settings = network.recipe.front_end
     assert (settings.bands, settings.pre_emphasis, notes) == (20, 0.98, [])
     assert network.classes == ("noise", "target")
     assert describe(network).window == 48_511  # rounded up in floating point, as they do
-    renamed = Choices(1.1, levels="fixed", classes=("noise", "owl"))
+    renamed = ImportOptions(1.1, levels="fixed", classes=("noise", "owl"))
     assert checkpoints.load(path, renamed)[0].classes == ("noise", "owl")

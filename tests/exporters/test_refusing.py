@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orca_exporters import checkpoints
-from orca_exporters.orca_spot import Choices
+from orca_exporters.orca_spot import ImportOptions
 from orca_integrations.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore:`torch.jit")
@@ -165,7 +165,7 @@ def test_a_damaged_file_is_refused_in_words(small_files, kind, random):
         content[random.randrange(len(content))] = random.randrange(256)
     path.write_bytes(content[: random.choice([None, None, random.randrange(len(content))])])
     with pytest.raises(InputError, match=r"a\.pk"):
-        checkpoints.load(path, Choices(window_s=1, levels="fixed"))
+        checkpoints.load(path, ImportOptions(window_s=1, levels="fixed"))
 
 
 def test_nothing_is_overwritten(cli):

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orca_plugin.inference.postprocessing import (
+    PostProcessing,
     Series,
-    Smoothing,
     averaged,
-    find_runs,
+    find_detections,
     pooled,
     windows,
 )
@@ -20,7 +20,9 @@ def series(scores, window=10, hop=10):
 
 
 def spans(scores, window=10, hop=10, **smoothing):
-    runs = find_runs(series(scores, window, hop), Smoothing(**{"min_length_s": 0} | smoothing))
+    runs = find_detections(
+        series(scores, window, hop), PostProcessing(**{"min_length_s": 0} | smoothing)
+    )
     return [(run.start / 10, run.end / 10) for run in runs]
 
 
@@ -47,7 +49,9 @@ def test_unanalysed_steps_split_events_and_dilute_no_average():
 
 @given(scores_lists, st.floats(0.01, 1), st.floats(0.01, 1))
 def test_a_lower_threshold_loses_no_event(scores, first, second):
-    low, high = (find_runs(series(scores), Smoothing().at(t)) for t in sorted([first, second]))
+    low, high = (
+        find_detections(series(scores), PostProcessing().at(t)) for t in sorted([first, second])
+    )
     assert all(any(a.start <= b.start and b.end <= a.end for a in low) for b in high)
 
 

@@ -11,7 +11,7 @@ from orca_plugin.audio.synthetic import contour, faded, harmonics
 from orca_plugin.cli import main
 from orca_plugin.inference import bundled
 from orca_plugin.inference.model import Model
-from orca_plugin.labelled.recording import Span, Track
+from orca_plugin.labelled.recording import AnnotatedRecording, Span
 
 PITCHES = {"up": [700, 1800], "down": [1800, 700], "noise": None}
 
@@ -106,9 +106,11 @@ def test_the_papers_call_type_recipe_takes_any_class_list(clips, tmp_path):
 def test_the_papers_augmentations_stay_within_their_ranges(tmp_path):
     time = np.arange(22_050) / 44_100
     soundfile.write(tmp_path / "tone.wav", 0.1 * np.sin(2 * np.pi * 4000 * time), 44_100)
-    track = Track(tmp_path / "tone.wav", 0.5, "day", (Span(0, 0.5, "killer_whale"),))
+    recording = AnnotatedRecording(
+        tmp_path / "tone.wav", 0.5, "day", (Span(0, 0.5, "killer_whale"),)
+    )
     paper = recipe.RECIPES["paper", "detector"]
-    examples = PaperExamples([track], paper, ["noise", "killer_whale"], augment=True)
+    examples = PaperExamples([recording], paper, ["noise", "killer_whale"], augment=True)
     powers = torch.cat([examples.batch(step, 0)[0] for step in range(100)])
     pitch = bands.band_centres_hz(paper.front_end)[powers.sum(1).argmax(1)] / 4000
     stretch = powers.any(2).sum(1) / 41
