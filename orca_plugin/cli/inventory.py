@@ -11,9 +11,9 @@ from tqdm import tqdm
 
 from orca_integrations import clock
 from orca_integrations.annotations import Recording
-from orca_integrations.notes import counted
+from orca_integrations.notes import counted, duration
 from orca_plugin.audio.start_times import Starts
-from orca_plugin.cli.summary import DEVICES, duration, grouped
+from orca_plugin.cli.summary import DEVICES, grouped
 from orca_plugin.engine import Engine
 from orca_plugin.runs import inventory
 from orca_plugin.runs.runner import size_of

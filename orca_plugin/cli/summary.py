@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from orca_integrations.formats.pamguard import pamguard_writer
-from orca_integrations.notes import counted
+from orca_integrations.notes import counted, duration
 from orca_plugin.engine import Engine
 from orca_plugin.results import host_tables
 from orca_plugin.results.tables import RECORDINGS
@@ -14,13 +14,6 @@ from orca_plugin.vocabulary import OTHER_TYPE
 
 DEVICES = {"cpu": "the CPU", "cuda": "an NVIDIA GPU"}
 _MOST_LISTED = 10
-
-
-def duration(seconds: float) -> str:
-    for unit, size in {"days": 86_400, "h": 3600, "min": 60}.items():
-        if seconds >= 2 * size:
-            return f"{seconds / size:.1f} {unit}"
-    return f"{seconds:.1f} s"
 
 
 def grouped(remarks: Iterable[tuple[Path, str]]) -> Iterator[str]:
