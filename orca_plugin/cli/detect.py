@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from orca_plugin.cli.options import engine_options, needs_extra, part_of, say
+from orca_plugin.cli.options import engine_options, part_of, say
+from orca_plugin.extras import needs_extra
 
 
 @click.command()

@@ -9,7 +9,8 @@ import click
 from click.core import ParameterSource
 
 from orca_plugin.cli.data import data_options, loader_for, telling
-from orca_plugin.cli.options import engine_options, needs_extra, part_of, say
+from orca_plugin.cli.options import engine_options, part_of, say
+from orca_plugin.extras import needs_extra
 
 if TYPE_CHECKING:
     from orca_plugin.engine import Settings

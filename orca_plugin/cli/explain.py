@@ -6,7 +6,8 @@ import click
 
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.files import write_whole
-from orca_plugin.cli.options import needs_extra, say
+from orca_plugin.cli.options import say
+from orca_plugin.extras import needs_extra
 from orca_plugin.inference import bundled
 
 _FORMATS = ("png", "pdf", "svg")

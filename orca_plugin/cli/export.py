@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from orca_integrations.errors import InputError, UsageError
-from orca_plugin.cli.options import how_to_use, name_list, needs_extra, say
+from orca_plugin.cli.options import how_to_use, name_list, say
+from orca_plugin.extras import needs_extra
 from orca_plugin.inference import bundled
 
 _SUFFIXES = {"onnx": ".onnx", "pamguard": ".pk"}

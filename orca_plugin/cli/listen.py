@@ -19,7 +19,8 @@ from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError
 from orca_integrations.formats.audacity.track import label_text
 from orca_integrations.notes import counted
-from orca_plugin.cli.options import engine_options, needs_extra, say
+from orca_plugin.cli.options import engine_options, say
+from orca_plugin.extras import needs_extra
 
 if TYPE_CHECKING:
     from orca_plugin.live.sources import Source
@@ -60,8 +61,8 @@ def listen(
     INPUT is a sound card's number or part of its name; the default is the system's. - is a WAV
     stream on standard input, as from: ffmpeg -i SOURCE -f wav -
     """
+    from orca_integrations.notes import duration
     from orca_plugin.analysis import shortcomings
-    from orca_plugin.cli.summary import duration
     from orca_plugin.engine import Engine, Settings
     from orca_plugin.live.alarm import Alarm
     from orca_plugin.live.feed import Feed

@@ -1,14 +1,12 @@
 """Options and output that several commands share."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from orca_integrations.errors import InputError
 from orca_integrations.notes import Caution
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -107,15 +105,3 @@ def tell(notes: Iterable[str]) -> None:
     """Routine remarks, and then the losses and assumptions."""
     for note in sorted(notes, key=lambda note: isinstance(note, Caution)):
         say(f"Warning: {note}" if isinstance(note, Caution) else note)
-
-
-@contextmanager
-def needs_extra(extra: str) -> Iterator[None]:
-    """Turns a failed import into the command that installs what is missing."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"This needs {error.name}, from the {extra} extra. "
-            f'In the project\'s folder, run: pip install ".[{extra}]"'
-        ) from error

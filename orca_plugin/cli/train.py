@@ -10,7 +10,8 @@ import click
 from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
 from orca_plugin.cli.data import data_options, load
-from orca_plugin.cli.options import how_to_use, name_list, needs_extra, part_of, say
+from orca_plugin.cli.options import how_to_use, name_list, part_of, say
+from orca_plugin.extras import needs_extra
 
 if TYPE_CHECKING:
     from orca_models.plan import Plan

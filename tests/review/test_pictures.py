@@ -61,7 +61,7 @@ main(["explain", "audio/a.wav", "--out", "a.png"])
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
     )
-    assert 'pip install ".[train]"' in done.stderr
+    assert "from the train extra" in done.stderr
     assert (tmp_path / "results" / "report.html").exists()
     assert (tmp_path / "clips" / "index.csv").exists()
 
