@@ -23,11 +23,11 @@ import scipy.signal
 import torch
 
 from orca_exporters import checkpoints
-from orca_exporters.onnx import export_onnx
 from orca_exporters.orca_spot import ImportOptions
 from orca_exporters.pamguard import ClassifierSettings, export_pamguard, settings_for
 from orca_exporters.pamguard_dialog import MAX_MERGE, instructions
 from orca_integrations.intervals import Interval
+from orca_models.onnx import export_onnx
 from orca_plugin import Detector
 from orca_plugin.audio.reading import AudioFile, Floats
 from orca_plugin.audio.resampling import read_resampled

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from orca_integrations.errors import InputError, UsageError
 from orca_models.network import Network
+from orca_models.network.resnet import BLOCKS
 from orca_models.recipe import RECIPES, FrontEndSettings, Recipe, ResNetSettings
-from orca_models.resnet import BLOCKS
 from orca_plugin.audio.reading import MAX_SAMPLE_RATE
 from orca_plugin.engine import MAX_WINDOW_S
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE

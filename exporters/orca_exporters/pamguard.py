@@ -16,9 +16,9 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from orca_exporters.onnx import describe
 from orca_integrations.files import write_whole
 from orca_models.network import Network
+from orca_models.onnx import describe
 from orca_plugin.inference.metadata import Metadata
 from orca_plugin.vocabulary import OTHER_TYPE
 

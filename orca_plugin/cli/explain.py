@@ -62,8 +62,9 @@ def explain(
     with needs_extra("train"):
         import torch
 
-        from orca_exporters.onnx import describe
-        from orca_models import explanation, explanation_figure, weights
+        from orca_models import weights
+        from orca_models.explain import attribution, drawing
+        from orca_models.onnx import describe
     from orca_plugin.audio.reading import AudioFile
 
     torch.set_num_threads(1)  # for one clip at a time, more threads only wait for each other
@@ -79,11 +80,11 @@ def explain(
             loudness = audio.read(first, first + audio.sample_rate).std(0)
             heard = channel or int(loudness.argmax()) + 1
             explained.append(
-                one := explanation.explain(network, metadata, audio, at_s, heard, label)
+                one := attribution.explain(network, metadata, audio, at_s, heard, label)
             )
         say(f"{path.name}, channel {heard}, from {one.start_s:.2f} s: {one.label} {one.score:.2f}")
     names = [path.name for path, _ in clips]
-    write_whole(out, explanation_figure.draw(names, explained, metadata.band_hz, form))
+    write_whole(out, drawing.draw(names, explained, metadata.band_hz, form))
     say(f"Wrote {out}.")
 
 

@@ -57,7 +57,8 @@ def export(
     if sample_rate and to != "pamguard":
         raise UsageError("--sample-rate is for --to pamguard. An ONNX model takes any rate.")
     with needs_extra("train"):
-        from orca_exporters import checkpoints, onnx, orca_spot, pamguard, pamguard_dialog
+        from orca_exporters import checkpoints, orca_spot, pamguard, pamguard_dialog
+        from orca_models import onnx
 
     network, notes = checkpoints.load(model, orca_spot.ImportOptions(**options))
     for note in notes:

@@ -14,8 +14,8 @@ from orca_plugin.cli.options import how_to_use, name_list, part_of, say
 from orca_plugin.extras import needs_extra
 
 if TYPE_CHECKING:
-    from orca_models.plan import Plan
-    from orca_models.training import Trainer
+    from orca_models.training.plan import Plan
+    from orca_models.training.trainer import Trainer
 
 
 @click.command()
@@ -68,14 +68,15 @@ def train(out: Path, cpu_minutes: float, force: bool, **options: Any) -> None:
     If it is stopped, the same command carries on from the last checkpoint.
     """
     with needs_extra("train"):
-        from orca_exporters.onnx import export_onnx
-        from orca_models import card, choices, weights
+        from orca_models import weights
+        from orca_models.onnx import export_onnx
+        from orca_models.training import model_card, planning
     from orca_plugin.labelled.class_counts import overview
 
-    chosen = choices.Choices(
-        **{name: options.pop(name) for name in choices.Choices.__annotations__}
+    chosen = planning.Choices(
+        **{name: options.pop(name) for name in planning.Choices.__annotations__}
     )
-    plan = choices.plan_for(load(**options), chosen)
+    plan = planning.plan_for(load(**options), chosen)
     say(overview({"training": plan.training, "validation": plan.validation}, plan.classes))
     task, checkpoint = plan.recipe.task, out / "checkpoint.pt"
     onnx, torch_file, card_file, curves = (out / f"{task}.{s}" for s in ("onnx", "pt", "md", "png"))
@@ -94,10 +95,10 @@ def train(out: Path, cpu_minutes: float, force: bool, **options: Any) -> None:
     trainer.network = trainer.network.withholding(plan.withheld)
     weights.save(torch_file, trainer.network)
     export_onnx(trainer.network, onnx)
-    write_whole(curves, card.learning_curves(trainer.history))
+    write_whole(curves, model_card.learning_curves(trainer.history))
     figures = _figures(plan, onnx)
     command = shlex.join(["orca-plugin", *sys.argv[1:]])
-    write_whole(card_file, card.model_card(plan, trainer, command, figures))
+    write_whole(card_file, model_card.model_card(plan, trainer, command, figures))
     say(f"The training {trainer.ending}. {card_file} has its figures, and {curves} its curves.")
     say(how_to_use(onnx, task))
 

@@ -11,9 +11,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from orca_exporters import checkpoints
-from orca_exporters.onnx import describe
 from orca_exporters.orca_spot import ImportOptions
-from orca_models.frontend import FrontEnd
+from orca_models.network.frontend import FrontEnd
+from orca_models.onnx import describe
 from orca_models.recipe import FrontEndSettings
 
 

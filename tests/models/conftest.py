@@ -4,8 +4,8 @@ import soundfile
 import soxr
 import torch
 
-from orca_exporters.onnx import export_onnx
 from orca_models.network import Network
+from orca_models.onnx import export_onnx
 from orca_models.recipe import RECIPES
 from orca_plugin.audio import demonstration
 

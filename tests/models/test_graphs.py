@@ -12,9 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import signal
 
-from orca_exporters.onnx import describe
 from orca_models import weights
-from orca_models.spectrum import Spectrum
+from orca_models.network.spectrum import Spectrum
+from orca_models.onnx import describe
 from orca_plugin import Detector
 from orca_plugin.audio.reading import AudioArray
 from orca_plugin.inference import bundled

@@ -4,8 +4,10 @@ import soundfile
 import torch
 from click.testing import CliRunner
 
-from orca_models import bands, recipe, training, weights
-from orca_models.paper_examples import PaperExamples
+from orca_models import recipe, weights
+from orca_models.examples.paper import PaperExamples
+from orca_models.network import bands
+from orca_models.training import trainer
 from orca_plugin import Detector
 from orca_plugin.audio.synthetic import contour, faded, harmonics
 from orca_plugin.cli import main
@@ -43,7 +45,7 @@ def train(clips, out, *options):
 def test_a_stopped_run_resumes_to_the_same_weights(clips, tmp_path, monkeypatch):
     whole = train(clips, tmp_path / "whole", "--steps", 4)
     assert whole.exit_code == 0, whole.output
-    learn = training.Trainer._learn
+    learn = trainer.Trainer._learn
 
     def interrupted(self, step, *batch):
         if step == 2:
@@ -51,7 +53,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(clips, tmp_path, monkeypatch)
         return learn(self, step, *batch)
 
     with monkeypatch.context() as patch:
-        patch.setattr(training.Trainer, "_learn", interrupted)
+        patch.setattr(trainer.Trainer, "_learn", interrupted)
         assert train(clips, tmp_path / "parts", "--steps", 4).exit_code == 1
     other = train(clips, tmp_path / "parts", "--steps", 4, "--seed", 1)
     assert "other data or settings" in other.output

@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from orca_exporters.onnx import describe
-from orca_models import explanation, weights
+from orca_models import weights
+from orca_models.explain import attribution
 from orca_models.network import Network
+from orca_models.onnx import describe
 from orca_models.recipe import RECIPES
 from orca_plugin.audio import demonstration
 from orca_plugin.audio.reading import AudioArray
@@ -70,7 +71,7 @@ def test_explain_gives_the_detectors_score_and_points_at_the_call(sound, engine)
     network = weights.load(bundled.model_path("detector", ".pt"))
     audio = AudioArray(sound, demonstration.SAMPLE_RATE)
     start_s, seconds, _ = demonstration.CALLS[0]
-    found = explanation.explain(network, describe(network), audio, start_s, 1)
+    found = attribution.explain(network, describe(network), audio, start_s, 1)
 
     series = engine.grid(audio.frames, audio.sample_rate).series(engine.score(audio).values[0])
     starts = series.starts / series.sample_rate
@@ -87,10 +88,10 @@ def test_influence_adds_up_to_the_rise_in_log_odds(sound):
         levels = network.front_end(torch.tensor(sound[:192_000:2], dtype=torch.float32)[None])[0]
         steps, target = torch.tensor([15, 16]), network.classes.index("killer_whale")
         after, before = (
-            float(explanation.log_odds(network, x, steps, target))
-            for x in (levels, explanation.background(network, levels))
+            float(attribution.log_odds(network, x, steps, target))
+            for x in (levels, attribution.background(network, levels))
         )
-    total = float(explanation.influence(network, levels, steps, target).sum())
+    total = float(attribution.influence(network, levels, steps, target).sum())
     assert total == pytest.approx(after - before, rel=0.1)
 
 

@@ -12,10 +12,10 @@ from numpy.random import Generator
 from scipy import ndimage, signal, sparse
 from torch import Tensor
 
-from orca_models.bands import band_centres_hz, band_weights
-from orca_models.decoys import log_uniform
+from orca_models.augmentation.foregrounds import Sound
+from orca_models.augmentation.synthetic_negatives import log_uniform
+from orca_models.network.bands import band_centres_hz, band_weights
 from orca_models.recipe import FrontEndSettings
-from orca_models.sounds import Sound
 from orca_plugin.audio.synthetic import contour
 
 _TABLE = 4096  # columns of ready-made randomness

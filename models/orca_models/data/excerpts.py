@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 
 from orca_integrations import intervals
-from orca_models.frontend import emphasise
+from orca_models.network.frontend import emphasise
+from orca_models.network.spectrum import Spectrum
 from orca_models.recipe import FrontEndSettings
-from orca_models.spectrum import Spectrum
 from orca_plugin.audio.reading import AudioFile
 from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.labelled.recording import AnnotatedRecording, Span

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from orca_models.decoys import DECOYS, log_uniform
-from orca_models.examples import Pool
-from orca_models.excerpts import BACKGROUND, UNKNOWN, Excerpt, cut_excerpts
-from orca_models.mixing import Mixer, broad, quiet_of
+from orca_models.augmentation.foregrounds import Sound
+from orca_models.augmentation.mixing import Mixer, broad, quiet_of
+from orca_models.augmentation.synthetic_negatives import DECOYS, log_uniform
+from orca_models.data.excerpts import BACKGROUND, UNKNOWN, Excerpt, cut_excerpts
+from orca_models.data.sampling import Pool
 from orca_models.recipe import Recipe
-from orca_models.sounds import Sound
 from orca_plugin.audio.synthetic import Signal, pulsed_call
 from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE

@@ -8,8 +8,8 @@ answering it as the original model does.
 import torch
 from torch import Tensor
 
-from orca_models.examples import Examples
-from orca_models.excerpts import BACKGROUND, CALL
+from orca_models.data.excerpts import BACKGROUND, CALL
+from orca_models.data.sampling import Examples
 from orca_models.network import Network
 
 MEMORY_BYTES = 4_000_000

@@ -8,9 +8,9 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from orca_models.bands import band_weights
-from orca_models.decoys import log_uniform
-from orca_models.excerpts import cut_excerpts
+from orca_models.augmentation.synthetic_negatives import log_uniform
+from orca_models.data.excerpts import cut_excerpts
+from orca_models.network.bands import band_weights
 from orca_models.recipe import Recipe
 from orca_plugin.labelled.recording import AnnotatedRecording, class_of
 from orca_plugin.vocabulary import NOISE

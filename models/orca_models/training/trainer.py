@@ -11,10 +11,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from orca_models import memory, weights
-from orca_models.examples import Examples
-from orca_models.excerpts import CALL, SOMEWHERE
+from orca_models import weights
+from orca_models.data.excerpts import CALL, SOMEWHERE
+from orca_models.data.sampling import Examples
 from orca_models.network import Network
+from orca_models.training import replay
 
 # The papers' patience, in validations: before halving the learning rate, and before stopping.
 _HALVE_AFTER, _STOP_AFTER = 4, 10
@@ -109,7 +110,7 @@ class Trainer:
             torch.set_flush_denormal(False)
         self.network.load_state_dict(self.best)
         self.network.to("cpu", memory_format=torch.contiguous_format).eval()
-        self.network.memory = memory.remembered(
+        self.network.memory = replay.remembered(
             self.network, self.examples, self.step, self.teacher
         )
 
@@ -169,7 +170,7 @@ class Trainer:
         logits = self._logits(self.network, levels)
         loss = _loss(logits, truth, self.schedule.label_smoothing)
         if self.teacher and len(self.teacher.memory):
-            loss = loss + memory.forgetting(self.network, self.teacher, step)
+            loss = loss + replay.forgetting(self.network, self.teacher, step)
         self.optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         self.optimiser.step()

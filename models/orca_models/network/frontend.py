@@ -10,9 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from orca_models.bands import band_weights
+from orca_models.network.bands import band_weights
+from orca_models.network.spectrum import Spectrum
 from orca_models.recipe import FrontEndSettings
-from orca_models.spectrum import Spectrum
 
 STEP = 8  # columns for which one background level holds
 LOOK_BACK, LOOK_AHEAD = 18, 2  # steps in which the background is sought

@@ -8,9 +8,8 @@ import onnx
 import torch
 
 from orca_integrations.files import write_whole
-from orca_models import frontend
-from orca_models.bands import band_centres_hz
-from orca_models.network import Network
+from orca_models.network import Network, frontend
+from orca_models.network.bands import band_centres_hz
 from orca_plugin.inference import metadata
 from orca_plugin.inference.metadata import Metadata
 

@@ -8,7 +8,7 @@ import torch
 from scipy import ndimage
 from torch import Tensor
 
-from orca_models.excerpts import Excerpt, power_of
+from orca_models.data.excerpts import Excerpt, power_of
 from orca_models.recipe import FrontEndSettings
 from orca_plugin.audio.synthetic import Signal
 

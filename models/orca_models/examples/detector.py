@@ -7,14 +7,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from orca_models.decoys import log_uniform
-from orca_models.examples import Pool
-from orca_models.excerpts import BACKGROUND, CALL, UNKNOWN
-from orca_models.frontend import STEP
-from orca_models.mixing import Mixer, broad, quiet_of
+from orca_models.augmentation.foregrounds import Sound, activity
+from orca_models.augmentation.mixing import Mixer, broad, quiet_of
+from orca_models.augmentation.sound_bank import Scene, Scenery, by_group
+from orca_models.augmentation.synthetic_negatives import log_uniform
+from orca_models.data.excerpts import BACKGROUND, CALL, UNKNOWN
+from orca_models.data.sampling import Pool
+from orca_models.network.frontend import STEP
 from orca_models.recipe import Recipe
-from orca_models.scenery import Scene, Scenery, by_group
-from orca_models.sounds import Sound, activity
 from orca_plugin.audio.synthetic import whistle
 from orca_plugin.labelled.recording import AnnotatedRecording
 

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from orca_models.decoys import log_uniform
-from orca_models.excerpts import Excerpt
-from orca_models.mixing import Mixer, quiet_of
+from orca_models.augmentation.foregrounds import Sound, activity
+from orca_models.augmentation.mixing import Mixer, quiet_of
+from orca_models.augmentation.sound_bank import Scenery, by_group
+from orca_models.augmentation.synthetic_negatives import log_uniform
+from orca_models.data.excerpts import Excerpt
 from orca_models.recipe import Recipe
-from orca_models.scenery import Scenery, by_group
-from orca_models.sounds import Sound, activity
 from orca_plugin.inference.classification import MARGIN_S
 from orca_plugin.inference.postprocessing import stretches
 from orca_plugin.labelled.corpus import opening_s

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from orca_models.frontend import FrontEnd
+from orca_models.network.frontend import FrontEnd
+from orca_models.network.resnet import ResNet
 from orca_models.recipe import Recipe
-from orca_models.resnet import ResNet
 
 
 class Network(nn.Module):

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure
 
 from orca_models.network import Network
-from orca_models.plan import Plan
-from orca_models.training import Progress, Trainer
+from orca_models.training.plan import Plan
+from orca_models.training.trainer import Progress, Trainer
 from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.markdown import escaped, table
 

@@ -8,13 +8,13 @@ from functools import cached_property
 
 import torch
 
-from orca_models.detector_examples import DetectorExamples
-from orca_models.examples import Examples
+from orca_models.data.sampling import Examples
+from orca_models.examples.call_types import TypeExamples
+from orca_models.examples.detector import DetectorExamples
+from orca_models.examples.paper import PaperExamples
 from orca_models.network import Network
-from orca_models.paper_examples import PaperExamples
 from orca_models.recipe import Recipe
-from orca_models.training import Trainer
-from orca_models.type_examples import TypeExamples
+from orca_models.training.trainer import Trainer
 from orca_plugin.labelled.recording import AnnotatedRecording
 
 

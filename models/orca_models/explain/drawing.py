@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter
 from torch import Tensor
 
-from orca_models.explanation import Explanation
+from orca_models.explain.attribution import Explanation
 
 # A column's title, its layer, and the rank of its kernel in that layer.
 _COLUMNS = [

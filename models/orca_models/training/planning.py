@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from orca_integrations.errors import InputError, UsageError
 from orca_models import weights
 from orca_models.network import Network
-from orca_models.plan import Plan
 from orca_models.recipe import ADAPTING, RECIPES, Recipe
+from orca_models.training.plan import Plan
 from orca_plugin.inference import bundled
 from orca_plugin.inference.metadata import Task
 from orca_plugin.labelled.class_counts import FEWEST_EXAMPLES, check

@@ -1,0 +1,1 @@
+"""Making new sound from recorded and synthetic foregrounds and backgrounds."""

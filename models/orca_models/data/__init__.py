@@ -1,0 +1,1 @@
+"""Labelled audio as spectrograms in memory, and how to draw from it."""

@@ -1,0 +1,1 @@
+"""Batches of training examples, with a module for each kind of network."""

@@ -1,0 +1,1 @@
+"""Showing why a network gave a sound its score."""

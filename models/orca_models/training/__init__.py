@@ -1,0 +1,1 @@
+"""Planning a training run, and carrying it out."""
