@@ -26,7 +26,7 @@ def save(path: Path, network: Network, **extra: Any) -> None:
         "classes": network.classes,
         "rare": network.rare,
         "provenance": network.provenance,
-        "memory": network.memory,
+        "memory": network.replay_buffer,
         "state": network.state_dict(),
     }
     torch.save(stored | extra, buffer)
@@ -58,6 +58,6 @@ def network_from(stored: dict[str, Any], path: Path) -> Network:
         raise InputError(f"{path}: written by a newer orca-plugin. Upgrade to read it.")
     network = Network(Recipe.from_dict(stored["recipe"]), stored["classes"], stored["rare"])
     network.provenance = stored["provenance"]
-    network.memory = stored["memory"]
+    network.replay_buffer = stored["memory"]
     network.load_state_dict(stored["state"])
     return network.eval()

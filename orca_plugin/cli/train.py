@@ -73,8 +73,8 @@ def train(out: Path, cpu_minutes: float, force: bool, **options: Any) -> None:
         from orca_models.training import model_card, planning
     from orca_plugin.labelled.class_counts import overview
 
-    chosen = planning.Choices(
-        **{name: options.pop(name) for name in planning.Choices.__annotations__}
+    chosen = planning.TrainingOptions(
+        **{name: options.pop(name) for name in planning.TrainingOptions.__annotations__}
     )
     plan = planning.plan_for(load(**options), chosen)
     say(overview({"training": plan.training, "validation": plan.validation}, plan.classes))

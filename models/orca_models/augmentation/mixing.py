@@ -1,7 +1,8 @@
 """Making new scenes from recorded ones, in band power [columns, bands].
 
-Most recordings of calls come from other sites and recorders than most recordings of noise. So
-that a network cannot learn the recorder, calls and other sounds alike are moved between them.
+Most recordings of calls come from other sites and recorders than most recordings of noise. A
+network could learn to recognise the recorder. To prevent that, calls and other sounds alike are
+mixed into the backgrounds of other recorders.
 """
 
 import math
@@ -12,19 +13,19 @@ from numpy.random import Generator
 from scipy import ndimage, signal, sparse
 from torch import Tensor
 
-from orca_models.augmentation.foregrounds import Sound
+from orca_models.augmentation.foregrounds import Foreground
 from orca_models.augmentation.synthetic_negatives import log_uniform
 from orca_models.network.bands import band_centres_hz, band_weights
 from orca_models.recipe import FrontEndSettings
 from orca_plugin.audio.synthetic import contour
 
-_TABLE = 4096  # columns of ready-made randomness
+_TABLE = 4096  # columns of noise that are computed once and reused
 
 
 class Mixer:
     def __init__(self, settings: FrontEndSettings, rng: Generator) -> None:
         self.settings, self.rng = settings, rng
-        self.hz, self._speckle, self._beats = _tables(settings)
+        self.hz, self._white_noise, self._beats = _tables(settings)
 
     def chance(self, probability: float) -> bool:
         return bool(self.rng.random() < probability)
@@ -47,9 +48,9 @@ class Mixer:
         pace = torch.from_numpy(contour(self.rng.normal(0, wobble, 4), count)).exp()
         return ((pace.cumsum(0) - pace / 2) * (columns / pace.sum())).long()
 
-    def speckle(self, columns: int) -> Tensor:
+    def white_noise(self, columns: int) -> Tensor:
         """Plain noise of unit power."""
-        return self._speckle[self.rng.integers(_TABLE - columns) :][:columns]
+        return self._white_noise[self.rng.integers(_TABLE - columns) :][:columns]
 
     def colour(self, spread_db: float) -> Tensor:
         """A random smooth filter."""
@@ -61,25 +62,26 @@ class Mixer:
         beats = self._beats[self.rng.integers(_TABLE - len(first)) :][: len(first)]
         return (first + second + (first.sqrt() * second.sqrt()) * beats).clamp_(min=0)
 
-    def echoed(self, sound: Tensor) -> Tensor:
+    def reverberated(self, sound: Tensor) -> Tensor:
         """The sound with a tail of reverberation."""
         decay = log_uniform(self.rng, 2, 50 if self.chance(0.25) else 16)
         sound = torch.nn.functional.pad(sound, (0, 0, 0, round(4 * decay)))
         strength = log_uniform(self.rng, 0.05, 4) / decay
         tail = signal.lfilter([0, strength], [1, -math.exp(-1 / decay)], sound.numpy(), axis=0)
-        return sound + torch.from_numpy(tail).float() * self.speckle(len(sound))
+        return sound + torch.from_numpy(tail).float() * self.white_noise(len(sound))
 
-    def voiced(self, sound: Sound, quiet: Tensor, pitch: float, stretch: float) -> Tensor:
+    def propagated(self, sound: Foreground, quiet: Tensor, pitch: float, stretch: float) -> Tensor:
         """A sound as it might reach a hydrophone whose background is `quiet`, at any level."""
         power = sound.power[self.stretched(len(sound.power), stretch, wobble=0.12)]
-        backdrop = self.in_bands(sound.backdrop, pitch)
-        carried = (broad(quiet) / (backdrop + 1e-3 * backdrop.mean())) ** self.rng.uniform(0.3, 1)
-        voiced = self.in_bands(power, pitch) * (carried / carried.max() * self.colour(5))
-        voiced /= voiced.max() + 1e-30
-        if self.chance(0.3):  # the comb of a second path, by way of the surface
+        background = self.in_bands(sound.background, pitch)
+        response = smooth_spectrum(quiet) / (background + 1e-3 * background.mean())
+        carried = response ** self.rng.uniform(0.3, 1)
+        heard = self.in_bands(power, pitch) * (carried / carried.max() * self.colour(5))
+        heard /= heard.max() + 1e-30
+        if self.chance(0.3):  # an echo from the surface acts as a comb filter
             turns = self.hz * log_uniform(self.rng, 2e-4, 4e-3) * 2 * math.pi
-            voiced *= 1 - self.rng.uniform(0.3, 0.9) * turns.cos()
-        return self.echoed(voiced) if self.chance(0.6) else voiced
+            heard *= 1 - self.rng.uniform(0.3, 0.9) * turns.cos()
+        return self.reverberated(heard) if self.chance(0.6) else heard
 
     def at_level(self, sound: Tensor, quiet: Tensor, db: float) -> Tensor:
         """The sound scaled so that its strongest cells stand `db` above the background."""
@@ -88,15 +90,17 @@ class Mixer:
         return sound * (10 ** (db / 10) / (strongest + 1e-30))
 
     def with_clutter(self, scene: Tensor, quiet: Tensor) -> Tensor:
-        """Perhaps adds clicks and steady tones, which come with calls and without."""
+        """Perhaps adds clicks and steady tones, which occur both with and without calls."""
         columns, bands = scene.shape
         if self.chance(0.3):
             times = torch.arange(columns) / log_uniform(self.rng, 2, 25)
-            clicks = torch.diff(times.floor(), prepend=times[:1]) * self.speckle(columns)[:, -1]
-            if self.chance(0.4):  # shrimp and rain keep no time
-                clicks = clicks[self.rng.permutation(columns)] * self.speckle(columns)[:, 0] ** 2
+            clicks = torch.diff(times.floor(), prepend=times[:1]) * self.white_noise(columns)[:, -1]
+            if self.chance(0.4):  # shrimp and rain click at irregular times
+                clicks = clicks[self.rng.permutation(columns)]
+                clicks *= self.white_noise(columns)[:, 0] ** 2
             swell = torch.from_numpy(contour(self.rng.random(6) ** 3, columns)).float()
-            colour = self.colour(8) * (self.hz / 4000) ** self.rng.uniform(0, 3) * broad(quiet)
+            colour = self.colour(8) * (self.hz / 4000) ** self.rng.uniform(0, 3)
+            colour *= smooth_spectrum(quiet)
             scene = scene + torch.outer(clicks * swell, colour) * log_uniform(self.rng, 1, 100)
         if self.chance(0.2):
             pitch = log_uniform(self.rng, 150, 5000)
@@ -133,13 +137,13 @@ class Mixer:
         return scene / (scene.mean() + 1e-30)
 
 
-def quiet_of(scene: Tensor) -> Tensor:
+def noise_floor(scene: Tensor) -> Tensor:
     """The usual power of each band."""
     usual = scene.sqrt().mean(0) ** 2 * 1.2
     return usual + 1e-6 * usual.sqrt().mean() ** 2 + 1e-30
 
 
-def broad(spectrum: Tensor) -> Tensor:
+def smooth_spectrum(spectrum: Tensor) -> Tensor:
     """A spectrum without its narrow peaks."""
     return torch.from_numpy(ndimage.uniform_filter1d(spectrum.log().numpy(), 15)).exp()
 

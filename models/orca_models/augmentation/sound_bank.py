@@ -1,4 +1,4 @@
-"""What mixed examples are made of: backgrounds, and the sounds to put in front of them."""
+"""What mixed examples are made of: backgrounds, and foregrounds to add to them."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from orca_models.augmentation.foregrounds import Sound
-from orca_models.augmentation.mixing import Mixer, broad, quiet_of
-from orca_models.augmentation.synthetic_negatives import DECOYS, log_uniform
+from orca_models.augmentation.foregrounds import Foreground
+from orca_models.augmentation.mixing import Mixer, noise_floor, smooth_spectrum
+from orca_models.augmentation.synthetic_negatives import SYNTHETIC_NEGATIVES, log_uniform
 from orca_models.data.excerpts import BACKGROUND, UNKNOWN, Excerpt, cut_excerpts
-from orca_models.data.sampling import Pool
+from orca_models.data.sampling import Sampler
 from orca_models.recipe import Recipe
 from orca_plugin.audio.synthetic import Signal, pulsed_call
 from orca_plugin.labelled.recording import AnnotatedRecording
@@ -27,55 +27,55 @@ Synthesiser = Callable[[np.random.Generator, int], Signal]
 @dataclass
 class Scene:
     power: Tensor  # [columns, bands]
-    truth: Tensor  # [columns]
-    focus: slice  # the columns of its latest sound
+    targets: Tensor  # [columns]
+    focus: slice  # the columns of the sound that was added last
 
 
-class Scenery:
+class SoundBank:
     def __init__(self, recordings: Sequence[AnnotatedRecording], recipe: Recipe) -> None:
         self.settings, self.columns = recipe.front_end, recipe.example_columns
-        self._made_up = min(1200, 8 * recipe.schedule.steps)
+        self._synthetic_count = min(1200, 8 * recipe.schedule.steps)
         excerpts = cut_excerpts(recordings, self.settings, context_s=3, longest_s=12)
         self.with_calls = [e for e in excerpts if e.span.label == KILLER_WHALE]
         self.noise = by_group(e for e in excerpts if e.span.label == NOISE)
         self.animals = by_group(e for e in excerpts if e.span.label not in (KILLER_WHALE, NOISE))
-        self._sounds: dict[Excerpt, Sound] = {}
-        self._synthesised: dict[tuple[object, int], Sound] = {}
+        self._sounds: dict[Excerpt, Foreground] = {}
+        self._synthesised: dict[tuple[object, int], Foreground] = {}
 
-    def sound(self, excerpt: Excerpt) -> Sound:
+    def sound(self, excerpt: Excerpt) -> Foreground:
         if excerpt not in self._sounds:
             lowest_hz = LOWEST_CALL_HZ * (excerpt.span.label == KILLER_WHALE)
-            self._sounds[excerpt] = Sound.lifted_from(excerpt, self.settings, lowest_hz)
+            self._sounds[excerpt] = Foreground.from_excerpt(excerpt, self.settings, lowest_hz)
         return self._sounds[excerpt]
 
-    def _synthesise(self, kind: Synthesiser, number: int) -> Sound:
+    def _synthesise(self, kind: Synthesiser, number: int) -> Foreground:
         if (kind, number) not in self._synthesised:
             waveform = kind(np.random.default_rng(number), self.settings.sample_rate)
-            self._synthesised[kind, number] = Sound.made_from(waveform, self.settings)
+            self._synthesised[kind, number] = Foreground.from_waveform(waveform, self.settings)
         return self._synthesised[kind, number]
 
-    def decoy(self, mixer: Mixer) -> Sound:
-        number = int(mixer.rng.integers(self._made_up))
-        return self._synthesise(DECOYS[number % len(DECOYS)], number)
+    def synthetic_negative(self, mixer: Mixer) -> Foreground:
+        number = int(mixer.rng.integers(self._synthetic_count))
+        return self._synthesise(SYNTHETIC_NEGATIVES[number % len(SYNTHETIC_NEGATIVES)], number)
 
-    def made_up_call(self, mixer: Mixer, kind: Synthesiser = pulsed_call) -> Sound:
-        return self._synthesise(kind, int(mixer.rng.integers(self._made_up // 2)))
+    def synthetic_call(self, mixer: Mixer, kind: Synthesiser = pulsed_call) -> Foreground:
+        return self._synthesise(kind, int(mixer.rng.integers(self._synthetic_count // 2)))
 
     def other_pitch(self, mixer: Mixer) -> float:
         return log_uniform(mixer.rng, *OTHER_PITCH)
 
     def other(self, mixer: Mixer) -> Excerpt | None:
-        """Something that is no killer whale, if the data has any."""
+        """An excerpt of noise or of another animal, if the data has any."""
         animal = self.animals and (not self.noise or mixer.chance(ANIMAL))
-        pool = self.animals if animal else self.noise
-        return pool.draw(mixer.rng) if pool else None
+        sampler = self.animals if animal else self.noise
+        return sampler.draw(mixer.rng) if sampler else None
 
     def background(self, mixer: Mixer, excerpt: Excerpt | None) -> Scene:
         """An excerpt without calls, mirrored to fill the example, or else plain noise."""
         start = int(mixer.rng.integers(self.columns - 30))
         focus = slice(start, start + 30)
         if excerpt is None:
-            power = mixer.speckle(self.columns) * mixer.colour(8) / mixer.hz
+            power = mixer.white_noise(self.columns) * mixer.colour(8) / mixer.hz
             return Scene(power / power.mean(), torch.full((self.columns,), BACKGROUND), focus)
         pace, length = mixer.factor(1.3) if mixer.chance(0.5) else 1, len(excerpt.power)
         middle = mixer.rng.integers(excerpt.subject.start, excerpt.subject.stop)
@@ -84,8 +84,8 @@ class Scenery:
         columns = torch.minimum(columns, 2 * length - 1 - columns)
         pitch = self.other_pitch(mixer) if mixer.chance(0.6) else 1
         power = mixer.in_bands(excerpt.power[columns], pitch)
-        truth = excerpt.truth[columns].clamp(min=UNKNOWN)
-        return Scene(power / (power.mean() + 1e-30), truth, focus)
+        targets = excerpt.targets[columns].clamp(min=UNKNOWN)
+        return Scene(power / (power.mean() + 1e-30), targets, focus)
 
     def some_noise(self, mixer: Mixer) -> Scene:
         return self.background(mixer, self.noise.draw(mixer.rng) if self.noise else None)
@@ -96,10 +96,11 @@ class Scenery:
         if mixer.chance(0.5):
             noise = self.some_noise(mixer).power[: len(power)]
             quiet = power[::4].quantile(0.3, 0) + 1e-7
-            noise *= broad(quiet) / broad(quiet_of(noise)) * mixer.colour(3) * mixer.factor(3) * 0.5
+            match = smooth_spectrum(quiet) / smooth_spectrum(noise_floor(noise))
+            noise *= match * mixer.colour(3) * mixer.factor(3) * 0.5
             power = mixer.add(power, noise)
         return mixer.with_clutter(power, power[::4].median(0).values + 1e-7) * mixer.passband()
 
 
-def by_group(excerpts: Iterable[Excerpt]) -> Pool[Excerpt]:
-    return Pool(excerpts, lambda excerpt: excerpt.recording.group)
+def by_group(excerpts: Iterable[Excerpt]) -> Sampler[Excerpt]:
+    return Sampler(excerpts, lambda excerpt: excerpt.recording.group)

@@ -1,4 +1,4 @@
-"""Made-up sounds that a detector must ignore, of kinds that real training audio has too few of."""
+"""Synthetic sounds that a detector must ignore. Real training audio has too few of these."""
 
 from collections.abc import Callable
 
@@ -63,8 +63,8 @@ def cry(rng: Generator, rate: int) -> Signal:
     hz = log_uniform(rng, 220, 1300)
     pitch = hz * np.exp(contour(glide, samples) - scoop)
     swell = faded(contour(rng.uniform(0.5, 1, 5), samples), int(rng.uniform(0.1, 0.45) * samples))
-    fall = rng.uniform(0.8, 2.2) + hz / 1500  # a high note must fall fast to be no killer whale
-    # Overtones come and go with the effort, so they are shorter than the fundamental.
+    fall = rng.uniform(0.8, 2.2) + hz / 1500  # with strong overtones, it would be like a call
+    # Overtones appear only while the note is loud, so they are shorter than the fundamental.
     notes = (
         _tone(n * pitch, rate) * swell ** (1 + n / 3) * n**-fall * np.exp(rng.normal(0, 0.3))
         for n in range(1, 2 + min(16, int(9000 / hz)))
@@ -112,7 +112,7 @@ def knocks(rng: Generator, rate: int) -> Signal:
     return _in_turn(rng, rate, [ring * rng.random() for _ in range(rng.integers(1, 8))], 0.3)
 
 
-DECOYS: list[Callable[[Generator, int], Signal]] = [
+SYNTHETIC_NEGATIVES: list[Callable[[Generator, int], Signal]] = [
     sonar,
     sonar,
     whine,

@@ -19,7 +19,7 @@ from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.labelled.recording import AnnotatedRecording, Span
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, NOISE
 
-# What is known of a column or score, where it is not a class's index.
+# A target is the index of a class, or one of these: nothing is known, or a call is somewhere near.
 UNKNOWN, SOMEWHERE = -1, -2
 BACKGROUND, CALL = 0, 1
 MEMORY_BYTES = 2_000_000_000
@@ -30,7 +30,7 @@ class Excerpt:
     """A span with its surroundings. `subject` gives the span's own columns."""
 
     power: Tensor  # [columns, bins], bfloat16
-    truth: Tensor  # [columns]
+    targets: Tensor  # [columns]
     subject: slice
     span: Span
     recording: AnnotatedRecording
@@ -44,7 +44,7 @@ def cut_excerpts(
 ) -> list[Excerpt]:
     """An excerpt for every span and reviewed gap, or for a sample that fits `MEMORY_BYTES`.
 
-    The sample takes from each label, call type and group in turn, so that the rare ones stay whole.
+    The sample takes from each label, call type and group in turn, so that rare ones are all kept.
     """
     kinds: dict[tuple[str, str, str], list[tuple[AnnotatedRecording, Span]]] = defaultdict(list)
     for recording in recordings:
@@ -96,20 +96,20 @@ def _excerpt(
         )
         return slice(max(0, math.floor(first)), max(0, min(len(power), math.ceil(last) + 1)))
 
-    truth = torch.full((len(power),), BACKGROUND if recording.reviewed else UNKNOWN)
+    targets = torch.full((len(power),), BACKGROUND if recording.reviewed else UNKNOWN)
     near = [
         s for s in recording.spans if s.end_s + 1 > start / rate and s.start_s - 1 < stop / rate
     ]
     for other in near:
         if other.label not in (KILLER_WHALE, IGNORE):
-            truth[columns(other)] = BACKGROUND
+            targets[columns(other)] = BACKGROUND
     for other in near:
         if other.label in (KILLER_WHALE, IGNORE):
-            truth[columns(other, margin_s=0.15)] = UNKNOWN
+            targets[columns(other, margin_s=0.15)] = UNKNOWN
     for other in near:
         if other.label == KILLER_WHALE:
-            truth[columns(other)] = CALL if other.extent == "exact" else SOMEWHERE
-    return Excerpt(power, truth, columns(span), span, recording)
+            targets[columns(other)] = CALL if other.extent == "exact" else SOMEWHERE
+    return Excerpt(power, targets, columns(span), span, recording)
 
 
 def power_of(waveform: np.typing.NDArray[np.floating], settings: FrontEndSettings) -> Tensor:

@@ -1,26 +1,17 @@
-"""What every source of training examples has in common."""
+"""Drawing examples so that a few large groups do not crowd out the others."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.random import Generator
-from torch import Tensor
 
 T = TypeVar("T")
 
 
-class Examples(Protocol):
-    epoch_steps: int  # steps from one validation to the next
-
-    def batch(self, step: int, seed: int) -> tuple[Tensor, Tensor]:
-        """Band power [batch, columns, bands] and truth [batch, scores], the same for each call."""
-        ...
-
-
-class Pool(Generic[T]):
-    """Draws at random, giving a group a share that grows only as the root of its size."""
+class Sampler(Generic[T]):
+    """Draws at random, with a chance for each group that grows as the square root of its size."""
 
     def __init__(
         self,

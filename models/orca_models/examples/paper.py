@@ -48,7 +48,7 @@ class PaperExamples:
         clips = [self.clips[i] for i in np.array_split(order, self._steps)[part]]
         rng = np.random.default_rng([seed, epoch, part])
         powers = [self._augmented(p, rng) if self.augment else self._centred(p) for p, _ in clips]
-        return torch.stack(powers), torch.tensor([[truth] for _, truth in clips])
+        return torch.stack(powers), torch.tensor([[target] for _, target in clips])
 
     def _centred(self, power: Tensor) -> Tensor:
         return self._fitted(self._in_bands(power.float()), 0.5)

@@ -18,7 +18,7 @@ class Network(nn.Module):
         self.recipe, self.classes, self.rare = recipe, tuple(classes), tuple(rare)
         self.outputs = self.classes + self.rare
         self.provenance: dict[str, str] = {}  # origin, licence
-        self.memory = torch.empty(0)  # see `orca_models.memory`
+        self.replay_buffer = torch.empty(0)  # see `training.replay`
         self.front_end = FrontEnd(recipe.front_end)
         self.encoder = ResNet(self.front_end.channels, recipe.resnet)
         features = self.encoder.outputs
@@ -26,15 +26,15 @@ class Network(nn.Module):
             features *= -(-recipe.front_end.bands // self.encoder.band_stride)
         self.linear = nn.Linear(features, len(self.outputs))
 
-    def places_of(self, earlier: "Network") -> list[int]:
+    def output_indices(self, earlier: "Network") -> list[int]:
         """Where each of another network's outputs is among this one's."""
         return [self.outputs.index(name) for name in earlier.outputs]
 
     @torch.no_grad()
-    def take_over(self, earlier: "Network") -> None:
+    def copy_weights_from(self, earlier: "Network") -> None:
         """Copies all that another network has learnt. Outputs that it lacks start as its mean."""
         self.encoder.load_state_dict(earlier.encoder.state_dict())
-        same = self.places_of(earlier)
+        same = self.output_indices(earlier)
         for old, new in zip(earlier.linear.parameters(), self.linear.parameters(), strict=True):
             new[:] = old.mean(0)
             new[same] = old
@@ -43,8 +43,8 @@ class Network(nn.Module):
         """The same network, with some call types reported as rare ones."""
         classes = [name for name in self.classes if name not in names]
         network = Network(self.recipe, classes, (*names, *self.rare))
-        network.take_over(self)
-        network.provenance, network.memory = self.provenance, self.memory
+        network.copy_weights_from(self)
+        network.provenance, network.replay_buffer = self.provenance, self.replay_buffer
         return network.eval()
 
     def forward(self, waveform: Tensor) -> tuple[Tensor, Tensor]:
@@ -54,9 +54,9 @@ class Network(nn.Module):
 
     def logits(self, levels: Tensor) -> Tensor:
         """[batch, scores, classes]. There is one score unless the recipe scores frames."""
-        return self.gathered(self.output_logits(levels) / self.recipe.temperature)
+        return self.class_logits(self.output_logits(levels) / self.recipe.temperature)
 
-    def gathered(self, logits: Tensor) -> Tensor:
+    def class_logits(self, logits: Tensor) -> Tensor:
         """The logits of the classes, from those of all the outputs."""
         last = len(self.classes) - 1
         if not self.rare:

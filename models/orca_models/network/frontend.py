@@ -59,9 +59,9 @@ class FrontEnd(nn.Module):
     def _above_background(self, power: Tensor) -> tuple[Tensor, Tensor]:
         """Levels against the quietest half second nearby, which no gain or steady tone changes.
 
-        A clip that is all call has no quiet, and the call becomes its own background. The second
-        channel therefore shows what stands out in the background's spectrum. Digital silence
-        gives zeros and is no background, so a sound padded with it scores as it does alone.
+        In a clip that a call fills, the call itself is taken for background. The second channel
+        therefore shows the peaks of the background's spectrum. Digital silence gives zeros and
+        does not count as background, so padding a sound with silence does not change its scores.
         """
         batch, columns, bands = power.shape
         power = F.pad(power, (0, 0, 0, STEP - 1))[:, : (columns + STEP - 1) // STEP * STEP]

@@ -16,7 +16,7 @@ BLOCKS = {
 Stride = tuple[int, int]
 
 
-class Block(nn.Module):
+class ResidualBlock(nn.Module):
     """Two 3 x 3 convolutions, or a bottleneck of three, beside a shortcut."""
 
     def __init__(self, inputs: int, width: int, stride: Stride, bottleneck: bool) -> None:
@@ -61,7 +61,9 @@ class ResNet(nn.Module):
         for number, (width, blocks, stride) in enumerate(stages, 1):
             stage = nn.Sequential()
             for i in range(blocks):
-                block = Block(self.outputs, width, (1, 1) if i else stride, settings.depth >= 50)
+                block = ResidualBlock(
+                    self.outputs, width, (1, 1) if i else stride, settings.depth >= 50
+                )
                 stage.append(block)
                 self.outputs = block.outputs
             self.add_module(f"layer{number}", stage)

@@ -8,10 +8,10 @@ from functools import cached_property
 
 import torch
 
-from orca_models.data.sampling import Examples
-from orca_models.examples.call_types import TypeExamples
+from orca_models.examples.call_types import CallTypeExamples
 from orca_models.examples.detector import DetectorExamples
 from orca_models.examples.paper import PaperExamples
+from orca_models.examples.source import Examples
 from orca_models.network import Network
 from orca_models.recipe import Recipe
 from orca_models.training.trainer import Trainer
@@ -60,7 +60,7 @@ class Plan:
         network = Network(self.recipe, self.classes, sorted(rare - {"", *self.classes}))
         network.provenance = self.provenance
         if self.start:
-            network.take_over(self.start)
+            network.copy_weights_from(self.start)
             network.encoder.requires_grad_(False).layer4.requires_grad_(True)
         return network
 
@@ -68,7 +68,7 @@ class Plan:
         self, recordings: Sequence[AnnotatedRecording], network: Network, augment: bool
     ) -> Examples:
         if self.recipe.pooling == "frames":
-            return DetectorExamples(recordings, self.recipe, made_up=not self.start)
+            return DetectorExamples(recordings, self.recipe, synthetic=not self.start)
         if self.recipe.pooling == "time":
-            return TypeExamples(recordings, self.recipe, network.outputs, augment)
+            return CallTypeExamples(recordings, self.recipe, network.outputs, augment)
         return PaperExamples(recordings, self.recipe, self.classes, augment)

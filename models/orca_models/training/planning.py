@@ -21,7 +21,7 @@ _SHARE_ALIKE = "CC BY-NC-SA 4.0"
 
 
 @dataclass(frozen=True)
-class Choices:
+class TrainingOptions:
     task: Task | None = None
     recipe: str | None = None
     start: str | None = None
@@ -34,14 +34,14 @@ class Choices:
     licence: str | None = None
 
 
-def plan_for(recordings: Sequence[AnnotatedRecording], choices: Choices) -> Plan:
-    start = _start(choices)
-    recipe = _recipe(choices, start)
-    classes = _classes(recordings, choices, recipe, start)
-    withheld = list(dict.fromkeys(type_name(name) for name in choices.withhold))
+def plan_for(recordings: Sequence[AnnotatedRecording], options: TrainingOptions) -> Plan:
+    start = _start(options)
+    recipe = _recipe(options, start)
+    classes = _classes(recordings, options, recipe, start)
+    withheld = list(dict.fromkeys(type_name(name) for name in options.withhold))
     if withheld and not (OTHER_TYPE in classes and set(withheld) < set(classes[:-1])):
         raise UsageError(f"--withhold takes some of the call types in {', '.join(classes)}.")
-    training, validation = _split(recordings, choices)
+    training, validation = _split(recordings, options)
     check(recordings, classes, adapting=start is not None)
     if recipe.schedule.kind == "plateau" and not validation:
         raise UsageError("The papers' schedule needs validation. Leave --no-hold-out out.")
@@ -51,14 +51,14 @@ def plan_for(recordings: Sequence[AnnotatedRecording], choices: Choices) -> Plan
     if start:
         origin = f"{start.provenance.get('origin', 'not stated')}; adapted on {minutes:.0f} more"
         licence = start.provenance.get("licence", licence)
-    provenance = {"origin": origin, "licence": choices.licence or licence}
-    return Plan(recipe, classes, training, validation, choices.seed, start, provenance, withheld)
+    provenance = {"origin": origin, "licence": options.licence or licence}
+    return Plan(recipe, classes, training, validation, options.seed, start, provenance, withheld)
 
 
-def _start(choices: Choices) -> Network | None:
-    if choices.start is None:
+def _start(options: TrainingOptions) -> Network | None:
+    if options.start is None:
         return None
-    path = bundled.model_path(choices.start, ".pt")
+    path = bundled.model_path(options.start, ".pt")
     path = path.with_suffix(".pt") if path.suffix == ".onnx" else path
     if not path.is_file():
         names = ", ".join(bundled.NAMES)
@@ -66,36 +66,36 @@ def _start(choices: Choices) -> Network | None:
     return weights.load(path)
 
 
-def _recipe(choices: Choices, start: Network | None) -> Recipe:
+def _recipe(options: TrainingOptions, start: Network | None) -> Recipe:
     if start is None:
-        recipe = RECIPES[choices.recipe or "fast", choices.task or "detector"]
+        recipe = RECIPES[options.recipe or "fast", options.task or "detector"]
     else:
         recipe = replace(start.recipe, schedule=ADAPTING)
-        if choices.task not in (None, recipe.task) or choices.recipe not in (None, recipe.name):
+        if options.task not in (None, recipe.task) or options.recipe not in (None, recipe.name):
             raise UsageError(
-                f"{choices.start} is a {recipe.task} model of the {recipe.name} recipe, and "
+                f"{options.start} is a {recipe.task} model of the {recipe.name} recipe, and "
                 "--from keeps both. Leave --task and --recipe out."
             )
-    steps = choices.steps or recipe.schedule.steps
+    steps = options.steps or recipe.schedule.steps
     return replace(recipe, schedule=replace(recipe.schedule, steps=steps))
 
 
 def _classes(
     recordings: Sequence[AnnotatedRecording],
-    choices: Choices,
+    options: TrainingOptions,
     recipe: Recipe,
     start: Network | None,
 ) -> tuple[str, ...]:
     """`other` comes last. The papers' networks have it only if there are calls to put in it."""
     if recipe.task == "detector":
-        if choices.classes:
+        if options.classes:
             raise UsageError("--classes names call types. Give --task call-types with it.")
         return NOISE, KILLER_WHALE
     counts = Counter(
         span.call_type for recording in recordings for span in recording.spans if span.call_type
     )
     common = sorted(name for name, count in counts.items() if count >= FEWEST_EXAMPLES)
-    wanted = [type_name(name) or name for name in choices.classes] or common
+    wanted = [type_name(name) or name for name in options.classes] or common
     names = dict.fromkeys([*(start.classes if start else ()), *wanted])
     if not names.keys() - {OTHER_TYPE, NOISE}:
         raise InputError(
@@ -106,13 +106,13 @@ def _classes(
 
 
 def _split(
-    recordings: Sequence[AnnotatedRecording], choices: Choices
+    recordings: Sequence[AnnotatedRecording], options: TrainingOptions
 ) -> tuple[list[AnnotatedRecording], list[AnnotatedRecording]]:
-    if choices.hold_out and choices.no_hold_out:
+    if options.hold_out and options.no_hold_out:
         raise UsageError("Give --hold-out or --no-hold-out, not both.")
-    if choices.hold_out:
-        return split(recordings, *choices.hold_out)
+    if options.hold_out:
+        return split(recordings, *options.hold_out)
     folds = min(_FOLDS, len({recording.group for recording in recordings}))
-    if choices.no_hold_out or choices.start or folds < 2:
+    if options.no_hold_out or options.start or folds < 2:
         return list(recordings), []
     return split(recordings, folds, folds)  # the largest groups go to the first folds

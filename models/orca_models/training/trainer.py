@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from orca_models import weights
 from orca_models.data.excerpts import CALL, SOMEWHERE
-from orca_models.data.sampling import Examples
+from orca_models.examples.source import Examples
 from orca_models.network import Network
 from orca_models.training import replay
 
@@ -110,7 +110,7 @@ class Trainer:
             torch.set_flush_denormal(False)
         self.network.load_state_dict(self.best)
         self.network.to("cpu", memory_format=torch.contiguous_format).eval()
-        self.network.memory = replay.remembered(
+        self.network.replay_buffer = replay.filled_buffer(
             self.network, self.examples, self.step, self.teacher
         )
 
@@ -139,9 +139,9 @@ class Trainer:
         stop = min(last.step + self.examples.epoch_steps, self.schedule.steps)
         self.network.train(self.teacher is None)  # adapting leaves batch statistics as they are
         for step in range(last.step, stop):
-            power, truth = self.examples.batch(step, self.seed)
-            losses.append(self._learn(step, power, truth.to(self.device)))
-            seen += len(truth)
+            power, targets = self.examples.batch(step, self.seed)
+            losses.append(self._learn(step, power, targets.to(self.device)))
+            seen += len(targets)
             on_step()
         loss, accuracy = self._validate()
         minutes = last.cpu_minutes + (time.process_time() - began) / 60
@@ -159,7 +159,7 @@ class Trainer:
             return 0
         return len(accuracies) - 1 - accuracies.index(max(accuracies))
 
-    def _learn(self, step: int, power: Tensor, truth: Tensor) -> float:
+    def _learn(self, step: int, power: Tensor, targets: Tensor) -> float:
         if self.schedule.kind == "cosine":
             done = (step + 0.5) / self.schedule.steps
             share = min(done / 0.04, (1 + math.cos(math.pi * done)) / 2)
@@ -168,9 +168,9 @@ class Trainer:
         if not levels.sum().isfinite():  # once in a long while, extremes of mixing overflow
             return 0.0
         logits = self._logits(self.network, levels)
-        loss = _loss(logits, truth, self.schedule.label_smoothing)
-        if self.teacher and len(self.teacher.memory):
-            loss = loss + replay.forgetting(self.network, self.teacher, step)
+        loss = _loss(logits, targets, self.schedule.label_smoothing)
+        if self.teacher and len(self.teacher.replay_buffer):
+            loss = loss + replay.distillation_loss(self.network, self.teacher, step)
         self.optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         self.optimiser.step()
@@ -180,11 +180,13 @@ class Trainer:
     def _validate(self) -> tuple[float, float]:
         self.network.eval()
         losses, right = [], []
-        for power, truth in self._validation:
-            logits = self.network.gathered(self._logits(self.network, self._levels(power))).cpu()
-            truth = truth.clamp(max=logits.shape[2] - 1)
-            losses.append(_loss(logits, truth))
-            right.append((logits.argmax(2) == truth)[truth >= 0])
+        for power, targets in self._validation:
+            logits = self.network.class_logits(
+                self._logits(self.network, self._levels(power))
+            ).cpu()
+            targets = targets.clamp(max=logits.shape[2] - 1)
+            losses.append(_loss(logits, targets))
+            right.append((logits.argmax(2) == targets)[targets >= 0])
         if not losses:
             return math.nan, math.nan
         return torch.stack(losses).mean().item(), torch.cat(right).float().mean().item()
@@ -198,18 +200,18 @@ class Trainer:
             return network.output_logits(levels).float()
 
 
-def _loss(logits: Tensor, truth: Tensor, smoothing: float = 0.0) -> Tensor:
-    """Cross-entropy of every known score. Of a call that is `SOMEWHERE`, the best counts."""
-    known = truth >= 0
+def _loss(logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
+    """Cross-entropy of every known score. For a call `SOMEWHERE`, the best frame counts."""
+    known = targets >= 0
     each = known * F.cross_entropy(
-        logits.transpose(1, 2), truth.clamp(min=0), reduction="none", label_smoothing=smoothing
+        logits.transpose(1, 2), targets.clamp(min=0), reduction="none", label_smoothing=smoothing
     )
     loss = each.sum() / known.sum().clamp(min=1)
-    if truth.shape[1] == 1:
+    if targets.shape[1] == 1:
         return loss
     # One wrong frame makes a false alarm, so each example's worst background frame counts extra.
-    worst = (each * (truth != CALL)).amax(1)
-    places = (truth == SOMEWHERE) | (truth == CALL)
+    worst = (each * (targets != CALL)).amax(1)
+    places = (targets == SOMEWHERE) | (targets == CALL)
     best = logits.log_softmax(2)[..., CALL].masked_fill(~places, -100).amax(1) * places.any(1)
     return loss + 0.15 * (worst - best).mean()
 

@@ -1,0 +1,13 @@
+"""What every source of training examples has in common."""
+
+from typing import Protocol
+
+from torch import Tensor
+
+
+class Examples(Protocol):
+    epoch_steps: int  # steps from one validation to the next
+
+    def batch(self, step: int, seed: int) -> tuple[Tensor, Tensor]:
+        """Band power [batch, columns, bands] and targets [batch, scores]. They are repeatable."""
+        ...
