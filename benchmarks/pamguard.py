@@ -32,9 +32,9 @@ from orca_plugin import Detector
 from orca_plugin.audio.reading import AudioFile, Floats
 from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.cli.options import part_of
-from orca_plugin.evaluation.counting import Counts, boxes_of, count_detections
+from orca_plugin.evaluation.counting import boxes_of, count_detections
 from orca_plugin.evaluation.ground_truth import GroundTruth
-from orca_plugin.evaluation.metrics import METRICS, Estimate, total
+from orca_plugin.evaluation.metrics import Counts, Estimate, Metric, total
 from orca_plugin.inference import bundled
 from orca_plugin.inference.postprocessing import stretches
 from orca_plugin.labelled.corpus import read_corpus
@@ -42,7 +42,12 @@ from orca_plugin.labelled.folds import split
 from orca_plugin.labelled.recording import AnnotatedRecording
 
 CORPUS = Path(__file__).resolve().parents[2] / "shared" / "corpus"
-SHOWN = ("calls_found", "noise_flagged", "other_animals_flagged", "between_calls_flagged")
+SHOWN = (
+    Metric.CALLS_FOUND,
+    Metric.NOISE_FLAGGED,
+    Metric.OTHER_ANIMALS_FLAGGED,
+    Metric.BETWEEN_CALLS_FLAGGED,
+)
 
 
 @dataclass
@@ -133,7 +138,7 @@ def main(
 
     print(instructions(classifier.settings, sample_rate))
     print("\n| | `detect` | Segment by segment |\n|---|---|---|")
-    for metric in map(METRICS.__getitem__, SHOWN):
+    for metric in SHOWN:
         cells = (cell(total(metric, counts)) for counts in (ours, theirs))
         print("|", " | ".join([metric.title, *cells]), "|")
     share = np.mean(classifier.costs) / (classifier.settings.hop_ms / 1000)

@@ -2,7 +2,6 @@
 
 import heapq
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -10,11 +9,10 @@ from itertools import accumulate
 from orca_integrations.annotations import Event
 from orca_integrations.intervals import Interval, length, shared_length, touches, union
 from orca_plugin.evaluation.ground_truth import GroundTruth
+from orca_plugin.evaluation.metrics import Counts, Metric
 from orca_plugin.labelled.corpus import opening_s
 from orca_plugin.labelled.recording import AnnotatedRecording, Span
 from orca_plugin.vocabulary import OTHER_TYPE, population, type_name
-
-Counts = defaultdict[str, float]
 
 
 @dataclass(frozen=True)
@@ -43,29 +41,38 @@ def is_false(box: Interval, truth: GroundTruth) -> bool:
 
 
 def count_detections(boxes: Sequence[Interval], truth: GroundTruth) -> Counts:
-    flagged, counts = union(boxes), Counts(float)
-    calls = [(span.start_s, span.end_s) for span in truth.calls]
-    false = [box for box in boxes if is_false(box, truth)]
-    counts["calls"] = len(calls)
-    counts["found"] = sum(touches(call, flagged) for call in calls)
-    counts["right"] = sum(touches(box, truth.calling) for box in boxes)
-    counts["judged"] = counts["right"] + len(false)
-    counts["events"] = len(boxes)
-    for name in ("effort", "noise", "other_animal", "between", "call_free", "boxed"):
-        if time := getattr(truth, name):
-            counts[f"{name} s"] = length(time)
-            counts[f"{name} flagged s"] = shared_length(time, flagged)
-            counts[f"{name} false"] = sum(touches(box, time) for box in false)
-    if truth.is_clip:  # its false events would be set against calls that have no boxes
+    flagged, false = union(boxes), [box for box in boxes if is_false(box, truth)]
+
+    def time_flagged(time: Sequence[Interval]) -> tuple[float, float]:
+        return (shared_length(time, flagged), length(time)) if time else (0, 0)
+
+    def false_events(time: Sequence[Interval]) -> tuple[float, float]:
+        return (sum(touches(box, time) for box in false), length(time)) if time else (0, 0)
+
+    found = sum(touches((span.start_s, span.end_s), flagged) for span in truth.calls)
+    on_calls = sum(touches(box, truth.calling) for box in boxes)
+    counts: Counts = {
+        Metric.CALLS_FOUND: (found, len(truth.calls)),
+        Metric.NOISE_FLAGGED: time_flagged(truth.noise),
+        Metric.OTHER_ANIMALS_FLAGGED: time_flagged(truth.other_animal),
+        Metric.BETWEEN_CALLS_FLAGGED: time_flagged(truth.between),
+        Metric.FALSE_PER_HOUR: false_events(truth.effort),
+        Metric.FALSE_PER_HOUR_NOISE: false_events(truth.noise),
+        Metric.FALSE_PER_HOUR_OTHER_ANIMALS: false_events(truth.other_animal),
+        Metric.PRECISION: (on_calls, on_calls + len(false)),
+    }
+    if truth.is_clip:  # the other metrics need calls with boxes, which clips do not have
         return counts
-    counts["judged s"] = counts["boxed flagged s"] + counts["call_free flagged s"]
-    counts["boxes"] = sum(span.extent == "exact" for span in truth.calls)
-    if counts["boxes"]:
-        counts["paired"] = pairs(
-            [(s.start_s, s.end_s) for s in truth.calls if s.extent == "exact"], boxes
-        )
-    counts["pairable"] = len(false) + sum(touches(box, truth.boxed) for box in boxes)
-    return counts
+    boxed = [(span.start_s, span.end_s) for span in truth.calls if span.extent == "exact"]
+    paired = pairs(boxed, boxes) if boxed else 0
+    on_boxed = sum(touches(box, truth.boxed) for box in boxes)
+    right_s, boxed_s = time_flagged(truth.boxed)
+    return counts | {
+        Metric.PAIRED_RECALL: (paired, len(boxed)),
+        Metric.PAIRED_PRECISION: (paired, on_boxed + len(false)),
+        Metric.TIME_RECALL: (right_s, boxed_s),
+        Metric.TIME_PRECISION: (right_s, right_s + time_flagged(truth.call_free)[0]),
+    }
 
 
 def pairs(first: Sequence[Interval], second: Sequence[Interval]) -> int:
@@ -120,16 +127,17 @@ def _overlap(span: Span, event: Event) -> float:
 
 def count_types(call: CallOutcome, types: Collection[str]) -> Counts:
     """`types` are those that the detector can name."""
-    counts, true_type = Counts(float), call.span.call_type
-    if not true_type or not types:
-        return counts
-    kind = "known" if true_type in types else "unknown"
-    kinds = ["typed", kind]
-    if kind == "unknown":
-        own = population(true_type)
-        kinds.append("foreign" if own and own not in map(population, types) else "rare")
-    for kind in kinds:
-        counts[kind] = 1
-        counts[f"{kind} named"] = bool(call.name)
-    counts["named rightly"] = call.name == true_type
-    return counts
+    if not (true_type := call.span.call_type) or not types:
+        return {}
+    named, right = bool(call.name), call.name == true_type
+    if true_type in types:
+        return {
+            Metric.NAMES_RIGHT: (right, named),
+            Metric.KNOWN_NAMES_RIGHT: (right, named),
+            Metric.KNOWN_NAMED: (named, 1),
+            Metric.KNOWN_NAMED_RIGHTLY: (right, 1),
+        }
+    own = population(true_type)
+    is_other = own and own not in map(population, types)
+    kind = Metric.OTHER_POPULATIONS_NAMED if is_other else Metric.SAME_POPULATION_NAMED
+    return {Metric.NAMES_RIGHT: (right, named), Metric.UNKNOWN_NAMED: (named, 1), kind: (named, 1)}

@@ -1,15 +1,14 @@
-"""The figures: each is one count over another, with a 95 % interval."""
+"""The metrics. Each is one count over another, and is estimated with a 95 % interval."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-
-from orca_plugin.evaluation.counting import Counts
 
 FEWEST_GROUPS = 5  # to resample
 _Z = 1.959964
@@ -17,54 +16,58 @@ _Z = 1.959964
 Unit = Literal["count", "seconds", "windows", "per hour", "area"]
 
 
-@dataclass(frozen=True)
-class Metric:
-    title: str
-    part: str
-    whole: str
-    unit: Unit = "count"
+class Metric(Enum):
+    CALLS_FOUND = "Calls found", "count"
+    NOISE_FLAGGED = "Noise time flagged", "seconds"
+    OTHER_ANIMALS_FLAGGED = "Other animals' time flagged", "seconds"
+    BETWEEN_CALLS_FLAGGED = "Time between calls flagged", "seconds"
+    FALSE_PER_HOUR = "False events an hour", "per hour"
+    FALSE_PER_HOUR_NOISE = "... in noise", "per hour"
+    FALSE_PER_HOUR_OTHER_ANIMALS = "... among other animals", "per hour"
+    PRECISION = "Events that are on a call", "count"
+    PAIRED_RECALL = "Recall, one event to one boxed call", "count"
+    PAIRED_PRECISION = "Precision, one event to one boxed call", "count"
+    TIME_RECALL = "Recall by time", "seconds"
+    TIME_PRECISION = "Precision by time", "seconds"
+
+    RAW_ACCURACY = "Accuracy", "windows"
+    RAW_TPR = "True positive rate", "windows"
+    RAW_FPR = "False positive rate", "windows"
+    RAW_PRECISION = "Precision", "windows"
+    SMOOTHED_ACCURACY = "Accuracy after smoothing", "windows"
+    SMOOTHED_TPR = "True positive rate after smoothing", "windows"
+    SMOOTHED_FPR = "False positive rate after smoothing", "windows"
+    SMOOTHED_PRECISION = "Precision after smoothing", "windows"
+
+    NAMES_RIGHT = "Names given that are right", "count"
+    KNOWN_NAMES_RIGHT = "... to calls of known types", "count"
+    KNOWN_NAMED = "Calls of known types named", "count"
+    KNOWN_NAMED_RIGHTLY = "... named rightly", "count"
+    UNKNOWN_NAMED = "Calls of unknown types named", "count"
+    SAME_POPULATION_NAMED = "... of the same population", "count"
+    OTHER_POPULATIONS_NAMED = "... of other populations", "count"
+
+    def __init__(self, title: str, unit: Unit) -> None:
+        self.title, self.unit = title, unit
+
+    @property
+    def key(self) -> str:
+        """Its name in the tables that are written, and for `Evaluation.figure`."""
+        return self.name.lower()
 
 
-DETECTION = {
-    "calls_found": Metric("Calls found", "found", "calls"),
-    "noise_flagged": Metric("Noise time flagged", "noise flagged s", "noise s", "seconds"),
-    "other_animals_flagged": Metric(
-        "Other animals' time flagged", "other_animal flagged s", "other_animal s", "seconds"
-    ),
-    "between_calls_flagged": Metric(
-        "Time between calls flagged", "between flagged s", "between s", "seconds"
-    ),
-    "false_per_hour": Metric("False events an hour", "effort false", "effort s", "per hour"),
-    "false_per_hour_noise": Metric("... in noise", "noise false", "noise s", "per hour"),
-    "false_per_hour_other_animals": Metric(
-        "... among other animals", "other_animal false", "other_animal s", "per hour"
-    ),
-    "precision": Metric("Events that are on a call", "right", "judged"),
-    "paired_recall": Metric("Recall, one event to one boxed call", "paired", "boxes"),
-    "paired_precision": Metric("Precision, one event to one boxed call", "paired", "pairable"),
-    "time_recall": Metric("Recall by time", "boxed flagged s", "boxed s", "seconds"),
-    "time_precision": Metric("Precision by time", "boxed flagged s", "judged s", "seconds"),
-}
-CLASSIFICATION = {
-    "names_right": Metric("Names given that are right", "named rightly", "typed named"),
-    "known_names_right": Metric("... to calls of known types", "named rightly", "known named"),
-    "known_named": Metric("Calls of known types named", "known named", "known"),
-    "known_named_rightly": Metric("... named rightly", "named rightly", "known"),
-    "unknown_named": Metric("Calls of unknown types named", "unknown named", "unknown"),
-    "same_population_named": Metric("... of the same population", "rare named", "rare"),
-    "other_populations_named": Metric("... of other populations", "foreign named", "foreign"),
-}
-WINDOWS = {
-    f"{kind}_{name}": Metric(title, f"{kind} {part}", whole.format(kind), "windows")
-    for kind in ("raw", "smoothed")
-    for name, title, part, whole in [
-        ("accuracy", "Accuracy", "right", "windows"),
-        ("tpr", "True positive rate", "true", "positive"),
-        ("fpr", "False positive rate", "false", "negative"),
-        ("precision", "Precision", "true", "{} flagged"),
-    ]
-}
-METRICS = DETECTION | WINDOWS | CLASSIFICATION
+def _section(first: Metric, last: Metric) -> list[Metric]:
+    metrics = list(Metric)
+    return metrics[metrics.index(first) : metrics.index(last) + 1]
+
+
+DETECTION = _section(Metric.CALLS_FOUND, Metric.TIME_PRECISION)
+RAW_WINDOWS = _section(Metric.RAW_ACCURACY, Metric.RAW_PRECISION)
+SMOOTHED_WINDOWS = _section(Metric.SMOOTHED_ACCURACY, Metric.SMOOTHED_PRECISION)
+CLASSIFICATION = _section(Metric.NAMES_RIGHT, Metric.OTHER_POPULATIONS_NAMED)
+
+# The part and the whole that one recording, or one call, adds to each metric.
+Counts = dict[Metric, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -83,20 +86,20 @@ class Estimate:
 
 
 def total(metric: Metric, counts: Iterable[Counts]) -> Estimate:
-    """The figure without its interval."""
-    rows = [(row.get(metric.part, 0), row.get(metric.whole, 0)) for row in counts]
+    """The estimate without its interval."""
+    rows = [row[metric] for row in counts if metric in row]
     return Estimate(sum(row[0] for row in rows), sum(row[1] for row in rows), metric.unit)
 
 
 def estimate(metric: Metric, counts: Iterable[tuple[str, Counts]]) -> Estimate:
-    """The figure from the counts of each group's recordings.
+    """The estimate from the counts of each group's recordings.
 
     Calls of one encounter are alike, so whole groups are resampled. That gives too narrow an
     interval where mistakes are few, so it is widened to the score interval of the plain counts.
     """
     groups: dict[str, list[Counts]] = defaultdict(list)
     for group, row in counts:
-        if row.get(metric.whole):
+        if metric in row and row[metric][1]:
             groups[group].append(row)
     totals = [total(metric, groups[name]) for name in sorted(groups)]
     parts, wholes = np.array([t.part for t in totals]), np.array([t.whole for t in totals])

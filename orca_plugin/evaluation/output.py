@@ -10,7 +10,7 @@ from orca_integrations.formats import detections
 from orca_integrations.tabular.spreadsheet import csv_text, rounded
 from orca_plugin.evaluation import plots
 from orca_plugin.evaluation.error_analysis import errors
-from orca_plugin.evaluation.metrics import DETECTION, METRICS, Estimate
+from orca_plugin.evaluation.metrics import DETECTION, Estimate, Metric
 from orca_plugin.evaluation.result import Evaluation
 
 FORMAT_VERSION = 1
@@ -56,7 +56,7 @@ _FIGURE_COLUMNS = "site measure value low high part whole unit format_version"
 def _figures(result: Evaluation) -> Iterator[list[object]]:
     """The whole comes first, with no site."""
     for site, part in {"": result, **result.by(lambda recording: recording.site)}.items():
-        figures = {name: part.figure(name) for name in METRICS}
+        figures = {metric.key: part.figure(metric) for metric in Metric}
         figures |= {"raw_auc": part.auc(), "smoothed_auc": part.auc(smoothed=True)}
         if part.overlaps:
             figures["median_box_overlap"] = Estimate(part.median_overlap, 1, "area")
@@ -68,8 +68,8 @@ def _figures(result: Evaluation) -> Iterator[list[object]]:
 
 
 def _thresholds(result: Evaluation) -> str:
-    rows = [[t, *(_cell(row[name].value) for name in DETECTION)] for t, row in result.sweep.items()]
-    return csv_text(["threshold", *DETECTION], rows) if rows else ""
+    rows = [[t, *(_cell(row[m].value) for m in DETECTION)] for t, row in result.sweep.items()]
+    return csv_text(["threshold", *(metric.key for metric in DETECTION)], rows) if rows else ""
 
 
 def _confusion(result: Evaluation) -> str:

@@ -1,4 +1,4 @@
-"""An evaluation's pictures, as PNG."""
+"""An evaluation's plots, as PNG."""
 
 import io
 from collections import Counter
@@ -16,6 +16,7 @@ from orca_integrations.annotations import Event
 from orca_plugin.audio.reading import AudioFile
 from orca_plugin.audio.spectrogram import spectrogram
 from orca_plugin.evaluation.error_analysis import FALSE, MISNAMED, MISSED, annotated_type
+from orca_plugin.evaluation.metrics import Metric
 from orca_plugin.evaluation.result import Evaluation
 from orca_plugin.evaluation.windows import roc
 
@@ -51,9 +52,9 @@ def curves(result: Evaluation) -> bytes | None:
             _, positive, scores = zip(*result.windows(bool(smoothed)), strict=True)
             false, true = roc(np.concatenate(positive), np.concatenate(scores))
             left.plot(false * 100, true * 100, label=f"{name}: AUC {area.value:.3f}")
-    _against(middle, result, "calls_found", "precision", 100, 100, "By event")
-    _against(middle, result, "time_recall", "time_precision", 100, 100, "By time")
-    _against(right, result, "false_per_hour", "calls_found", 1, 100, "By event")
+    _against(middle, result, Metric.CALLS_FOUND, Metric.PRECISION, 100, 100, "By event")
+    _against(middle, result, Metric.TIME_RECALL, Metric.TIME_PRECISION, 100, 100, "By time")
+    _against(right, result, Metric.FALSE_PER_HOUR, Metric.CALLS_FOUND, 1, 100, "By event")
     for axes, title, x, y in [
         (left, "ROC by window", "False positive rate (%)", "True positive rate (%)"),
         (middle, "Precision and recall", "Recall (%)", "Precision (%)"),
@@ -72,7 +73,7 @@ def curves(result: Evaluation) -> bytes | None:
 
 
 def _against(
-    axes: Axes, result: Evaluation, x: str, y: str, x_scale: int, y_scale: int, name: str
+    axes: Axes, result: Evaluation, x: Metric, y: Metric, x_scale: int, y_scale: int, name: str
 ) -> None:
     used = result.figure(x), result.figure(y)
     points = [(row[x].value * x_scale, row[y].value * y_scale) for row in result.sweep.values()]

@@ -9,30 +9,31 @@ from orca_plugin.evaluation.counting import CallOutcome
 from orca_plugin.evaluation.metrics import (
     CLASSIFICATION,
     DETECTION,
-    METRICS,
-    WINDOWS,
+    RAW_WINDOWS,
+    SMOOTHED_WINDOWS,
     Estimate,
+    Metric,
     estimate,
 )
-from orca_plugin.evaluation.result import Evaluation
+from orca_plugin.evaluation.pooling import PooledPredictions
 from orca_plugin.markdown import table
 from orca_plugin.vocabulary import KILLER_WHALE
 
 _SUMMARY = (
-    "calls_found",
-    "noise_flagged",
-    "other_animals_flagged",
-    "between_calls_flagged",
-    "false_per_hour",
+    Metric.CALLS_FOUND,
+    Metric.NOISE_FLAGGED,
+    Metric.OTHER_ANIMALS_FLAGGED,
+    Metric.BETWEEN_CALLS_FLAGGED,
+    Metric.FALSE_PER_HOUR,
 )
 
 
-def markdown(result: Evaluation, level: int) -> str:
+def markdown(result: PooledPredictions, level: int) -> str:
     sections = (f"{'#' * level} {title}\n\n{text}" for title, text in _sections(result) if text)
     return "\n\n".join([_extent(result), *sections]) + "\n"
 
 
-def _sections(result: Evaluation) -> Iterator[tuple[str, str]]:
+def _sections(result: PooledPredictions) -> Iterator[tuple[str, str]]:
     sites = result.by(lambda recording: recording.site)
     sites = sites if len(sites) > 1 else {}
     detected = (
@@ -49,15 +50,18 @@ def _sections(result: Evaluation) -> Iterator[tuple[str, str]]:
         yield "Windows, as the papers count", _windows(result, sites)
         yield "Thresholds", _thresholds(result)
     if result.types:
-        yield "Call types", _figures(_rows({name: result.figure(name) for name in CLASSIFICATION}))
+        yield (
+            "Call types",
+            _figures(_rows({metric: result.figure(metric) for metric in CLASSIFICATION})),
+        )
         yield (
             "Call types by site",
-            _parts("Site", sites, ["names_right", "known_named", "unknown_named"]),
+            _parts("Site", sites, [Metric.NAMES_RIGHT, Metric.KNOWN_NAMED, Metric.UNKNOWN_NAMED]),
         )
     yield "Each call type", _each_type(result)
 
 
-def _extent(result: Evaluation) -> str:
+def _extent(result: PooledPredictions) -> str:
     recordings = [prediction.recording for prediction in result.predictions]
     files = counted(len({recording.path for recording in recordings}), "recording")
     groups = counted(len({recording.group for recording in recordings}), "group")
@@ -66,24 +70,24 @@ def _extent(result: Evaluation) -> str:
     skipped = sum(not prediction.analysed for prediction in result.predictions if prediction.scores)
     if skipped:
         text += f" Not analysed, for silence or a low sample rate: {skipped}."
-    unjudged = sum(t.counts["events"] - t.counts["judged"] for t in result.predictions)
+    unjudged = sum(len(p.events) - p.counts[Metric.PRECISION][1] for p in result.predictions)
     if unjudged:
         text += f" Events in ignored or unreviewed time, which are not counted: {unjudged:.0f}."
     return text
 
 
-def _headline(result: Evaluation) -> str:
-    rows = _rows({name: result.figure(name) for name in DETECTION})
+def _headline(result: PooledPredictions) -> str:
+    rows = _rows({metric: result.figure(metric) for metric in DETECTION})
     if overlaps := result.overlaps:
         calls = counted(len(overlaps), "call")
         rows.append(["Median box overlap", f"{result.median_overlap:.2f}", calls, ""])
     return _figures(rows)
 
 
-def _rows(figures: Mapping[str, Estimate]) -> list[list[str]]:
+def _rows(figures: Mapping[Metric, Estimate]) -> list[list[str]]:
     return [
-        [METRICS[name].title, _value(figure), _counts(figure), _interval(figure)]
-        for name, figure in figures.items()
+        [metric.title, _value(figure), _counts(figure), _interval(figure)]
+        for metric, figure in figures.items()
         if figure.whole
     ]
 
@@ -92,55 +96,58 @@ def _figures(rows: Sequence[Sequence[str]]) -> str:
     return table(["Measure", "Value", "Counts", "95 % interval"], rows)
 
 
-def _parts(title: str, parts: Mapping[str, Evaluation], names: Sequence[str]) -> str:
-    figures = {key: {name: part.figure(name) for name in names} for key, part in parts.items()}
-    names = [name for name in names if any(row[name].whole for row in figures.values())]
-    rows = [[key, *(_cell(row[name]) for name in names)] for key, row in figures.items()]
-    header = [title, *(METRICS[name].title for name in names)]
+def _parts(title: str, parts: Mapping[str, PooledPredictions], metrics: Sequence[Metric]) -> str:
+    figures = {
+        key: {metric: part.figure(metric) for metric in metrics} for key, part in parts.items()
+    }
+    metrics = [metric for metric in metrics if any(row[metric].whole for row in figures.values())]
+    rows = [[key, *(_cell(row[metric]) for metric in metrics)] for key, row in figures.items()]
+    header = [title, *(metric.title for metric in metrics)]
     return table(header, [row for row in rows if any(row[1:])])
 
 
-def _windows(result: Evaluation, sites: Mapping[str, Evaluation]) -> str:
+def _windows(result: PooledPredictions, sites: Mapping[str, PooledPredictions]) -> str:
     """Without both classes, most of these figures mean nothing."""
     rows = []
-    names = [name.removeprefix("raw_") for name in WINDOWS if name.startswith("raw_")]
     for site, part in [("(all)", result), *sites.items()]:
-        for kind in ("raw", "smoothed"):
+        for kind, metrics in (("raw", RAW_WINDOWS), ("smoothed", SMOOTHED_WINDOWS)):
             if (area := part.auc(kind == "smoothed")).whole:
-                figures = [*(part.figure(f"{kind}_{name}") for name in names), area]
-                rows.append([site, kind, *map(_cell, figures)])
-    return table(["Site", "Scores", *(WINDOWS[f"raw_{name}"].title for name in names), "AUC"], rows)
+                rows.append([site, kind, *map(_cell, [*map(part.figure, metrics), area])])
+    return table(["Site", "Scores", *(metric.title for metric in RAW_WINDOWS), "AUC"], rows)
 
 
-def suggestion(result: Evaluation, precision: float | None, false_per_hour: float | None) -> str:
-    """The threshold that meets what is asked, and what to expect of it."""
+def suggestion(
+    result: PooledPredictions, precision: float | None, false_per_hour: float | None
+) -> str:
     if not result.sweep:
         return "There is none, because there are no detection scores to choose by."
-    if not result.figure("calls_found").whole and precision is not None:
+    if not result.figure(Metric.CALLS_FOUND).whole and precision is not None:
         return "There is none, because precision needs annotated calls."
-    if not result.figure("false_per_hour").whole and false_per_hour is not None:
+    if not result.figure(Metric.FALSE_PER_HOUR).whole and false_per_hour is not None:
         return "There is none, because an alarm rate needs reviewed audio. Give --reviewed."
     if (threshold := result.threshold_for(precision, false_per_hour)) is None:
         return "No threshold reaches that. Ask for less, or adapt the model with train --from."
     counts = result.counts_at(threshold)
-    names = ("calls_found", "precision", "false_per_hour")
-    figures = {name: estimate(DETECTION[name], counts) for name in names}
+    metrics = (Metric.CALLS_FOUND, Metric.PRECISION, Metric.FALSE_PER_HOUR)
+    figures = {metric: estimate(metric, counts) for metric in metrics}
     text = f"`--threshold {threshold:g}` gives, on this audio:\n\n{_figures(_rows(figures))}"
-    if (precision is not None and figures["precision"].low < precision) or (
-        false_per_hour is not None and figures["false_per_hour"].high > false_per_hour
+    if (precision is not None and figures[Metric.PRECISION].low < precision) or (
+        false_per_hour is not None and figures[Metric.FALSE_PER_HOUR].high > false_per_hour
     ):
         text += "\n\nThe interval reaches past what was asked for. More audio would narrow it."
     return text
 
 
-def _thresholds(result: Evaluation) -> str:
+def _thresholds(result: PooledPredictions) -> str:
     first = next(iter(result.sweep.values()), None)
-    names = [name for name in (*_SUMMARY, "precision") if first and first[name].whole]
-    rows = [[f"{t:g}", *(_value(row[name]) for name in names)] for t, row in result.sweep.items()]
-    return table(["Threshold", *(METRICS[name].title for name in names)], rows)
+    metrics = [metric for metric in (*_SUMMARY, Metric.PRECISION) if first and first[metric].whole]
+    rows = [
+        [f"{t:g}", *(_value(row[metric]) for metric in metrics)] for t, row in result.sweep.items()
+    ]
+    return table(["Threshold", *(metric.title for metric in metrics)], rows)
 
 
-def _each_type(result: Evaluation) -> str:
+def _each_type(result: PooledPredictions) -> str:
     types, calls = result.types, [call for call in result.calls if call.span.call_type]
     kinds: dict[str, list[CallOutcome]] = defaultdict(list)
     for call in calls:

@@ -1,145 +1,24 @@
-"""An evaluation: predictions, and the metrics that follow from them."""
+"""An evaluation of one model on annotated recordings."""
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from statistics import median
+from collections.abc import Iterable
 
-from orca_plugin.audio.reading import Floats
 from orca_plugin.engine import Engine
-from orca_plugin.evaluation.counting import CallOutcome, Counts, count_detections, count_types
-from orca_plugin.evaluation.metrics import DETECTION, METRICS, Estimate, estimate, total
-from orca_plugin.evaluation.predictions import Prediction, classify_annotated, run_model
-from orca_plugin.evaluation.windows import Flags, auc
+from orca_plugin.evaluation import presentation
+from orca_plugin.evaluation.pooling import PooledPredictions
+from orca_plugin.evaluation.predictions import classify_annotated, run_model
 from orca_plugin.labelled.recording import AnnotatedRecording
-from orca_plugin.vocabulary import LONGEST_CALL_S
-
-MISSED, UNNAMED = "(missed)", "(no name)"
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """Predictions of several models, each on its own recordings, can be pooled in one."""
-
-    predictions: Sequence[Prediction]
-
-    def figure(self, name: str) -> Estimate:
-        """One of `metrics.METRICS`, with its interval."""
-        return estimate(METRICS[name], self._counts)
-
+class Evaluation(PooledPredictions):
     def markdown(self, level: int = 2) -> str:
         """Every table, under headings of that level."""
-        from orca_plugin.evaluation.presentation import markdown
+        return presentation.markdown(self, level)
 
-        return markdown(self, level)
-
-    def by(self, key: Callable[[AnnotatedRecording], str]) -> dict[str, "Evaluation"]:
-        """The parts that share a key, such as a site. Those with an empty key are left out."""
-        parts = defaultdict(list)
-        for prediction in self.predictions:
-            parts[key(prediction.recording)].append(prediction)
-        return {name: Evaluation(parts[name]) for name in sorted(parts) if name}
-
-    @cached_property
-    def _counts(self) -> list[tuple[str, Counts]]:
-        return [
-            (prediction.recording.group, counts)
-            for prediction in self.predictions
-            for counts in (
-                prediction.counts,
-                *(count_types(c, prediction.types) for c in prediction.calls),
-            )
-            if counts
-        ]
-
-    @property
-    def calls(self) -> list[CallOutcome]:
-        return [call for prediction in self.predictions for call in prediction.calls]
-
-    @property
-    def types(self) -> frozenset[str]:
-        return frozenset().union(*(prediction.types for prediction in self.predictions))
-
-    @property
-    def overlaps(self) -> list[float]:
-        """Intersection over union in time, for each boxed call that was found."""
-        return [call.overlap for call in self.calls if call.found and call.span.extent == "exact"]
-
-    @property
-    def median_overlap(self) -> float:
-        return median(self.overlaps or [math.nan])
-
-    def confusion_matrix(self) -> tuple[list[str], list[str], list[list[int]]]:
-        """Annotated types, the names given, and how often each type got each name."""
-        counts = Counter(
-            (call.span.call_type, call.name or (UNNAMED if call.found else MISSED))
-            for call in self.calls
-            if call.span.call_type
-        )
-        types = self.types
-        rows = sorted({row for row, _ in counts}, key=lambda row: (row not in types, row))
-        columns = [*sorted(types), UNNAMED, MISSED]
-        return rows, columns, [[counts[row, column] for column in columns] for row in rows]
-
-    def windows(self, smoothed: bool) -> list[tuple[str, Flags, Floats]]:
-        """For each recording, its group, which of its windows hold calls, and their scores."""
-        return [
-            (
-                prediction.recording.group,
-                judged.positive,
-                judged.smoothed if smoothed else judged.raw,
-            )
-            for prediction in self.predictions
-            if (judged := prediction.windows)
-        ]
-
-    def auc(self, smoothed: bool = False) -> Estimate:
-        return auc(self.windows(smoothed))
-
-    @cached_property
-    def sweep(self) -> dict[float, dict[str, Estimate]]:
-        """The detection figures at each threshold, without intervals."""
-        sweep = {}
-        for threshold in self.predictions[0].sweep if self.predictions else ():
-            counts = [row for _, row in self.counts_at(threshold)]
-            sweep[threshold] = {name: total(m, counts) for name, m in DETECTION.items()}
-        return sweep
-
-    def counts_at(self, threshold: float) -> list[tuple[str, Counts]]:
-        """Each recording's group and counts, at one of the thresholds of the sweep."""
-        return [
-            (t.recording.group, count_detections(t.sweep[threshold], t.truth))
-            for t in self.predictions
-        ]
-
-    def threshold_for(
+    def suggestion(
         self, precision: float | None = None, false_per_hour: float | None = None
-    ) -> float | None:
-        """The threshold that finds most calls and meets what is asked, if any does."""
-        enough = []
-        for threshold, figures in self.sweep.items():
-            share, rate = _cautious(figures)
-            if (precision is None or share.value >= precision) and (
-                false_per_hour is None or rate.value <= false_per_hour
-            ):
-                enough.append((figures["calls_found"].part, threshold))
-        return max(enough)[1] if enough else None
-
-
-def _cautious(figures: dict[str, Estimate]) -> tuple[Estimate, Estimate]:
-    """Precision and alarm rate, with no fewer false events than the flagged background holds.
-
-    A threshold so low that one box covers a recording would otherwise seem to make no mistake.
-    """
-    background = ("noise_flagged", "other_animals_flagged", "between_calls_flagged")
-    fewest = sum(figures[name].part for name in background) / LONGEST_CALL_S
-    share, rate = figures["precision"], figures["false_per_hour"]
-    return (
-        Estimate(share.part, max(share.whole, share.part + fewest)),
-        Estimate(max(rate.part, fewest), rate.whole, rate.unit),
-    )
+    ) -> str:
+        """The threshold that meets what is asked, and what to expect of it, as Markdown."""
+        return presentation.suggestion(self, precision, false_per_hour)
 
 
 def evaluate_model(

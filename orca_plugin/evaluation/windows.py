@@ -12,9 +12,15 @@ from numpy.typing import NDArray
 from orca_integrations.annotations import Event
 from orca_integrations.intervals import Interval
 from orca_plugin.audio.reading import Floats
-from orca_plugin.evaluation.counting import Counts
 from orca_plugin.evaluation.ground_truth import GroundTruth
-from orca_plugin.evaluation.metrics import FEWEST_GROUPS, Estimate, resampled_weights
+from orca_plugin.evaluation.metrics import (
+    FEWEST_GROUPS,
+    RAW_WINDOWS,
+    SMOOTHED_WINDOWS,
+    Counts,
+    Estimate,
+    resampled_weights,
+)
 from orca_plugin.inference.postprocessing import Series, windows
 
 WINDOW_S, HOP_S = 2.0, 0.5
@@ -78,15 +84,16 @@ def _next_after(times: Doubles, time: Sequence[Interval]) -> Doubles:
 
 
 def count_windows(judged: Windows, threshold: float) -> Counts:
-    counts, positive = Counts(float), judged.positive
-    counts["windows"], counts["positive"] = len(positive), int(positive.sum())
-    counts["negative"] = counts["windows"] - counts["positive"]
-    for kind, scores in (("raw", judged.raw), ("smoothed", judged.smoothed)):
+    counts: Counts = {}
+    positive = judged.positive
+    for metrics, scores in ((RAW_WINDOWS, judged.raw), (SMOOTHED_WINDOWS, judged.smoothed)):
+        accuracy, tpr, fpr, precision = metrics
         flagged = scores >= np.float32(threshold)
-        counts[f"{kind} flagged"] = int(flagged.sum())
-        counts[f"{kind} right"] = int((flagged == positive).sum())
-        counts[f"{kind} true"] = int((flagged & positive).sum())
-        counts[f"{kind} false"] = int((flagged & ~positive).sum())
+        true, false = int((flagged & positive).sum()), int((flagged & ~positive).sum())
+        counts[accuracy] = int((flagged == positive).sum()), len(positive)
+        counts[tpr] = true, int(positive.sum())
+        counts[fpr] = false, int((~positive).sum())
+        counts[precision] = true, true + false
     return counts
 
 
