@@ -23,7 +23,7 @@ from orca_plugin.cli.options import engine_options, say
 from orca_plugin.extras import needs_extra
 
 if TYPE_CHECKING:
-    from orca_plugin.live.sources import Source
+    from orca_plugin.live.inputs import Source
 
 log = logging.getLogger("orca_plugin.live")
 
@@ -65,9 +65,9 @@ def listen(
     from orca_plugin.analysis import shortcomings
     from orca_plugin.engine import Engine, Settings
     from orca_plugin.live.alarm import Alarm
-    from orca_plugin.live.feed import Feed
-    from orca_plugin.live.following import Follower
-    from orca_plugin.live.journal import Journal
+    from orca_plugin.live.capture import Feed
+    from orca_plugin.live.logbook import Journal
+    from orca_plugin.live.streaming import Follower
 
     if list_inputs:
         click.echo("\n".join(_inputs()) or "There is no sound card input.")
@@ -123,15 +123,15 @@ def _raise_alarm(message: str, command: str | None) -> None:
 
 
 def _open(source: str | None, rate: int | None, channels: int) -> "Source":
-    from orca_plugin.live import sources
+    from orca_plugin.live import inputs
 
     if source == "-":
         if sys.stdin.isatty():
             raise click.UsageError("Nothing is piped in. Try: ffmpeg -i SOURCE -f wav - | ...")
         # Not sys.stdin itself: Python aborts on exit if a thread is still waiting on that.
-        return sources.wav_stream(open(sys.stdin.fileno(), "rb", closefd=False))
+        return inputs.wav_stream(open(sys.stdin.fileno(), "rb", closefd=False))
     _sounddevice()
-    return sources.sound_card(source, rate, channels)
+    return inputs.sound_card(source, rate, channels)
 
 
 def _sounddevice() -> Any:

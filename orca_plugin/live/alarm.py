@@ -1,7 +1,7 @@
 """Counting live calls, and raising an alarm when enough come close together."""
 
 from orca_integrations.annotations import Event, merge_channels
-from orca_plugin.live.following import LONGEST_BLOCK_S, LONGEST_EVENT_S
+from orca_plugin.live.streaming import LONGEST_BLOCK_S, LONGEST_EVENT_S
 
 
 class Alarm:

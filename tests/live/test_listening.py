@@ -17,10 +17,10 @@ import soxr
 
 from orca_plugin import Detector, Event, InputError, read_annotations
 from orca_plugin.audio import demonstration
-from orca_plugin.live import feed, following, sources
+from orca_plugin.live import capture, inputs, streaming
 from orca_plugin.live.alarm import Alarm
-from orca_plugin.live.following import Follower
-from orca_plugin.live.journal import Journal
+from orca_plugin.live.logbook import Journal
+from orca_plugin.live.streaming import Follower
 
 RATE = 48_000
 START = datetime(2023, 7, 15, 8, 30, tzinfo=UTC)
@@ -57,7 +57,7 @@ def test_following_a_sound_gives_the_events_of_the_whole(sound, loudness_model, 
 
 
 def test_a_call_is_reported_within_five_seconds_of_its_end(detector, sound):
-    reports = follow(detector.engine, sound[: 18 * RATE], RATE, lambda: sources.BLOCK_S)
+    reports = follow(detector.engine, sound[: 18 * RATE], RATE, lambda: inputs.BLOCK_S)
     ends = [start + seconds for start, seconds, _ in demonstration.CALLS[:3]]
     assert len(reports) == len(ends)
     assert all(0 < heard - end < 5 for (_, heard), end in zip(reports, ends, strict=True))
@@ -67,7 +67,7 @@ def test_an_endless_event_is_reported_in_parts(loudness_model):
     loud = np.random.default_rng(0).normal(0, 0.2, 100 * 24_000)
     parts = [e for e, _ in follow(Detector(model=loudness_model).engine, loud, 24_000, lambda: 1)]
     assert [0, *(part.end_s for part in parts)] == [*(part.start_s for part in parts), 100]
-    assert max(part.duration_s for part in parts) < following.LONGEST_EVENT_S + 5
+    assert max(part.duration_s for part in parts) < streaming.LONGEST_EVENT_S + 5
 
 
 def test_a_replay_gives_what_detect_gives_with_clips_and_an_alarm(detect, record, sound, rows):
@@ -127,7 +127,7 @@ def test_a_sound_card(sound, tmp_path):
 @pytest.mark.parametrize("kind", ["WAV", "WAVEX"])
 def test_a_stream_gives_the_samples_of_its_file(record, calls, kind, subtype):
     path = record("a", calls[:30_000].reshape(-1, 3), 16_000, subtype=subtype, format=kind)
-    source = sources.wav_stream(io.BytesIO(path.read_bytes() + b"LIST" + bytes(99)))
+    source = inputs.wav_stream(io.BytesIO(path.read_bytes() + b"LIST" + bytes(99)))
     expected = soundfile.read(path, dtype="float32")[0]
     assert np.array_equal(np.concatenate(list(source.blocks)), expected)
 
@@ -136,7 +136,7 @@ def test_a_stream_gives_the_samples_of_its_file(record, calls, kind, subtype):
 def test_ffmpeg_as_the_source(record, calls):
     command = ["ffmpeg", "-v", "error", "-i", record("a.flac"), "-f", "wav", "-"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as ffmpeg:
-        blocks = list(sources.wav_stream(ffmpeg.stdout).blocks)
+        blocks = list(inputs.wav_stream(ffmpeg.stdout).blocks)
     assert np.array_equal(np.concatenate(blocks)[:, 0], calls)
 
 
@@ -150,7 +150,7 @@ def test_streams_that_cannot_be_used(record, detector):
         good[:22] + bytes(2) + good[24:]: "0 channels",
     }.items():
         with pytest.raises(InputError, match=cause):
-            sources.wav_stream(io.BytesIO(data))
+            inputs.wav_stream(io.BytesIO(data))
     with pytest.raises(InputError, match="Resample"):
         Follower(detector.engine, 2000, 1)
 
@@ -170,8 +170,8 @@ class Line:
 
     def __init__(self, monkeypatch, script):
         self.now, self._taken = 1e9, threading.Semaphore(0)
-        monkeypatch.setattr(feed, "time", SimpleNamespace(time=lambda: self.now))
-        self.feed = feed.Feed(sources.Source("line", 100, 1, script(self)))
+        monkeypatch.setattr(capture, "time", SimpleNamespace(time=lambda: self.now))
+        self.feed = capture.Feed(inputs.Source("line", 100, 1, script(self)))
 
     def send(self, after_s=1.0, level=1.0):
         self.now += after_s

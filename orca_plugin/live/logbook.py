@@ -14,7 +14,7 @@ from orca_integrations import clock
 from orca_integrations.annotations import Event
 from orca_integrations.files import write_whole
 from orca_integrations.formats import detections
-from orca_plugin.live.following import Follower
+from orca_plugin.live.streaming import Follower
 
 CLIP_MARGIN_S = 1.0
 _TABLE = "detections.csv"

@@ -10,7 +10,7 @@ from orca_integrations.errors import InputError
 from orca_plugin.audio.reading import Floats
 from orca_plugin.engine import Engine
 from orca_plugin.inference.scoring import Scores, score_block
-from orca_plugin.live.recent import Recent
+from orca_plugin.live.ring_buffer import Recent
 
 LONGEST_BLOCK_S = 10
 LONGEST_EVENT_S = 30  # a longer one is reported in parts, since an alarm must not wait for its end

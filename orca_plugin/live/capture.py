@@ -12,8 +12,8 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from orca_plugin.audio.reading import Floats
-from orca_plugin.live.following import LONGEST_BLOCK_S
-from orca_plugin.live.sources import BLOCK_S, Source
+from orca_plugin.live.inputs import BLOCK_S, Source
+from orca_plugin.live.streaming import LONGEST_BLOCK_S
 
 PATIENCE_S = 5.0  # before a warning that audio has stopped, is silent, or waits to be analysed
 _BACKLOG_S = 60
