@@ -1,7 +1,13 @@
 """A synthetic recording: calls in a quiet sea, a boat going by, and a break in the recording."""
 
-import numpy as np
+import io
+from pathlib import Path
 
+import numpy as np
+import soundfile
+
+from orca_integrations.errors import InputError
+from orca_integrations.files import write_whole
 from orca_plugin.audio.synthetic import Signal, contour, faded, harmonics
 
 SAMPLE_RATE = 48_000
@@ -16,6 +22,17 @@ CALLS = [
     (27.5, 1.1, [980, 1040, 1050, 1060, 1060, 1070, 1080, 1100, 620, 480, 380]),
     (37.0, 1.0, [1200, 1500, 1300, 1600, 1350, 1650, 1100]),
 ]
+
+
+def write_recording(folder: Path) -> Path:
+    """Puts the recording in a folder, unless it is there already. No other file is replaced."""
+    path, sound = folder / "synthetic_20260101T120000Z.wav", io.BytesIO()
+    soundfile.write(sound, synthesise(), SAMPLE_RATE, format="WAV")
+    if not path.exists():
+        write_whole(path, sound.getvalue())
+    elif path.stat().st_size != len(sound.getvalue()):
+        raise InputError(f"{path} is not the demonstration's recording. Give another --out folder.")
+    return path
 
 
 def synthesise() -> Signal:
