@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from orca_plugin.exchange.conversion import from_dataframe as from_dataframe
     from orca_plugin.exchange.conversion import read_annotations as read_annotations
     from orca_plugin.exchange.conversion import to_dataframe as to_dataframe
+    from orca_plugin.live.listener import Listener as Listener
     from orca_plugin.results.records import read_results as read_results
 
 _MODULES = {
@@ -30,6 +31,7 @@ _MODULES = {
         "read_annotations",
         "to_dataframe",
     ],
+    "orca_plugin.live.listener": ["Listener"],
     "orca_plugin.results.records": ["read_results"],
 }
 __all__ = [name for names in _MODULES.values() for name in names]

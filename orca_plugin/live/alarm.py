@@ -1,6 +1,11 @@
 """Counting live calls, and raising an alarm when enough come close together."""
 
+import os
+import subprocess
+
+from orca_integrations import clock
 from orca_integrations.annotations import Event, merge_channels
+from orca_integrations.notes import counted
 from orca_plugin.live.streaming import LONGEST_BLOCK_S, LONGEST_EVENT_S
 
 
@@ -14,8 +19,8 @@ class Alarm:
         self._raised_at = -float("inf")
         self.total = 0  # calls so far
 
-    def add(self, event: Event) -> bool:
-        """Whether this event, which has a clock time, sets it off."""
+    def add(self, event: Event) -> str | None:
+        """The alarm's message, if this event sets it off. The event must have a clock time."""
         assert event.start_utc
         # Channels report one by one, so an event may be a call that is already counted.
         recent_s = event.start_s - LONGEST_EVENT_S - LONGEST_BLOCK_S
@@ -25,11 +30,20 @@ class Alarm:
         more = len(merge_channels(self._events)) - before
         self.total += more
         if more < 1:
-            return False
+            return None
         # By the clock, which also runs while the audio has stopped.
         now = event.start_utc.timestamp()
         self._starts = [start for start in self._starts if start >= now - self._seconds] + [now]
         if len(self._starts) < self._calls or now - self._raised_at < self._seconds:
-            return False
+            return None
         self._raised_at = now
-        return True
+        return (
+            f"ALARM: {counted(self._calls, 'call')} within {self._seconds:g} s, "
+            f"the last at {clock.iso(event.start_utc)}."
+        )
+
+
+def run_hook(command: str, message: str) -> None:
+    """Starts a shell command. The message goes in its environment, where it stays text."""
+    environment = {**os.environ, "ORCA_ALARM": message}
+    subprocess.Popen(command, shell=True, stdin=subprocess.DEVNULL, env=environment)

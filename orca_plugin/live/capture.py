@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 
 from orca_plugin.audio.reading import Floats
-from orca_plugin.live.inputs import BLOCK_S, Source
+from orca_plugin.live.inputs import BLOCK_S, LiveInput
 from orca_plugin.live.streaming import LONGEST_BLOCK_S
 
 PATIENCE_S = 5.0  # before a warning that audio has stopped, is silent, or waits to be analysed
@@ -23,7 +23,7 @@ _HURRIED_S = 120  # no live stream gets this far ahead of the clock
 log = logging.getLogger(__name__)
 
 
-class Condition:
+class Watchdog:
     """Warns once when something goes wrong, and once when it is over."""
 
     def __init__(self, begun: str, over: str) -> None:
@@ -35,10 +35,10 @@ class Condition:
         self._holds = holds
 
 
-class Feed:
+class Capture:
     """The audio of a source, with its clock times. With `start_utc` it is a replay."""
 
-    def __init__(self, source: Source, start_utc: datetime | None = None) -> None:
+    def __init__(self, source: LiveInput, start_utc: datetime | None = None) -> None:
         self._source, self._start_utc = source, start_utc
         self._queue: queue.Queue[tuple[float, Floats]] = queue.Queue(round(_BACKLOG_S / BLOCK_S))
         self._arrivals: deque[tuple[float, float]] = deque(maxlen=round(_REMEMBERED_S / BLOCK_S))
@@ -67,10 +67,10 @@ class Feed:
 
     def blocks(self) -> Iterator[Floats]:
         """All that has arrived, `LONGEST_BLOCK_S` at most, whenever there is some."""
-        stopped = Condition("The audio has stopped. Check its source.", "The audio is back.")
-        silent = Condition("The audio is digital silence. Check its source.", "The sound is back.")
-        behind = Condition("Falling behind. Use fewer channels, or a faster model.", "Caught up.")
-        hurried = Condition("This is faster than live. For a replay, give --start-time.", "")
+        stopped = Watchdog("The audio has stopped. Check its source.", "The audio is back.")
+        silent = Watchdog("The audio is digital silence. Check its source.", "The sound is back.")
+        behind = Watchdog("Falling behind. Use fewer channels, or a faster model.", "Caught up.")
+        hurried = Watchdog("This is faster than live. For a replay, give --start-time.", "")
         receiver = threading.Thread(target=self._receive, daemon=True)
         receiver.start()
         began = last = time.time()

@@ -2,6 +2,7 @@
 
 import io
 import logging
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
@@ -14,7 +15,8 @@ from orca_integrations import clock
 from orca_integrations.annotations import Event
 from orca_integrations.files import write_whole
 from orca_integrations.formats import detections
-from orca_plugin.live.streaming import Follower
+from orca_plugin.live.messages import on_message
+from orca_plugin.live.streaming import StreamingDetector
 
 CLIP_MARGIN_S = 1.0
 _TABLE = "detections.csv"
@@ -23,7 +25,7 @@ _MESSAGES = "messages.log"
 log = logging.getLogger(__name__)
 
 
-class Journal:
+class Logbook:
     """A folder of its own within `out`. A failure to write is a warning: listening goes on."""
 
     def __init__(self, out: Path, clips: bool) -> None:
@@ -40,11 +42,11 @@ class Journal:
         self._unwritten: dict[str, bytes] = {}
         self._append(_TABLE, ",".join([*detections.COLUMNS, "duration_s", "clip"]) + "\n")
 
-    def note(self, message: str) -> None:
-        self._append(_MESSAGES, f"{clock.iso(datetime.now(UTC))} {message}\n")
+    def keeping_messages(self) -> AbstractContextManager[None]:
+        return on_message(lambda time, message: self._append(_MESSAGES, f"{time} {message}\n"))
 
-    def add(self, event: Event, follower: Follower) -> None:
-        clip = self._save_clip(event, follower) if self._clips else ""
+    def add(self, event: Event, detector: StreamingDetector) -> None:
+        clip = self._save_clip(event, detector) if self._clips else ""
         table = detections.write([replace(event, clock_only=True, extra={"clip": clip})])
         self._append(_TABLE, table.partition("\n")[2])
 
@@ -64,10 +66,10 @@ class Journal:
             if name != _MESSAGES:
                 log.warning("Cannot write %s (%s). Will try again.", name, error.strerror)
 
-    def _save_clip(self, event: Event, follower: Follower) -> str:
+    def _save_clip(self, event: Event, detector: StreamingDetector) -> str:
         """The event's channel, named after its own first sample so that its times can be read."""
         assert event.start_utc and event.channel
-        audio, start_s = follower.audio, event.start_s - follower.origin_s
+        audio, start_s = detector.audio, event.start_s - detector.origin_s
         first = max(0, round((start_s - CLIP_MARGIN_S) * audio.sample_rate))
         stop = round((start_s + event.duration_s + CLIP_MARGIN_S) * audio.sample_rate)
         began = event.start_utc - timedelta(seconds=start_s - first / audio.sample_rate)

@@ -5,7 +5,7 @@ import numpy as np
 from orca_plugin.audio.reading import Floats
 
 
-class Recent:
+class RingBuffer:
     """A ring of samples. As `Audio` it is the sound from sample `origin` up to the present."""
 
     def __init__(self, sample_rate: int, channels: int, capacity: int) -> None:

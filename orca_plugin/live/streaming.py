@@ -10,7 +10,7 @@ from orca_integrations.errors import InputError
 from orca_plugin.audio.reading import Floats
 from orca_plugin.engine import Engine
 from orca_plugin.inference.scoring import Scores, score_block
-from orca_plugin.live.ring_buffer import Recent
+from orca_plugin.live.ring_buffer import RingBuffer
 
 LONGEST_BLOCK_S = 10
 LONGEST_EVENT_S = 30  # a longer one is reported in parts, since an alarm must not wait for its end
@@ -19,7 +19,7 @@ _SLACK_S = 0.1  # more than the resampler needs on each side of a stretch
 _BEFORE_EVENT_S = 2.0  # kept for naming an event, and for its clip
 
 
-class Follower:
+class StreamingDetector:
     """Keeps a minute or so of audio and scores. Its events' times count from the first sample."""
 
     def __init__(self, engine: Engine, sample_rate: int, channels: int) -> None:
@@ -45,7 +45,7 @@ class Follower:
         self._period = math.lcm(grid.hop, hop, rate // math.gcd(rate, sample_rate))
         capacity_s = (self._kept + self._period) / rate + LONGEST_BLOCK_S + 1
 
-        self.audio = Recent(sample_rate, channels, math.ceil(capacity_s * sample_rate))
+        self.audio = RingBuffer(sample_rate, channels, math.ceil(capacity_s * sample_rate))
         self._scores = Scores.blank(len(self._channels), 0)
         self._settled_s = 0.0
         self._reported_s: dict[tuple[int | None, str], float] = {}  # of each unfinished event

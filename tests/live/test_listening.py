@@ -15,12 +15,12 @@ import pytest
 import soundfile
 import soxr
 
-from orca_plugin import Detector, Event, InputError, read_annotations
+from orca_plugin import Detector, Event, InputError, Listener, UsageError, read_annotations
 from orca_plugin.audio import demonstration
 from orca_plugin.live import capture, inputs, streaming
 from orca_plugin.live.alarm import Alarm
-from orca_plugin.live.logbook import Journal
-from orca_plugin.live.streaming import Follower
+from orca_plugin.live.logbook import Logbook
+from orca_plugin.live.streaming import StreamingDetector
 
 RATE = 48_000
 START = datetime(2023, 7, 15, 8, 30, tzinfo=UTC)
@@ -30,12 +30,12 @@ LISTEN = [sys.executable, "-m", "orca_plugin", "listen", "--device", "cpu", "--o
 def follow(engine, samples, rate, sizes):
     """Each event, and how many seconds had been heard when it was reported."""
     samples = samples.reshape(len(samples), -1).astype(np.float32)
-    follower, heard, reports = Follower(engine, rate, samples.shape[1]), 0, []
+    stream, heard, reports = StreamingDetector(engine, rate, samples.shape[1]), 0, []
     while heard < len(samples):
         block = samples[heard : heard + round(sizes() * rate)]
         heard += len(block)
-        reports += [(event, heard / rate) for event in follower.add(block)]
-    reports += [(event, heard / rate) for event in follower.finish()]
+        reports += [(event, heard / rate) for event in stream.add(block)]
+    reports += [(event, heard / rate) for event in stream.finish()]
     return sorted(reports, key=lambda report: (report[0].start_s, report[0].channel))
 
 
@@ -92,6 +92,21 @@ def test_a_replay_gives_what_detect_gives_with_clips_and_an_alarm(detect, record
     assert [event.start_s for event in in_clips] == pytest.approx([1] * 3, abs=0.001)
     first = round((float(rows()[0]["start_s"]) - 1) * RATE)
     assert np.array_equal(soundfile.read(in_clips[0].file)[0][:RATE], sound[first:][:RATE])
+
+
+def test_python_gets_each_event_and_alarm(record, detector, rows, tmp_path):
+    path, heard = record("a.wav"), []
+    with path.open("rb") as stream:
+        with pytest.raises(UsageError, match="own sample rate"):
+            Listener(stream, tmp_path, sample_rate=RATE)
+        listener = Listener(stream, tmp_path, alarm=(2, 10), start_time=START, device="cpu")
+        listener.run(heard.append, heard.append)
+    *events, alarm = heard
+    expected = detector.detect(path, start_time=START).events
+    assert [(e.start_utc, e.score) for e in events] == [(e.start_utc, e.score) for e in expected]
+    assert alarm.startswith("ALARM: 2 calls within 10 s")
+    assert len(rows(listener.folder / "detections.csv")) == 2
+    assert "Ended, with 2 calls in 8.0 s" in (listener.folder / "messages.log").read_text()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
@@ -152,7 +167,7 @@ def test_streams_that_cannot_be_used(record, detector):
         with pytest.raises(InputError, match=cause):
             inputs.wav_stream(io.BytesIO(data))
     with pytest.raises(InputError, match="Resample"):
-        Follower(detector.engine, 2000, 1)
+        StreamingDetector(detector.engine, 2000, 1)
 
 
 def test_the_alarm_counts_a_call_on_two_channels_once_and_then_rests():
@@ -171,7 +186,7 @@ class Line:
     def __init__(self, monkeypatch, script):
         self.now, self._taken = 1e9, threading.Semaphore(0)
         monkeypatch.setattr(capture, "time", SimpleNamespace(time=lambda: self.now))
-        self.feed = capture.Feed(inputs.Source("line", 100, 1, script(self)))
+        self.capture = capture.Capture(inputs.LiveInput("line", 100, 1, script(self)))
 
     def send(self, after_s=1.0, level=1.0):
         self.now += after_s
@@ -179,7 +194,7 @@ class Line:
         self._taken.acquire()
 
     def listen(self, on_block=object):
-        for _ in self.feed.blocks():
+        for _ in self.capture.blocks():
             on_block()
             self._taken.release()
 
@@ -191,7 +206,7 @@ def test_times_are_untouched_by_a_late_block_or_an_earlier_gap(monkeypatch):
 
     line = Line(monkeypatch, script)
     line.listen()
-    assert [line.feed.time_of(s).timestamp() - 1e9 for s in (0.5, 1.5, 5.5)] == [0.5, 1.5, 105.5]
+    assert [line.capture.time_of(s).timestamp() - 1e9 for s in (0.5, 1.5, 5.5)] == [0.5, 1.5, 105.5]
 
 
 def test_a_warning_when_audio_stops_or_is_silent_and_when_it_is_back(monkeypatch, caplog):
@@ -210,7 +225,7 @@ def test_a_warning_when_audio_stops_or_is_silent_and_when_it_is_back(monkeypatch
         *("The audio has stopped", "The audio is back"),
         *("The audio is digital silence", "The sound is back"),
     ]
-    assert str(line.feed.error) == "unplugged"
+    assert str(line.capture.error) == "unplugged"
 
 
 def test_a_warning_when_it_falls_behind(monkeypatch, caplog):
@@ -233,14 +248,14 @@ def test_a_warning_when_it_falls_behind(monkeypatch, caplog):
 
 
 def test_rows_that_cannot_be_written_yet_are_written_later(tmp_path, rows, caplog):
-    journal = Journal(tmp_path, clips=False)
-    table = journal.folder / "detections.csv"
+    logbook = Logbook(tmp_path, clips=False)
+    table = logbook.folder / "detections.csv"
     aside = table.rename(tmp_path / "aside")
     table.mkdir()
-    journal.add(Event(0, 1, "first", start_utc=START), None)
+    logbook.add(Event(0, 1, "first", start_utc=START), None)
     table.rmdir()
     aside.rename(table)
-    journal.add(Event(0, 1, "=second", start_utc=START), None)
+    logbook.add(Event(0, 1, "=second", start_utc=START), None)
     assert "Cannot write" in caplog.text
     assert [row["label"] for row in rows(table)] == ["first", "'=second"]
-    assert Journal(tmp_path, clips=False).folder != journal.folder
+    assert Logbook(tmp_path, clips=False).folder != logbook.folder
