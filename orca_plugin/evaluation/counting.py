@@ -43,10 +43,10 @@ def is_false(box: Interval, truth: GroundTruth) -> bool:
 def count_detections(boxes: Sequence[Interval], truth: GroundTruth) -> Counts:
     flagged, false = union(boxes), [box for box in boxes if is_false(box, truth)]
 
-    def time_flagged(time: Sequence[Interval]) -> tuple[float, float]:
+    def time_flagged(time: list[Interval]) -> tuple[float, float]:
         return (shared_length(time, flagged), length(time)) if time else (0, 0)
 
-    def false_events(time: Sequence[Interval]) -> tuple[float, float]:
+    def false_events(time: list[Interval]) -> tuple[float, float]:
         return (sum(touches(box, time) for box in false), length(time)) if time else (0, 0)
 
     found = sum(touches((span.start_s, span.end_s), flagged) for span in truth.calls)
