@@ -29,9 +29,7 @@ def halves(
 ) -> tuple[list[tuple[Path, float]], list[AnnotatedRecording]]:
     """The files to teach, each with the end of its part, and the recordings to measure."""
     if len(recordings) > 1:
-        return [
-            (recording.path.resolve(), recording.duration_s) for recording in recordings[::2]
-        ], recordings[1::2]
+        return [(r.path.resolve(), r.duration_s) for r in recordings[::2]], recordings[1::2]
     [recording] = recordings
     middle = recording.duration_s / 2
     spans = Span(0, middle, IGNORE), Span(middle, recording.duration_s, recording.label)
@@ -50,7 +48,9 @@ def lesson(detector: Detector, parts: list[tuple[Path, float]], review: bool) ->
 def report(
     name: str, detector: Detector, rest: list[AnnotatedRecording], calls: list[AnnotatedRecording]
 ) -> None:
-    false = evaluate_model(detector.engine, rest).figure("false_per_hour").part
+    # The rest is from the same groups as the lesson, and may be the other half of its file.
+    result = evaluate_model(detector.engine, rest, allow_training_data=True)
+    false = result.figure("false_per_hour").part
     found = evaluate_model(detector.engine, calls).figure("calls_found")
     print(f"{name}: {false:.0f} false events; {found.part:.0f} of {found.whole:.0f} calls found")
 
@@ -63,8 +63,8 @@ def main() -> None:
     parser.add_argument("site")
     parser.add_argument("--review", action="store_true")
     arguments = parser.parse_args()
-    recordings = Loader(Selection([arguments.corpus], leave_out=["speech"])).tracks()
-    unmet = split(recordings, arguments.fold, 4)[1]
+    loader = Loader(Selection([arguments.corpus], leave_out=["speech"]))
+    unmet = split(loader.tracks(), arguments.fold, 4, loader.unfiltered)[1]
     calls = [recording for recording in unmet if recording.label == KILLER_WHALE]
     taught, rest = halves([t for t in unmet if t.site == arguments.site and t not in calls])
 

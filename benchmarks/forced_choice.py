@@ -17,15 +17,14 @@ from orca_plugin.labelled.loading import Loader
 from orca_plugin.labelled.selection import Selection
 
 corpus, group_by, *models = sys.argv[1:]
-recordings = Loader(Selection([Path(corpus)], group_by=group_by, leave_out=["speech"])).tracks()
+loader = Loader(Selection([Path(corpus)], group_by=group_by, leave_out=["speech"]))
 predictions = []
 for fold, path in (model.split(":", 1) for model in models):
     engine = Engine(Settings(call_model=path))
     about = engine.call_model.metadata
     engine.call_model.metadata = replace(about, smoothing=replace(about.smoothing, on=0.0))
-    predictions += evaluate_model(
-        engine, split(recordings, int(fold), 4)[1], annotated_calls=True
-    ).predictions
+    _, unmet = split(loader.tracks(), int(fold), 4, loader.unfiltered)
+    predictions += evaluate_model(engine, unmet, annotated_calls=True).predictions
 result = Evaluation(predictions)
 calls = [call for call in result.calls if call.span.call_type in result.types]
 print(f"{sum(call.name == call.span.call_type for call in calls)} of {len(calls)} right")

@@ -37,7 +37,10 @@ def export_onnx(network: Network, path: Path) -> None:
             dynamo=False,
         )
     model = onnx.load_from_string(buffer.getvalue())
-    onnx.helper.set_model_props(model, {metadata.KEY: described.to_json()})
+    properties = {metadata.KEY: described.to_json()}
+    if network.learnt_from:
+        properties[metadata.LEARNT_FROM_KEY] = " ".join(network.learnt_from)
+    onnx.helper.set_model_props(model, properties)
     write_whole(path, model.SerializeToString())
 
 

@@ -26,6 +26,7 @@ def save(path: Path, network: Network, **extra: Any) -> None:
         "classes": network.classes,
         "rare": network.rare,
         "provenance": network.provenance,
+        "learnt_from": network.learnt_from,
         "memory": network.replay_buffer,
         "state": network.state_dict(),
     }
@@ -58,6 +59,7 @@ def network_from(stored: dict[str, Any], path: Path) -> Network:
         raise InputError(f"{path}: written by a newer orca-plugin. Upgrade to read it.")
     network = Network(Recipe.from_dict(stored["recipe"]), stored["classes"], stored["rare"])
     network.provenance = stored["provenance"]
+    network.learnt_from = stored.get("learnt_from", [])
     network.replay_buffer = stored["memory"]
     network.load_state_dict(stored["state"])
     return network.eval()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -12,9 +12,11 @@ from orca_plugin.cli.options import say, together
 from orca_plugin.cli.table_options import table_options
 
 if TYPE_CHECKING:
-    from orca_plugin.labelled.loading import Loader
-    from orca_plugin.labelled.recording import AnnotatedRecording
+    from _typeshed import DataclassInstance
 
+    from orca_plugin.labelled.loading import Loader
+
+T = TypeVar("T", bound="DataclassInstance")
 _MOST_NOTES = 30
 
 
@@ -65,8 +67,13 @@ _DATA_OPTIONS = [
 ]
 
 
-# The argument and the options that `load` takes, under the same names.
+# The argument and the options that `loader_for` takes, under the same names.
 data_options = together(_DATA_OPTIONS)
+
+
+def take(kind: type[T], options: dict[str, Any]) -> T:
+    """Makes a dataclass from the options that are named after its fields, and removes those."""
+    return kind(**{f.name: options.pop(f.name) for f in fields(kind) if f.name in options})
 
 
 def loader_for(options: dict[str, Any], unwanted: Sequence[Path] = ()) -> "Loader":
@@ -91,8 +98,3 @@ def telling(loader: "Loader") -> "Iterator[Loader]":
             say(note)
         if len(notes) > _MOST_NOTES:
             say(f"... and {len(notes) - _MOST_NOTES} more notes.")
-
-
-def load(**options: Any) -> "list[AnnotatedRecording]":
-    with telling(loader_for(options)) as loader:
-        return loader.tracks()

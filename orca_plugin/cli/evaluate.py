@@ -1,21 +1,15 @@
 """`orca-plugin evaluate`"""
 
-from collections.abc import Iterator
-from dataclasses import fields, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from orca_plugin.cli.data import data_options, loader_for, telling
+from orca_plugin.cli.data import data_options, loader_for, take, telling
 from orca_plugin.cli.options import engine_options, part_of, say
 from orca_plugin.extras import needs_extra
-
-if TYPE_CHECKING:
-    from orca_plugin.engine import Settings
-    from orca_plugin.evaluation.predictions import Prediction
-    from orca_plugin.labelled.recording import AnnotatedRecording
 
 _MODEL_ONLY = (
     "model",
@@ -48,6 +42,7 @@ _MODEL_ONLY = (
     metavar="N",
     help="Pool N folds, each with the model whose path has its number for {fold}.",
 )
+@click.option("--allow-training-data", is_flag=True, help="Score audio that the model learnt from.")
 @click.option(
     "--precision",
     type=click.FloatRange(0, 1, min_open=True),
@@ -64,11 +59,6 @@ _MODEL_ONLY = (
 @click.option("--force", is_flag=True, help="Replace an earlier evaluation in DIR.")
 def evaluate(
     out: Path | None,
-    detections: tuple[Path, ...],
-    sample_rate: int | None,
-    annotated_calls: bool,
-    fold: tuple[int, int] | None,
-    folds: int | None,
     precision: float | None,
     false_per_hour: float | None,
     force: bool,
@@ -79,98 +69,35 @@ def evaluate(
     DATA is recordings and their annotations, review decisions, folders of clips by class, or an
     ORCA-SPOT data set. The figures go to standard output, as Markdown.
     """
-    from orca_plugin.engine import Settings
-    from orca_plugin.evaluation.external import read_predictions
-    from orca_plugin.evaluation.presentation import suggestion
-    from orca_plugin.evaluation.result import Evaluation
+    from tqdm import tqdm
 
-    settings = {field.name: options.pop(field.name) for field in fields(Settings)}
-    _check_options(settings, bool(detections), fold, folds, annotated_calls)
-    unwanted = list(detections)
+    from orca_plugin.engine import Settings
+    from orca_plugin.evaluation import cross_validation
+
+    if options["detections"]:
+        _refuse_model_options(click.get_current_context())
+        options["lowest_score"] = options.pop("threshold")  # which can be on any scale
+    settings = take(Settings, options)
+    chosen = take(cross_validation.EvaluationOptions, options)
     if out:
         with needs_extra("plots"):
             from orca_plugin.evaluation import output
         if not force:
             output.check_free(out)
-        unwanted += output.paths_in(out)
-
-    with telling(loader_for(options, unwanted)) as loader:
-        channels = settings.pop("channels")
-        recordings = [t for t in loader.tracks() if not channels or t.channel in channels]
-        parts = _parts(recordings, fold, folds)
-        if detections:
-            (chosen,) = parts.values()
-            predictions = read_predictions(detections, chosen, loader, settings["threshold"])
-    if not detections:
-        predictions = list(_run(Settings(**settings), parts, sample_rate, annotated_calls))
-
-    result = Evaluation(predictions)
+    progress = partial(tqdm, unit="recording", leave=False, disable=None)
+    with telling(loader_for(options, output.paths_in(out) if out else [])) as loader:
+        result = cross_validation.evaluate(loader, settings, chosen, progress)
     report = result.markdown()
     if precision is not None or false_per_hour is not None:
-        report += f"\n## Suggested threshold\n\n{suggestion(result, precision, false_per_hour)}\n"
+        report += f"\n## Suggested threshold\n\n{result.suggestion(precision, false_per_hour)}\n"
     click.echo(report.encode(), nl=False)
     if out:
         output.write(out, result, report)
         say(f"The tables and pictures are in {out}.")
 
 
-def _check_options(
-    settings: dict[str, Any],
-    detections: bool,
-    fold: tuple[int, int] | None,
-    folds: int | None,
-    annotated_calls: bool,
-) -> None:
-    context = click.get_current_context()
-    for option in context.command.params if detections else ():
+def _refuse_model_options(context: click.Context) -> None:
+    for option in context.command.params:
         name = option.name or ""
         if name in _MODEL_ONLY and context.get_parameter_source(name) != ParameterSource.DEFAULT:
             raise click.UsageError(f"--detections runs no model. Leave {option.opts[0]} out.")
-    numbered = "{fold}" in f"{settings['model']} {settings['call_model']}"
-    if fold and folds:
-        raise click.UsageError("Give --fold or --folds, not both.")
-    if numbered and not (fold or folds):
-        raise click.UsageError("{fold} stands for a fold's number. Give --folds N or --fold I/N.")
-    if folds and not numbered:
-        raise click.UsageError("--folds needs a model for each. Put {fold} in the model's path.")
-    if annotated_calls and settings["call_model"] == "none":
-        raise click.UsageError("--annotated-calls measures call types. Give --call-model.")
-
-
-def _parts(
-    recordings: "list[AnnotatedRecording]", fold: tuple[int, int] | None, folds: int | None
-) -> "dict[int, list[AnnotatedRecording]]":
-    from orca_plugin.labelled.folds import split
-
-    if not recordings:
-        raise click.UsageError("Nothing is annotated on that channel. Leave --channel out.")
-    count, groups = (
-        fold[1] if fold else folds or 1,
-        len({recording.group for recording in recordings}),
-    )
-    if count > groups:
-        raise click.UsageError(f"{count} folds need as many groups, not {groups}. Give fewer.")
-    return {i: split(recordings, i, count)[1] for i in ([fold[0]] if fold else range(1, count + 1))}
-
-
-def _run(
-    settings: "Settings",
-    parts: "dict[int, list[AnnotatedRecording]]",
-    sample_rate: int | None,
-    annotated_calls: bool,
-) -> "Iterator[Prediction]":
-    from tqdm import tqdm
-
-    from orca_plugin.engine import Engine
-    from orca_plugin.evaluation.result import evaluate_model
-
-    for index, recordings in parts.items():
-        model, call_model = (
-            str(name).replace("{fold}", str(index))
-            for name in (settings.model, settings.call_model)
-        )
-        engine = Engine(replace(settings, model=model, call_model=call_model))
-        shown = tqdm(recordings, unit="recording", leave=False, disable=None)
-        yield from evaluate_model(
-            engine, shown, sample_rate=sample_rate, annotated_calls=annotated_calls
-        ).predictions

@@ -3,19 +3,13 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from orca_integrations.errors import InputError
-from orca_integrations.files import write_whole
-from orca_plugin.cli.data import data_options, load
+from orca_plugin.cli.data import data_options, loader_for, take, telling
 from orca_plugin.cli.options import how_to_use, name_list, part_of, say
 from orca_plugin.extras import needs_extra
-
-if TYPE_CHECKING:
-    from orca_models.training.plan import Plan
-    from orca_models.training.trainer import Trainer
 
 
 @click.command()
@@ -68,61 +62,28 @@ def train(out: Path, cpu_minutes: float, force: bool, **options: Any) -> None:
     If it is stopped, the same command carries on from the last checkpoint.
     """
     with needs_extra("train"):
-        from orca_models import weights
-        from orca_models.onnx import export_onnx
-        from orca_models.training import model_card, planning
-    from orca_plugin.labelled.class_counts import overview
-
-    chosen = planning.TrainingOptions(
-        **{name: options.pop(name) for name in planning.TrainingOptions.__annotations__}
-    )
-    plan = planning.plan_for(load(**options), chosen)
-    say(overview({"training": plan.training, "validation": plan.validation}, plan.classes))
-    task, checkpoint = plan.recipe.task, out / "checkpoint.pt"
-    onnx, torch_file, card_file, curves = (out / f"{task}.{s}" for s in ("onnx", "pt", "md", "png"))
-    resumes = checkpoint.exists() and weights.read_plain(checkpoint).get("run") == plan.fingerprint
-    taken = [card_file] if resumes else [checkpoint, onnx, torch_file, card_file, curves]
-    if not force and (found := next(filter(Path.exists, taken), None)):
-        origin = "a finished run" if resumes else "a run with other data or settings"
-        raise InputError(f"{found} is from {origin}. Give another --out folder, or --force.")
-    out.mkdir(parents=True, exist_ok=True)
-
-    trainer = plan.trainer()
-    if resumes:
-        trainer.resume(checkpoint)
-        say(f"Carrying on from step {trainer.step}.")
-    _run(trainer, checkpoint, cpu_minutes)
-    trainer.network = trainer.network.withholding(plan.withheld)
-    weights.save(torch_file, trainer.network)
-    export_onnx(trainer.network, onnx)
-    write_whole(curves, model_card.learning_curves(trainer.history))
-    figures = _figures(plan, onnx)
-    command = shlex.join(["orca-plugin", *sys.argv[1:]])
-    write_whole(card_file, model_card.model_card(plan, trainer, command, figures))
-    say(f"The training {trainer.ending}. {card_file} has its figures, and {curves} its curves.")
-    say(how_to_use(onnx, task))
-
-
-def _run(trainer: "Trainer", checkpoint: Path, cpu_minutes: float) -> None:
+        from orca_models.training import planning, run
     from tqdm import tqdm
 
-    total = trainer.schedule.steps if trainer.schedule.kind == "cosine" else None
-    say(f"Training on {'an NVIDIA GPU' if trainer.device.type == 'cuda' else 'the CPU'}.")
-    with tqdm(total=total, initial=trainer.step, unit="step", leave=False, disable=None) as bar:
-        try:
-            for point in trainer.run(checkpoint, cpu_minutes, bar.update):
-                bar.write(str(point), sys.stderr)
-        except KeyboardInterrupt:
-            bar.write(f"Stopped. The same command carries on from step {trainer.step}.", sys.stderr)
-            raise
+    chosen = take(planning.TrainingOptions, options)
+    with telling(loader_for(options)) as loader:
+        loader.tracks()
+    with tqdm(unit="step", leave=False, disable=None) as bar:
 
+        def on_step(step: int, steps: int | None) -> None:
+            if not bar.n:  # a stopped run carries on from a later step
+                bar.reset(steps)
+                bar.n = bar.initial = bar.last_print_n = step - 1
+            bar.update()
 
-def _figures(plan: "Plan", onnx: Path) -> str:
-    from orca_plugin.engine import Engine, Settings
-    from orca_plugin.evaluation.result import evaluate_model
-
-    if not plan.validation:
-        return ""
-    detects = plan.recipe.task == "detector"
-    engine = Engine(Settings(onnx, None) if detects else Settings(call_model=onnx))
-    return evaluate_model(engine, plan.validation, annotated_calls=not detects).markdown(3)
+        onnx = run.train(
+            loader,
+            out,
+            chosen,
+            cpu_minutes=cpu_minutes,
+            force=force,
+            command=shlex.join(["orca-plugin", *sys.argv[1:]]),
+            say=lambda line: bar.write(line, sys.stderr),
+            on_step=on_step,
+        )
+    say(how_to_use(onnx, onnx.stem))

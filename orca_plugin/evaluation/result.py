@@ -1,12 +1,19 @@
 """An evaluation of one model on annotated recordings."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
+from orca_integrations.errors import InputError
+from orca_integrations.notes import counted
 from orca_plugin.engine import Engine
 from orca_plugin.evaluation import presentation
 from orca_plugin.evaluation.pooling import PooledPredictions
 from orca_plugin.evaluation.predictions import classify_annotated, run_model
+from orca_plugin.inference.model import Model
+from orca_plugin.labelled.leakage import leaked
 from orca_plugin.labelled.recording import AnnotatedRecording
+
+# Wraps the recordings as they are gone through, as tqdm does.
+Progress = Callable[[Sequence[AnnotatedRecording]], Iterable[AnnotatedRecording]]
 
 
 class Evaluation(PooledPredictions):
@@ -27,7 +34,26 @@ def evaluate_model(
     *,
     sample_rate: int | None = None,
     annotated_calls: bool = False,
+    allow_training_data: bool = False,
+    progress: Progress = iter,
 ) -> Evaluation:
     """Measures the engine's models. With `annotated_calls`, only the one for call types."""
+    recordings = list(recordings)
+    if not allow_training_data:
+        if not annotated_calls:
+            _refuse_training_data(engine.model, recordings)
+        if engine.call_model:
+            typed = [r for r in recordings if any(span.call_type for span in r.spans)]
+            _refuse_training_data(engine.call_model, typed)
     run = classify_annotated if annotated_calls else run_model
-    return Evaluation([run(engine, recording, sample_rate) for recording in recordings])
+    return Evaluation([run(engine, recording, sample_rate) for recording in progress(recordings)])
+
+
+def _refuse_training_data(model: Model, recordings: Sequence[AnnotatedRecording]) -> None:
+    if met := leaked(recordings, model.learnt_from):
+        groups = counted(len({recording.group for recording in met}), "group")
+        raise InputError(
+            f"{model.name} learnt from {groups} of this audio, such as that of {met[0].path}, so "
+            "its figures would be too good. Give other audio, or the --fold that train held out, "
+            "or --allow-training-data."
+        )

@@ -7,6 +7,7 @@ from typing import Literal, Self
 from orca_plugin.inference.postprocessing import PostProcessing
 
 KEY = "orca_plugin"
+LEARNT_FROM_KEY = "orca_plugin.learnt_from"  # the digests of `labelled.leakage`, between spaces
 FORMAT_VERSION = 1
 
 Task = Literal["detector", "call-types"]

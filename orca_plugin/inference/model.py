@@ -37,6 +37,12 @@ class Model:
         except ValueError as error:
             raise InputError(f"{path}: cannot read its metadata: {error}. {remedy}") from error
 
+    @property
+    def learnt_from(self) -> list[str]:
+        """Digests of the audio that it was trained on, if its file records them."""
+        properties: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        return properties.get(metadata.LEARNT_FROM_KEY, "").split()
+
     def run(self, waveforms: Floats) -> tuple[Floats, Floats]:
         """Scores and spectrograms for [batch, samples]. Several threads may call it at once."""
         scores, spectrogram = self._session.run(["scores", "spectrogram"], {"waveform": waveforms})

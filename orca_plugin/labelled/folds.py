@@ -9,13 +9,19 @@ from orca_plugin.vocabulary import NOISE
 
 
 def split(
-    recordings: Sequence[AnnotatedRecording], fold: int, folds: int
+    recordings: Sequence[AnnotatedRecording],
+    fold: int,
+    folds: int,
+    unfiltered: Sequence[AnnotatedRecording] = (),
 ) -> tuple[list[AnnotatedRecording], list[AnnotatedRecording]]:
-    """The recordings outside and inside one fold, counted from 1. A group is never divided."""
-    held = set(_deal(recordings, folds)[fold - 1])
-    return [t for t in recordings if t.group not in held], [
-        t for t in recordings if t.group in held
-    ]
+    """The recordings outside and inside one fold, counted from 1. A group is never divided.
+
+    If the recordings were chosen from others, give all as `unfiltered`. The folds are dealt from
+    those, so that a group's fold does not depend on what was chosen.
+    """
+    held = set(_deal(unfiltered or recordings, folds)[fold - 1])
+    outside = [recording for recording in recordings if recording.group not in held]
+    return outside, [recording for recording in recordings if recording.group in held]
 
 
 def _deal(recordings: Iterable[AnnotatedRecording], folds: int) -> list[list[str]]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from orca_integrations.annotations import Event, Recording
@@ -34,9 +35,15 @@ class Loader:
         self.vocabulary = Vocabulary(read_mapping(selection.rename) if selection.rename else {})
         self._recordings: list[Recording] = []
         others = (selection.rename, selection.corrected_from, *unwanted)
-        self._unwanted = [path.resolve() for path in others if path]
+        self.unwanted = [path for path in others if path]
 
     def tracks(self) -> list[AnnotatedRecording]:
+        """The annotated recordings, one for each channel, that the selection keeps."""
+        return self._chosen(self.unfiltered)
+
+    @cached_property
+    def unfiltered(self) -> list[AnnotatedRecording]:
+        """All of them, before `only` and `leave_out` are applied."""
         selection = self.selection
         given = (*selection.data, *selection.audio, *selection.clips)
         if not given:
@@ -60,7 +67,7 @@ class Loader:
                 f"There is no labelled audio in {', '.join(map(str, given))}. Give recordings "
                 "and their annotations, or a folder with a folder of clips for each class."
             )
-        return self._chosen(recordings)
+        return recordings
 
     def _outside_corpora(self, paths: Sequence[Path]) -> list[AnnotatedRecording]:
         """A folder holds clips if it has no tables and no table speaks of its audio."""
@@ -91,11 +98,12 @@ class Loader:
     def _tables_in(self, path: Path, audio: Sequence[Path]) -> list[Path]:
         if not path.is_dir():
             return [] if audio else [path]
+        unwanted = [other.resolve() for other in self.unwanted]
         return [
             table
             for table in find_annotations([path])
             if not lists_clips(table, audio)
-            and not any(map(table.resolve().is_relative_to, self._unwanted))
+            and not any(map(table.resolve().is_relative_to, unwanted))
         ]
 
     def _rows(self, tables: Sequence[Path], given: Sequence[Path]) -> dict[Path, list[Event]]:
@@ -148,11 +156,8 @@ class Loader:
 
     def _chosen(self, recordings: list[AnnotatedRecording]) -> list[AnnotatedRecording]:
         def names(recording: AnnotatedRecording) -> set[str]:
-            return set(
-                map(
-                    folded, (recording.site, recording.group, recording.detail, recording.path.name)
-                )
-            )
+            own = recording.site, recording.group, recording.detail, recording.path.name
+            return set(map(folded, own))
 
         selection = self.selection
         present = {name for recording in recordings for name in names(recording)}

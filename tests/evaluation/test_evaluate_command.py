@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 from orca_plugin.api import Detector
-from orca_plugin.cli.data import load
 from orca_plugin.engine import Engine, Settings
 from orca_plugin.evaluation.result import evaluate_model
 from orca_plugin.inference import bundled
+from orca_plugin.labelled.loading import Loader
+from orca_plugin.labelled.selection import Selection
 
 
 def rows(path):
@@ -88,7 +89,7 @@ def test_detections_of_other_recordings_are_refused(record, raven, write, run):
 
 def test_a_model_is_measured_on_what_detect_finds(record, raven):
     path = record("a.wav", 20, [2, 8, 14], channels=2, rate=32_000)
-    recordings = load(data=[raven("a.txt", (2, 3, "orca", 2))], reviewed=True)
+    recordings = Loader(Selection([raven("a.txt", (2, 3, "orca", 2))], reviewed=True)).tracks()
     (prediction,) = evaluate_model(Engine(Settings()), recordings).predictions
     for threshold, boxes in [
         (None, None),

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orca_integrations.errors import InputError, UsageError
-from orca_plugin.cli.data import load as load_options
+from orca_plugin.cli.data import loader_for, telling
 from orca_plugin.labelled.class_counts import check, overview
 from orca_plugin.labelled.folds import split
 from orca_plugin.labelled.recording import AnnotatedRecording, Span
@@ -19,7 +19,8 @@ DECISIONS = "file,channel,start_s,end_s,label,score,call_type,call_type_score,de
 
 
 def load(*data, **options):
-    return load_options(data=list(map(Path, data)), **options)
+    with telling(loader_for({"data": list(map(Path, data)), **options})) as loader:
+        return loader.tracks()
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,5 @@
 """Users' own data in, a model out."""
 
-import pytest
-import torch
-
-
-@pytest.fixture(autouse=True)
-def one_thread():
-    """Threads that wait for each other take many times as long on a busy machine."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(before)
-
 
 def test_raven_tables_in_and_a_model_out(survey, run, here):
     said = run("train", survey, "--reviewed", "--steps", 2, "--out", "model").stderr
@@ -29,7 +17,8 @@ def test_folders_of_clips_in_and_a_call_type_model_out(record, run):
             record(f"clips/{name}/2024050{day}_120000.wav", 2, [0.2], rate=24_000)
     run("train", "clips", "--task", "call-types", "--steps", 1, "--out", "model")
     model = "--call-model", "model/call-types.onnx"
-    output = run("evaluate", "clips", *model, "--annotated-calls").stdout
+    assert "call-types.onnx learnt from" in run("evaluate", "clips", *model, status=1).stderr
+    output = run("evaluate", "clips", *model, "--annotated-calls", "--allow-training-data").stdout
     cells = [line.replace("|", " ").split()[:3] for line in output.splitlines()]
     assert cells[-2:] == [["S01", "5", "5"], ["buzz", "5", "5"]]
     assert "Calls of known types named" in output

@@ -25,6 +25,7 @@ class Explanation:
     `influence` is how much each part of the input raised the log-odds of `label`.
     """
 
+    channel: int
     start_s: float
     end_s: float
     label: str
@@ -75,6 +76,7 @@ def explain(
     strong = steps[scores[steps, target] >= best[target] / 2]
     columns = shown(levels.shape[2])
     return Explanation(
+        channel,
         first / rate,
         (first + length) / rate,
         metadata.classes[target],

@@ -18,6 +18,7 @@ class Network(nn.Module):
         self.recipe, self.classes, self.rare = recipe, tuple(classes), tuple(rare)
         self.outputs = self.classes + self.rare
         self.provenance: dict[str, str] = {}  # origin, licence
+        self.learnt_from: list[str] = []  # see `orca_plugin.labelled.leakage`
         self.replay_buffer = torch.empty(0)  # see `training.replay`
         self.front_end = FrontEnd(recipe.front_end)
         self.encoder = ResNet(self.front_end.channels, recipe.resnet)
@@ -45,6 +46,7 @@ class Network(nn.Module):
         network = Network(self.recipe, classes, (*names, *self.rare))
         network.copy_weights_from(self)
         network.provenance, network.replay_buffer = self.provenance, self.replay_buffer
+        network.learnt_from = self.learnt_from
         return network.eval()
 
     def forward(self, waveform: Tensor) -> tuple[Tensor, Tensor]:

@@ -3,23 +3,23 @@
 import io
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from orca_models.network import Network
 from orca_models.training.plan import Plan
 from orca_models.training.trainer import Progress, Trainer
+from orca_plugin.engine import Engine, Settings
+from orca_plugin.evaluation.result import evaluate_model
+from orca_plugin.labelled.leakage import leaked
 from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.markdown import escaped, table
 
 
-def model_card(plan: Plan, trainer: Trainer, command: str, figures: str) -> str:
+def model_card(plan: Plan, trainer: Trainer, command: str, onnx: Path) -> str:
     network, last = trainer.network, trainer.history[-1]
-    measured = "None: no audio was kept out of training."
-    if plan.validation:
-        measured = (
-            f"From the groups kept out of training ({_groups(plan.validation)}).\n\n{figures}"
-        )
+    how = f"```sh\n{command}\n```" if command else "It was trained from Python."
     return f"""\
 # Model card: {network.recipe.task}
 
@@ -31,21 +31,36 @@ def model_card(plan: Plan, trainer: Trainer, command: str, figures: str) -> str:
 
 ## Training
 
-```sh
-{command}
-```
+{how}
 
 It saw {last.examples} examples in {last.step} steps, over {last.cpu_minutes:.0f} minutes of \
 processor time, and {trainer.ending}.
 
 ## Figures
 
-{measured}
+{_figures(plan, onnx)}
 
 ## Data
 
 {_sources(plan.training)}
 """
+
+
+def _figures(plan: Plan, onnx: Path) -> str:
+    if not plan.validation:
+        return "None: no audio was kept out of training."
+    detects = plan.recipe.task == "detector"
+    engine = Engine(Settings(onnx, None) if detects else Settings(call_model=onnx))
+    result = evaluate_model(
+        engine, plan.validation, annotated_calls=not detects, allow_training_data=True
+    )
+    text = f"From the groups kept out of training ({_groups(plan.validation)})."
+    if met := leaked(plan.validation, (engine.call_model or engine.model).learnt_from):
+        text += (
+            f" The figures are too good, because the model has learnt from {len(met)} of these "
+            "recordings, either as copies or before it was adapted."
+        )
+    return f"{text}\n\n{result.markdown(3)}"
 
 
 def _summary(network: Network) -> str:

@@ -15,6 +15,7 @@ from orca_models.examples.source import Examples
 from orca_models.network import Network
 from orca_models.recipe import Recipe
 from orca_models.training.trainer import Trainer
+from orca_plugin.labelled.leakage import digests
 from orca_plugin.labelled.recording import AnnotatedRecording
 
 
@@ -59,6 +60,8 @@ class Plan:
             rare |= set(self.start.rare if self.start else ())
         network = Network(self.recipe, self.classes, sorted(rare - {"", *self.classes}))
         network.provenance = self.provenance
+        earlier = self.start.learnt_from if self.start else []
+        network.learnt_from = sorted(set(earlier).union(*map(digests, self.training)))
         if self.start:
             network.copy_weights_from(self.start)
             network.encoder.requires_grad_(False).layer4.requires_grad_(True)

@@ -1,5 +1,6 @@
 """From what a user asks for to a plan, with the defaults that depend on the data."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,9 +23,11 @@ _SHARE_ALIKE = "CC BY-NC-SA 4.0"
 
 @dataclass(frozen=True)
 class TrainingOptions:
+    """The options of `orca-plugin train`. `start` is `--from`, and `hold_out` is I and N."""
+
     task: Task | None = None
     recipe: str | None = None
-    start: str | None = None
+    start: str | os.PathLike[str] | None = None
     classes: Sequence[str] = ()
     withhold: Sequence[str] = ()
     hold_out: tuple[int, int] | None = None
@@ -34,17 +37,24 @@ class TrainingOptions:
     licence: str | None = None
 
 
-def plan_for(recordings: Sequence[AnnotatedRecording], options: TrainingOptions) -> Plan:
+def plan_for(
+    recordings: Sequence[AnnotatedRecording],
+    options: TrainingOptions,
+    unfiltered: Sequence[AnnotatedRecording] = (),
+) -> Plan:
+    """`unfiltered` are the recordings from which the folds of `hold_out` are dealt."""
     start = _start(options)
     recipe = _recipe(options, start)
     classes = _classes(recordings, options, recipe, start)
     withheld = list(dict.fromkeys(type_name(name) for name in options.withhold))
     if withheld and not (OTHER_TYPE in classes and set(withheld) < set(classes[:-1])):
         raise UsageError(f"--withhold takes some of the call types in {', '.join(classes)}.")
-    training, validation = _split(recordings, options)
+    training, validation = _split(recordings, options, unfiltered)
     check(recordings, classes, adapting=start is not None)
+    if not training:
+        raise UsageError("All the chosen audio is in that fold. Give another --hold-out.")
     if recipe.schedule.kind == "plateau" and not validation:
-        raise UsageError("The papers' schedule needs validation. Leave --no-hold-out out.")
+        raise UsageError("The papers' schedule needs validation. Hold out a fold that has audio.")
     minutes = sum(recording.duration_s for recording in training) / 60
     origin = f"trained by orca-plugin's {recipe.name} recipe on {minutes:.0f} minutes of audio"
     licence = _SHARE_ALIKE if any(_SHARE_ALIKE in t.licence for t in training) else "not stated"
@@ -106,12 +116,14 @@ def _classes(
 
 
 def _split(
-    recordings: Sequence[AnnotatedRecording], options: TrainingOptions
+    recordings: Sequence[AnnotatedRecording],
+    options: TrainingOptions,
+    unfiltered: Sequence[AnnotatedRecording],
 ) -> tuple[list[AnnotatedRecording], list[AnnotatedRecording]]:
     if options.hold_out and options.no_hold_out:
         raise UsageError("Give --hold-out or --no-hold-out, not both.")
     if options.hold_out:
-        return split(recordings, *options.hold_out)
+        return split(recordings, *options.hold_out, unfiltered)
     folds = min(_FOLDS, len({recording.group for recording in recordings}))
     if options.no_hold_out or options.start or folds < 2:
         return list(recordings), []

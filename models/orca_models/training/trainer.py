@@ -94,7 +94,7 @@ class Trainer:
         return "reached the end of its schedule"
 
     def run(
-        self, checkpoint: Path, cpu_minutes: float, on_step: Callable[[], object]
+        self, checkpoint: Path, cpu_minutes: float, on_step: Callable[[int], object]
     ) -> Iterator[Progress]:
         """Trains to the schedule's end, or to the last checkpoint that fits in `cpu_minutes`."""
         torch.set_flush_denormal(True)  # faded sounds reach tiny values, which are slow
@@ -133,7 +133,7 @@ class Trainer:
             best=self.best,
         )
 
-    def _train_to_next_validation(self, on_step: Callable[[], object]) -> None:
+    def _train_to_next_validation(self, on_step: Callable[[int], object]) -> None:
         last = self.history[-1] if self.history else Progress(0, 0, 0, 0, 0, 0)
         began, seen, losses = time.process_time(), last.examples, []
         stop = min(last.step + self.examples.epoch_steps, self.schedule.steps)
@@ -142,7 +142,7 @@ class Trainer:
             power, targets = self.examples.batch(step, self.seed)
             losses.append(self._learn(step, power, targets.to(self.device)))
             seen += len(targets)
-            on_step()
+            on_step(step + 1)
         loss, accuracy = self._validate()
         minutes = last.cpu_minutes + (time.process_time() - began) / 60
         self.history.append(

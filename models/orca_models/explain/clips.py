@@ -1,0 +1,69 @@
+"""Explaining a model's scores for some clips, in one figure."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from orca_integrations.errors import InputError, UsageError
+from orca_integrations.files import write_whole
+from orca_models import weights
+from orca_models.explain import attribution, drawing
+from orca_models.onnx import describe
+from orca_plugin.audio.reading import AudioFile
+from orca_plugin.inference import bundled
+
+FORMATS = ("png", "pdf", "svg")
+MOST_CLIPS = 12
+
+
+@dataclass(frozen=True)
+class Clip:
+    """The sound that starts at `at_s`. Without a `channel`, the loudest is taken."""
+
+    path: Path
+    at_s: float = 0.0
+    channel: int | None = None
+
+
+def explain(
+    clips: Sequence[Clip],
+    out: Path,
+    model: str | os.PathLike[str] = "detector",
+    *,
+    label: str | None = None,
+    force: bool = False,
+) -> list[attribution.Explanation]:
+    """Draws a row for each clip. It explains the class `label`, or else the likeliest call."""
+    if not 1 <= len(clips) <= MOST_CLIPS:
+        raise UsageError(f"One figure holds {MOST_CLIPS} clips, and {len(clips)} were given.")
+    if (form := out.suffix[1:].lower()) not in FORMATS:
+        raise UsageError(f"The name {out} must end in .png, .pdf or .svg.")
+    if out.exists() and not force:
+        raise InputError(f"{out} exists, so nothing was written. Give --force to replace it.")
+    weights_file = bundled.model_path(model, ".pt")
+    if weights_file.suffix == ".onnx" or not weights_file.is_file():
+        raise InputError(
+            f"{model} is not a file of torch weights. Give {', '.join(bundled.NAMES)} or the .pt "
+            "file that train wrote."
+        )
+    network = weights.load(weights_file)
+    metadata, explanations = describe(network), []
+    for clip in clips:
+        with AudioFile(clip.path) as audio:
+            channel = _channel(clip, audio)
+            explanations.append(
+                attribution.explain(network, metadata, audio, clip.at_s, channel, label)
+            )
+    names = [clip.path.name for clip in clips]
+    write_whole(out, drawing.draw(names, explanations, metadata.band_hz, form))
+    return explanations
+
+
+def _channel(clip: Clip, audio: AudioFile) -> int:
+    if not 0 <= clip.at_s < (seconds := audio.frames / audio.sample_rate):
+        raise UsageError(f"{clip.path} lasts {seconds:.2f} s. Give --at a time within that.")
+    if (clip.channel or 1) > audio.channels:
+        raise UsageError(f"{clip.path} has no channel {clip.channel}. Give up to {audio.channels}.")
+    first = int(clip.at_s * audio.sample_rate)
+    return clip.channel or int(audio.read(first, first + audio.sample_rate).std(0).argmax()) + 1
