@@ -48,7 +48,7 @@ def explain(
     if {len(paths), len(starts)} - {1, count}:
         raise UsageError("Give --at once for all the recordings, or once for each.")
     with needs_extra("train"):
-        from orca_models.explain.clips import Clip, explain
+        from orca_models.explain.figure import Clip, explain
 
     clips = [Clip(paths[i % len(paths)], starts[i % len(starts)], channel) for i in range(count)]
     for clip, seen in zip(clips, explain(clips, out, model, label=label, force=force), strict=True):

@@ -62,7 +62,7 @@ def train(out: Path, cpu_minutes: float, force: bool, **options: Any) -> None:
     If it is stopped, the same command carries on from the last checkpoint.
     """
     with needs_extra("train"):
-        from orca_models.training import planning, run
+        from orca_models.training import pipeline, planning
     from tqdm import tqdm
 
     chosen = take(planning.TrainingOptions, options)
@@ -76,7 +76,7 @@ def train(out: Path, cpu_minutes: float, force: bool, **options: Any) -> None:
                 bar.n = bar.initial = bar.last_print_n = step - 1
             bar.update()
 
-        onnx = run.train(
+        onnx = pipeline.train(
             loader,
             out,
             chosen,

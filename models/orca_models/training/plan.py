@@ -11,7 +11,7 @@ import torch
 from orca_models.examples.call_types import CallTypeExamples
 from orca_models.examples.detector import DetectorExamples
 from orca_models.examples.paper import PaperExamples
-from orca_models.examples.source import Examples
+from orca_models.examples.protocol import Examples
 from orca_models.network import Network
 from orca_models.recipe import Recipe
 from orca_models.training.trainer import Trainer

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from orca_models.data.excerpts import BACKGROUND, CALL
-from orca_models.examples.source import Examples
+from orca_models.examples.protocol import Examples
 from orca_models.network import Network
 
 BUFFER_BYTES = 4_000_000

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from orca_models import weights
 from orca_models.data.excerpts import CALL, SOMEWHERE
-from orca_models.examples.source import Examples
+from orca_models.examples.protocol import Examples
 from orca_models.network import Network
 from orca_models.training import replay
 
