@@ -66,7 +66,7 @@ def main() -> None:
     loader = Loader(Selection([arguments.corpus], leave_out=["speech"]))
     unmet = split(loader.tracks(), arguments.fold, 4, loader.unfiltered)[1]
     calls = [recording for recording in unmet if recording.label == KILLER_WHALE]
-    taught, rest = halves([t for t in unmet if t.site == arguments.site and t not in calls])
+    taught, rest = halves([r for r in unmet if r.site == arguments.site and r not in calls])
 
     before = Detector(model=arguments.model.with_suffix(".onnx"), call_model=None)
     report("Before", before, rest, calls)

@@ -48,10 +48,14 @@ def explain(
     if {len(paths), len(starts)} - {1, count}:
         raise UsageError("Give --at once for all the recordings, or once for each.")
     with needs_extra("train"):
-        from orca_models.explain.figure import Clip, explain
+        from orca_models.explain.figure import Moment, explain
 
-    clips = [Clip(paths[i % len(paths)], starts[i % len(starts)], channel) for i in range(count)]
-    for clip, seen in zip(clips, explain(clips, out, model, label=label, force=force), strict=True):
-        place = f"{clip.path.name}, channel {seen.channel}, from {seen.start_s:.2f} s"
+    moments = [
+        Moment(paths[i % len(paths)], starts[i % len(starts)], channel) for i in range(count)
+    ]
+    for moment, seen in zip(
+        moments, explain(moments, out, model, label=label, force=force), strict=True
+    ):
+        place = f"{moment.path.name}, channel {seen.channel}, from {seen.start_s:.2f} s"
         say(f"{place}: {seen.label} {seen.score:.2f}")
     say(f"Wrote {out}.")

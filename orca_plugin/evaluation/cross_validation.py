@@ -12,7 +12,7 @@ from orca_plugin.evaluation.predictions import Prediction
 from orca_plugin.evaluation.result import Evaluation, Progress, evaluate_model
 from orca_plugin.labelled.folds import split
 from orca_plugin.labelled.loading import Loader
-from orca_plugin.labelled.recording import AnnotatedRecording
+from orca_plugin.labelled.recording import Dataset
 
 _OLD_FOLDS = (
     "The models do not record what they learnt from. If release 0.1.0 trained them with --only or "
@@ -83,7 +83,7 @@ def _check(settings: Settings, options: EvaluationOptions) -> None:
 
 def _folds(
     loader: Loader, channels: Sequence[int], options: EvaluationOptions
-) -> dict[int, list[AnnotatedRecording]]:
+) -> dict[int, Dataset]:
     """The chosen recordings in each fold that was asked for and has any."""
     chosen = [r for r in loader.tracks() if not channels or r.channel in channels]
     if not chosen:

@@ -14,17 +14,14 @@ from orca_plugin.evaluation.predictions import THRESHOLDS, Prediction
 from orca_plugin.evaluation.windows import series_of
 from orca_plugin.labelled.annotation_tables import detections_in
 from orca_plugin.labelled.loading import Loader
-from orca_plugin.labelled.recording import AnnotatedRecording
+from orca_plugin.labelled.recording import AnnotatedRecording, Dataset
 from orca_plugin.vocabulary import KILLER_WHALE, OTHER_TYPE
 
 _INSTANT_S = 0.001  # the length given to a detection that has none, so that it can overlap
 
 
 def read_predictions(
-    paths: Sequence[Path],
-    recordings: Sequence[AnnotatedRecording],
-    loader: Loader,
-    threshold: float | None,
+    paths: Sequence[Path], recordings: Dataset, loader: Loader, threshold: float | None
 ) -> list[Prediction]:
     """A recording that the detections do not mention counts as one in which nothing was found."""
     audio = list(dict.fromkeys(recording.path for recording in recordings))

@@ -20,7 +20,7 @@ MISSED, UNNAMED = "(missed)", "(no name)"
 
 
 @dataclass(frozen=True)
-class PooledPredictions:
+class Pooled:
     """Predictions of several models, each on its own recordings, can be pooled in one."""
 
     predictions: Sequence[Prediction]
@@ -104,8 +104,8 @@ class PooledPredictions:
     def counts_at(self, threshold: float) -> list[tuple[str, Counts]]:
         """Each recording's group and counts, at one of the thresholds of the sweep."""
         return [
-            (t.recording.group, count_detections(t.sweep[threshold], t.truth))
-            for t in self.predictions
+            (p.recording.group, count_detections(p.sweep[threshold], p.truth))
+            for p in self.predictions
         ]
 
     def threshold_for(

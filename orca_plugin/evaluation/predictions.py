@@ -13,12 +13,7 @@ from orca_plugin.analysis import analyse
 from orca_plugin.audio.reading import Audio, AudioFile, Floats
 from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.engine import Engine
-from orca_plugin.evaluation.counting import (
-    CallOutcome,
-    boxes_of,
-    calls_of,
-    count_detections,
-)
+from orca_plugin.evaluation.counting import CallOutcome, boxes_of, calls_of, count_detections
 from orca_plugin.evaluation.ground_truth import GroundTruth
 from orca_plugin.evaluation.metrics import Counts
 from orca_plugin.evaluation.windows import HOP_S, WINDOW_S, Windows, count_windows, judged_windows

@@ -15,7 +15,7 @@ from orca_plugin.evaluation.metrics import (
     Metric,
     estimate,
 )
-from orca_plugin.evaluation.pooling import PooledPredictions
+from orca_plugin.evaluation.pooling import Pooled
 from orca_plugin.markdown import table
 from orca_plugin.vocabulary import KILLER_WHALE
 
@@ -28,32 +28,24 @@ _SUMMARY = (
 )
 
 
-def markdown(result: PooledPredictions, level: int) -> str:
+def markdown(result: Pooled, level: int) -> str:
     sections = (f"{'#' * level} {title}\n\n{text}" for title, text in _sections(result) if text)
     return "\n\n".join([_extent(result), *sections]) + "\n"
 
 
-def _sections(result: PooledPredictions) -> Iterator[tuple[str, str]]:
+def _sections(result: Pooled) -> Iterator[tuple[str, str]]:
     sites = result.by(lambda recording: recording.site)
     sites = sites if len(sites) > 1 else {}
-    detected = (
-        any(prediction.analysed or prediction.scores for prediction in result.predictions)
-        or not result.types
-    )
+    detected = any(p.analysed or p.scores for p in result.predictions) or not result.types
     if detected:
         yield "Detection", _headline(result)
         yield "Detection by site", _parts("Site", sites, _SUMMARY)
-        sounds = result.by(
-            lambda recording: recording.detail if recording.label != KILLER_WHALE else ""
-        )
+        sounds = result.by(lambda r: r.detail if r.label != KILLER_WHALE else "")
         yield "Other sounds", _parts("Sound", sounds, _SUMMARY)
         yield "Windows, as the papers count", _windows(result, sites)
         yield "Thresholds", _thresholds(result)
     if result.types:
-        yield (
-            "Call types",
-            _figures(_rows({metric: result.figure(metric) for metric in CLASSIFICATION})),
-        )
+        yield ("Call types", _figures(_rows({m: result.figure(m) for m in CLASSIFICATION})))
         yield (
             "Call types by site",
             _parts("Site", sites, [Metric.NAMES_RIGHT, Metric.KNOWN_NAMED, Metric.UNKNOWN_NAMED]),
@@ -61,7 +53,7 @@ def _sections(result: PooledPredictions) -> Iterator[tuple[str, str]]:
     yield "Each call type", _each_type(result)
 
 
-def _extent(result: PooledPredictions) -> str:
+def _extent(result: Pooled) -> str:
     recordings = [prediction.recording for prediction in result.predictions]
     files = counted(len({recording.path for recording in recordings}), "recording")
     groups = counted(len({recording.group for recording in recordings}), "group")
@@ -76,8 +68,8 @@ def _extent(result: PooledPredictions) -> str:
     return text
 
 
-def _headline(result: PooledPredictions) -> str:
-    rows = _rows({metric: result.figure(metric) for metric in DETECTION})
+def _headline(result: Pooled) -> str:
+    rows = _rows({m: result.figure(m) for m in DETECTION})
     if overlaps := result.overlaps:
         calls = counted(len(overlaps), "call")
         rows.append(["Median box overlap", f"{result.median_overlap:.2f}", calls, ""])
@@ -96,17 +88,15 @@ def _figures(rows: Sequence[Sequence[str]]) -> str:
     return table(["Measure", "Value", "Counts", "95 % interval"], rows)
 
 
-def _parts(title: str, parts: Mapping[str, PooledPredictions], metrics: Sequence[Metric]) -> str:
-    figures = {
-        key: {metric: part.figure(metric) for metric in metrics} for key, part in parts.items()
-    }
+def _parts(title: str, parts: Mapping[str, Pooled], metrics: Sequence[Metric]) -> str:
+    figures = {key: {m: part.figure(m) for m in metrics} for key, part in parts.items()}
     metrics = [metric for metric in metrics if any(row[metric].whole for row in figures.values())]
     rows = [[key, *(_cell(row[metric]) for metric in metrics)] for key, row in figures.items()]
     header = [title, *(metric.title for metric in metrics)]
     return table(header, [row for row in rows if any(row[1:])])
 
 
-def _windows(result: PooledPredictions, sites: Mapping[str, PooledPredictions]) -> str:
+def _windows(result: Pooled, sites: Mapping[str, Pooled]) -> str:
     """Without both classes, most of these figures mean nothing."""
     rows = []
     for site, part in [("(all)", result), *sites.items()]:
@@ -116,9 +106,7 @@ def _windows(result: PooledPredictions, sites: Mapping[str, PooledPredictions]) 
     return table(["Site", "Scores", *(metric.title for metric in RAW_WINDOWS), "AUC"], rows)
 
 
-def suggestion(
-    result: PooledPredictions, precision: float | None, false_per_hour: float | None
-) -> str:
+def suggestion(result: Pooled, precision: float | None, false_per_hour: float | None) -> str:
     if not result.sweep:
         return "There is none, because there are no detection scores to choose by."
     if not result.figure(Metric.CALLS_FOUND).whole and precision is not None:
@@ -138,16 +126,14 @@ def suggestion(
     return text
 
 
-def _thresholds(result: PooledPredictions) -> str:
+def _thresholds(result: Pooled) -> str:
     first = next(iter(result.sweep.values()), None)
     metrics = [metric for metric in (*_SUMMARY, Metric.PRECISION) if first and first[metric].whole]
-    rows = [
-        [f"{t:g}", *(_value(row[metric]) for metric in metrics)] for t, row in result.sweep.items()
-    ]
+    rows = [[f"{t:g}", *(_value(row[m]) for m in metrics)] for t, row in result.sweep.items()]
     return table(["Threshold", *(metric.title for metric in metrics)], rows)
 
 
-def _each_type(result: PooledPredictions) -> str:
+def _each_type(result: Pooled) -> str:
     types, calls = result.types, [call for call in result.calls if call.span.call_type]
     kinds: dict[str, list[CallOutcome]] = defaultdict(list)
     for call in calls:

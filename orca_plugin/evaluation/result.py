@@ -1,22 +1,22 @@
 """An evaluation of one model on annotated recordings."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from orca_integrations.errors import InputError
 from orca_integrations.notes import counted
 from orca_plugin.engine import Engine
 from orca_plugin.evaluation import presentation
-from orca_plugin.evaluation.pooling import PooledPredictions
+from orca_plugin.evaluation.pooling import Pooled
 from orca_plugin.evaluation.predictions import classify_annotated, run_model
 from orca_plugin.inference.model import Model
 from orca_plugin.labelled.leakage import leaked
-from orca_plugin.labelled.recording import AnnotatedRecording
+from orca_plugin.labelled.recording import AnnotatedRecording, Dataset
 
 # Wraps the recordings as they are gone through, as tqdm does.
-Progress = Callable[[Sequence[AnnotatedRecording]], Iterable[AnnotatedRecording]]
+Progress = Callable[[Dataset], Iterable[AnnotatedRecording]]
 
 
-class Evaluation(PooledPredictions):
+class Evaluation(Pooled):
     def markdown(self, level: int = 2) -> str:
         """Every table, under headings of that level."""
         return presentation.markdown(self, level)
@@ -49,7 +49,7 @@ def evaluate_model(
     return Evaluation([run(engine, recording, sample_rate) for recording in progress(recordings)])
 
 
-def _refuse_training_data(model: Model, recordings: Sequence[AnnotatedRecording]) -> None:
+def _refuse_training_data(model: Model, recordings: Dataset) -> None:
     if met := leaked(recordings, model.learnt_from):
         groups = counted(len({recording.group for recording in met}), "group")
         raise InputError(

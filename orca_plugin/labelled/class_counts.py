@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from orca_integrations.errors import InputError
 from orca_integrations.intervals import length, subtract
 from orca_integrations.notes import counted
-from orca_plugin.labelled.recording import AnnotatedRecording, class_of
+from orca_plugin.labelled.recording import Dataset, class_of
 from orca_plugin.markdown import table
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE, OTHER_TYPE
 
@@ -29,7 +29,7 @@ class _Tally:
         return f"{examples}{time}, {counted(len(self.groups), 'group')}" if self.groups else "none"
 
 
-def _tallies(recordings: Sequence[AnnotatedRecording], classes: Sequence[str]) -> dict[str, _Tally]:
+def _tallies(recordings: Dataset, classes: Sequence[str]) -> dict[str, _Tally]:
     tallies: dict[str, _Tally] = defaultdict(_Tally)
 
     def add(name: str, examples: int, seconds: float, group: str) -> None:
@@ -47,16 +47,14 @@ def _tallies(recordings: Sequence[AnnotatedRecording], classes: Sequence[str]) -
     return tallies
 
 
-def overview(parts: Mapping[str, Sequence[AnnotatedRecording]], classes: Sequence[str]) -> str:
+def overview(parts: Mapping[str, Dataset], classes: Sequence[str]) -> str:
     """A table of each class's examples, time and groups in each part. Background is noise."""
     tallies = [_tallies(recordings, classes) for recordings in parts.values()]
     names = [*classes, _UNUSED] if any(_UNUSED in tally for tally in tallies) else classes
     return table(["Class", *parts], [[name, *(str(s[name]) for s in tallies)] for name in names])
 
 
-def check(
-    recordings: Sequence[AnnotatedRecording], classes: Sequence[str], *, adapting: bool = False
-) -> None:
+def check(recordings: Dataset, classes: Sequence[str], *, adapting: bool = False) -> None:
     """Raises InputError with everything that would make a useless model.
 
     A model that is being adapted knows every class already, so any examples at all will do.

@@ -2,18 +2,15 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from orca_plugin.labelled.recording import AnnotatedRecording
+from orca_plugin.labelled.recording import AnnotatedRecording, Dataset
 from orca_plugin.vocabulary import NOISE
 
 
 def split(
-    recordings: Sequence[AnnotatedRecording],
-    fold: int,
-    folds: int,
-    unfiltered: Sequence[AnnotatedRecording] = (),
-) -> tuple[list[AnnotatedRecording], list[AnnotatedRecording]]:
+    recordings: Dataset, fold: int, folds: int, unfiltered: Dataset = ()
+) -> tuple[Dataset, Dataset]:
     """The recordings outside and inside one fold, counted from 1. A group is never divided.
 
     If the recordings were chosen from others, give all as `unfiltered`. The folds are dealt from

@@ -164,14 +164,14 @@ class Loader:
         # What is to be left out of training need not occur in another split.
         for name in (*selection.only, *(selection.leave_out if selection.split == "train" else ())):
             if folded(name) not in present:
-                sites = [site for site, _ in Counter(t.site for t in recordings).most_common(40)]
+                sites = [site for site, _ in Counter(r.site for r in recordings).most_common(40)]
                 raise UsageError(
                     f"No site, group, sound or file is called {name!r}. "
                     f"Check the name; the sites are {', '.join(sorted(sites))}."
                 )
         only, unwanted = set(map(folded, selection.only)), set(map(folded, selection.leave_out))
         recordings = [
-            t for t in recordings if not names(t) & unwanted and (not only or names(t) & only)
+            r for r in recordings if not names(r) & unwanted and (not only or names(r) & only)
         ]
         if not recordings:
             raise UsageError("--leave-out and --only leave nothing. Name less to leave out.")

@@ -43,6 +43,9 @@ class AnnotatedRecording:
         return next((label for label in (KILLER_WHALE, OTHER_ANIMAL) if label in labels), NOISE)
 
 
+Dataset = Sequence[AnnotatedRecording]
+
+
 def class_of(span: Span, classes: Sequence[str]) -> str | None:
     """The class that a model should give the span, or None if it can learn nothing from it."""
     if span.label == IGNORE:

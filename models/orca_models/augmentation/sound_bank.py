@@ -1,6 +1,6 @@
 """What mixed examples are made of: backgrounds, and foregrounds to add to them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from orca_models.data.excerpts import BACKGROUND, UNKNOWN, Excerpt, cut_excerpts
 from orca_models.data.sampling import Sampler
 from orca_models.recipe import Recipe
 from orca_plugin.audio.synthetic import Signal, pulsed_call
-from orca_plugin.labelled.recording import AnnotatedRecording
+from orca_plugin.labelled.recording import Dataset
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE
 
 ANIMAL = 0.5  # the share of other animals among backgrounds and added sounds
@@ -32,7 +32,7 @@ class Scene:
 
 
 class SoundBank:
-    def __init__(self, recordings: Sequence[AnnotatedRecording], recipe: Recipe) -> None:
+    def __init__(self, recordings: Dataset, recipe: Recipe) -> None:
         self.settings, self.columns = recipe.front_end, recipe.example_columns
         self._synthetic_count = min(1200, 8 * recipe.schedule.steps)
         excerpts = cut_excerpts(recordings, self.settings, context_s=3, longest_s=12)

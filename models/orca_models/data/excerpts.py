@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -16,7 +16,7 @@ from orca_models.network.spectrum import Spectrum
 from orca_models.recipe import FrontEndSettings
 from orca_plugin.audio.reading import AudioFile
 from orca_plugin.audio.resampling import read_resampled
-from orca_plugin.labelled.recording import AnnotatedRecording, Span
+from orca_plugin.labelled.recording import AnnotatedRecording, Dataset, Span
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, NOISE
 
 # A target is the index of a class, or one of these: nothing is known, or a call is somewhere near.
@@ -37,10 +37,7 @@ class Excerpt:
 
 
 def cut_excerpts(
-    recordings: Sequence[AnnotatedRecording],
-    settings: FrontEndSettings,
-    context_s: float,
-    longest_s: float,
+    recordings: Dataset, settings: FrontEndSettings, context_s: float, longest_s: float
 ) -> list[Excerpt]:
     """An excerpt for every span and reviewed gap, or for a sample that fits `MEMORY_BYTES`.
 

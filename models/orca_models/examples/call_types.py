@@ -18,7 +18,7 @@ from orca_models.recipe import Recipe
 from orca_plugin.inference.classification import MARGIN_S
 from orca_plugin.inference.postprocessing import stretches
 from orca_plugin.labelled.corpus import opening_s
-from orca_plugin.labelled.recording import AnnotatedRecording
+from orca_plugin.labelled.recording import Dataset
 from orca_plugin.vocabulary import NOISE, OTHER_TYPE
 
 # The chance that an example is made in each way.
@@ -41,11 +41,7 @@ class CallTypeExamples:
     """`outputs` are the network's: its classes, and then the rare types that it calls `other`."""
 
     def __init__(
-        self,
-        recordings: Sequence[AnnotatedRecording],
-        recipe: Recipe,
-        outputs: Sequence[str],
-        augment: bool,
+        self, recordings: Dataset, recipe: Recipe, outputs: Sequence[str], augment: bool
     ) -> None:
         self.recipe, self.columns, self.outputs = recipe, recipe.example_columns, outputs
         self.augment = augment

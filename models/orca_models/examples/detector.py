@@ -1,7 +1,5 @@
 """Examples for a detector that scores frames: real scenes, and mixtures with exact targets."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -16,7 +14,7 @@ from orca_models.data.sampling import Sampler
 from orca_models.network.frontend import STEP
 from orca_models.recipe import Recipe
 from orca_plugin.audio.synthetic import whistle
-from orca_plugin.labelled.recording import AnnotatedRecording
+from orca_plugin.labelled.recording import Dataset
 
 # The chance that an example is made in each way, or has each thing added.
 REAL_SCENE, CROPPED = 0.2, 0.25
@@ -29,9 +27,7 @@ FAINTEST_DB = 6
 class DetectorExamples:
     """`synthetic` sounds help a new model to generalise, but do not help one that is adapting."""
 
-    def __init__(
-        self, recordings: Sequence[AnnotatedRecording], recipe: Recipe, synthetic: bool = True
-    ) -> None:
+    def __init__(self, recordings: Dataset, recipe: Recipe, synthetic: bool = True) -> None:
         self.recipe, self.columns, self.synthetic = recipe, recipe.example_columns, synthetic
         self.epoch_steps = max(1, recipe.schedule.steps // 20)
         self.bank = SoundBank(recordings, recipe)

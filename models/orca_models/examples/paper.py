@@ -12,7 +12,7 @@ from orca_models.augmentation.synthetic_negatives import log_uniform
 from orca_models.data.excerpts import cut_excerpts
 from orca_models.network.bands import band_weights
 from orca_models.recipe import Recipe
-from orca_plugin.labelled.recording import AnnotatedRecording, class_of
+from orca_plugin.labelled.recording import Dataset, class_of
 from orca_plugin.vocabulary import NOISE
 
 _EPOCHS_PER_VALIDATION = 2
@@ -22,11 +22,7 @@ class PaperExamples:
     """Every clip once an epoch. Without `augment`, each is centred and otherwise unchanged."""
 
     def __init__(
-        self,
-        recordings: Sequence[AnnotatedRecording],
-        recipe: Recipe,
-        classes: Sequence[str],
-        augment: bool,
+        self, recordings: Dataset, recipe: Recipe, classes: Sequence[str], augment: bool
     ) -> None:
         self.recipe, self.augment = recipe, augment
         settings = recipe.front_end

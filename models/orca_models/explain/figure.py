@@ -14,11 +14,11 @@ from orca_plugin.audio.reading import AudioFile
 from orca_plugin.inference import bundled
 
 FORMATS = ("png", "pdf", "svg")
-MOST_CLIPS = 12
+MOST_MOMENTS = 12
 
 
 @dataclass(frozen=True)
-class Clip:
+class Moment:
     """The sound that starts at `at_s`. Without a `channel`, the loudest is taken."""
 
     path: Path
@@ -27,7 +27,7 @@ class Clip:
 
 
 def explain(
-    clips: Sequence[Clip],
+    moments: Sequence[Moment],
     out: Path,
     model: str | os.PathLike[str] = "detector",
     *,
@@ -35,8 +35,8 @@ def explain(
     force: bool = False,
 ) -> list[attribution.Explanation]:
     """Draws a row for each clip. It explains the class `label`, or else the likeliest call."""
-    if not 1 <= len(clips) <= MOST_CLIPS:
-        raise UsageError(f"One figure holds {MOST_CLIPS} clips, and {len(clips)} were given.")
+    if not 1 <= len(moments) <= MOST_MOMENTS:
+        raise UsageError(f"One figure holds {MOST_MOMENTS} clips, and {len(moments)} were given.")
     if (form := out.suffix[1:].lower()) not in FORMATS:
         raise UsageError(f"The name {out} must end in .png, .pdf or .svg.")
     if out.exists() and not force:
@@ -49,21 +49,23 @@ def explain(
         )
     network = weights.load(weights_file)
     metadata, explanations = describe(network), []
-    for clip in clips:
-        with AudioFile(clip.path) as audio:
-            channel = _channel(clip, audio)
+    for moment in moments:
+        with AudioFile(moment.path) as audio:
+            channel = _channel(moment, audio)
             explanations.append(
-                attribution.explain(network, metadata, audio, clip.at_s, channel, label)
+                attribution.explain(network, metadata, audio, moment.at_s, channel, label)
             )
-    names = [clip.path.name for clip in clips]
+    names = [moment.path.name for moment in moments]
     write_whole(out, drawing.draw(names, explanations, metadata.band_hz, form))
     return explanations
 
 
-def _channel(clip: Clip, audio: AudioFile) -> int:
-    if not 0 <= clip.at_s < (seconds := audio.frames / audio.sample_rate):
-        raise UsageError(f"{clip.path} lasts {seconds:.2f} s. Give --at a time within that.")
-    if (clip.channel or 1) > audio.channels:
-        raise UsageError(f"{clip.path} has no channel {clip.channel}. Give up to {audio.channels}.")
-    first = int(clip.at_s * audio.sample_rate)
-    return clip.channel or int(audio.read(first, first + audio.sample_rate).std(0).argmax()) + 1
+def _channel(moment: Moment, audio: AudioFile) -> int:
+    if not 0 <= moment.at_s < (seconds := audio.frames / audio.sample_rate):
+        raise UsageError(f"{moment.path} lasts {seconds:.2f} s. Give --at a time within that.")
+    if (moment.channel or 1) > audio.channels:
+        raise UsageError(
+            f"{moment.path} has no channel {moment.channel}. Give up to {audio.channels}."
+        )
+    first = int(moment.at_s * audio.sample_rate)
+    return moment.channel or int(audio.read(first, first + audio.sample_rate).std(0).argmax()) + 1

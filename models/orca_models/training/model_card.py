@@ -13,7 +13,7 @@ from orca_models.training.trainer import Progress, Trainer
 from orca_plugin.engine import Engine, Settings
 from orca_plugin.evaluation.result import evaluate_model
 from orca_plugin.labelled.leakage import leaked
-from orca_plugin.labelled.recording import AnnotatedRecording
+from orca_plugin.labelled.recording import Dataset
 from orca_plugin.markdown import escaped, table
 
 
@@ -73,11 +73,11 @@ def _summary(network: Network) -> str:
     )
 
 
-def _groups(recordings: Sequence[AnnotatedRecording]) -> int:
+def _groups(recordings: Dataset) -> int:
     return len({recording.group for recording in recordings})
 
 
-def _sources(recordings: Sequence[AnnotatedRecording]) -> str:
+def _sources(recordings: Dataset) -> str:
     sources = defaultdict(list)
     for recording in recordings:
         sources[recording.site, recording.credit, recording.licence].append(recording)

@@ -16,7 +16,7 @@ from orca_models.network import Network
 from orca_models.recipe import Recipe
 from orca_models.training.trainer import Trainer
 from orca_plugin.labelled.leakage import digests
-from orca_plugin.labelled.recording import AnnotatedRecording
+from orca_plugin.labelled.recording import Dataset
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Plan:
 
     recipe: Recipe
     classes: tuple[str, ...]
-    training: Sequence[AnnotatedRecording]
-    validation: Sequence[AnnotatedRecording]
+    training: Dataset
+    validation: Dataset
     seed: int = 0
     start: Network | None = None
     provenance: dict[str, str] = field(default_factory=dict)
@@ -36,8 +36,9 @@ class Plan:
     def fingerprint(self) -> str:
         """Changes with anything that would make an old checkpoint belong to another run."""
 
-        def listed(recordings: Sequence[AnnotatedRecording]) -> list[object]:
-            return [(t.path.name, t.channel, t.reviewed, repr(t.spans)) for t in recordings]
+        # Checkpoints store this digest, so the name and fields of `Span` must not change.
+        def listed(recordings: Dataset) -> list[object]:
+            return [(r.path.name, r.channel, r.reviewed, repr(r.spans)) for r in recordings]
 
         parts = asdict(self.recipe), self.classes, self.seed
         text = json.dumps([*parts, listed(self.training), listed(self.validation)])
@@ -67,9 +68,7 @@ class Plan:
             network.encoder.requires_grad_(False).layer4.requires_grad_(True)
         return network
 
-    def _examples(
-        self, recordings: Sequence[AnnotatedRecording], network: Network, augment: bool
-    ) -> Examples:
+    def _examples(self, recordings: Dataset, network: Network, augment: bool) -> Examples:
         if self.recipe.pooling == "frames":
             return DetectorExamples(recordings, self.recipe, synthetic=not self.start)
         if self.recipe.pooling == "time":

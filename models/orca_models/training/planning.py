@@ -14,7 +14,7 @@ from orca_plugin.inference import bundled
 from orca_plugin.inference.metadata import Task
 from orca_plugin.labelled.class_counts import FEWEST_EXAMPLES, check
 from orca_plugin.labelled.folds import split
-from orca_plugin.labelled.recording import AnnotatedRecording
+from orca_plugin.labelled.recording import Dataset
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE, OTHER_TYPE, type_name
 
 _FOLDS = 5
@@ -37,11 +37,7 @@ class TrainingOptions:
     licence: str | None = None
 
 
-def plan_for(
-    recordings: Sequence[AnnotatedRecording],
-    options: TrainingOptions,
-    unfiltered: Sequence[AnnotatedRecording] = (),
-) -> Plan:
+def plan_for(recordings: Dataset, options: TrainingOptions, unfiltered: Dataset = ()) -> Plan:
     """`unfiltered` are the recordings from which the folds of `hold_out` are dealt."""
     start = _start(options)
     recipe = _recipe(options, start)
@@ -57,7 +53,7 @@ def plan_for(
         raise UsageError("The papers' schedule needs validation. Hold out a fold that has audio.")
     minutes = sum(recording.duration_s for recording in training) / 60
     origin = f"trained by orca-plugin's {recipe.name} recipe on {minutes:.0f} minutes of audio"
-    licence = _SHARE_ALIKE if any(_SHARE_ALIKE in t.licence for t in training) else "not stated"
+    licence = _SHARE_ALIKE if any(_SHARE_ALIKE in r.licence for r in training) else "not stated"
     if start:
         origin = f"{start.provenance.get('origin', 'not stated')}; adapted on {minutes:.0f} more"
         licence = start.provenance.get("licence", licence)
@@ -91,19 +87,14 @@ def _recipe(options: TrainingOptions, start: Network | None) -> Recipe:
 
 
 def _classes(
-    recordings: Sequence[AnnotatedRecording],
-    options: TrainingOptions,
-    recipe: Recipe,
-    start: Network | None,
+    recordings: Dataset, options: TrainingOptions, recipe: Recipe, start: Network | None
 ) -> tuple[str, ...]:
     """`other` comes last. The papers' networks have it only if there are calls to put in it."""
     if recipe.task == "detector":
         if options.classes:
             raise UsageError("--classes names call types. Give --task call-types with it.")
         return NOISE, KILLER_WHALE
-    counts = Counter(
-        span.call_type for recording in recordings for span in recording.spans if span.call_type
-    )
+    counts = Counter(span.call_type for r in recordings for span in r.spans if span.call_type)
     common = sorted(name for name, count in counts.items() if count >= FEWEST_EXAMPLES)
     wanted = [type_name(name) or name for name in options.classes] or common
     names = dict.fromkeys([*(start.classes if start else ()), *wanted])
@@ -116,10 +107,8 @@ def _classes(
 
 
 def _split(
-    recordings: Sequence[AnnotatedRecording],
-    options: TrainingOptions,
-    unfiltered: Sequence[AnnotatedRecording],
-) -> tuple[list[AnnotatedRecording], list[AnnotatedRecording]]:
+    recordings: Dataset, options: TrainingOptions, unfiltered: Dataset
+) -> tuple[Dataset, Dataset]:
     if options.hold_out and options.no_hold_out:
         raise UsageError("Give --hold-out or --no-hold-out, not both.")
     if options.hold_out:
