@@ -10,8 +10,9 @@ from orca_integrations.annotations import Event
 from orca_integrations.errors import UsageError
 from orca_integrations.options import TableOptions
 from orca_integrations.source import Source
-from orca_integrations.tabular.columns import ColumnMap, RowReader, usual_columns
+from orca_integrations.tabular.columns import ColumnMap, usual_columns
 from orca_integrations.tabular.numbers import is_number
+from orca_integrations.tabular.rows import RowReader
 from orca_integrations.tabular.sheet import MISSING, Row, Sheet, column_key
 
 FILE = (

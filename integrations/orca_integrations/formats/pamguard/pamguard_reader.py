@@ -12,8 +12,9 @@ from orca_integrations.formats.pamguard.pamguard_writer import LEVELS
 from orca_integrations.formats.score_text import split_score_text
 from orca_integrations.options import TableOptions
 from orca_integrations.source import Source
-from orca_integrations.tabular.columns import Cells, ColumnMap, RowReader, usual_columns
+from orca_integrations.tabular.columns import ColumnMap, usual_columns
 from orca_integrations.tabular.numbers import is_number, plain_number
+from orca_integrations.tabular.rows import Cells, RowReader
 from orca_integrations.tabular.sheet import (
     Row,
     Sheet,

@@ -15,8 +15,9 @@ from orca_integrations.notes import counted
 from orca_integrations.options import TableOptions
 from orca_integrations.paths import path_parts
 from orca_integrations.source import Source
-from orca_integrations.tabular.columns import Cells, ColumnMap, RowReader, usual_columns
+from orca_integrations.tabular.columns import ColumnMap, usual_columns
 from orca_integrations.tabular.numbers import is_number
+from orca_integrations.tabular.rows import Cells, RowReader
 from orca_integrations.tabular.sheet import MISSING, Row, Sheet, column_key
 
 _OFFSET_ROUNDING_S = 0.0009  # Raven rounds File Offset to three decimals
