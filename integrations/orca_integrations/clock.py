@@ -1,12 +1,16 @@
 """Clock times: zones, and dates as people write them."""
 
 import re
-from datetime import UTC, datetime, timedelta, timezone, tzinfo
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from functools import lru_cache
 from typing import Literal
 
 from orca_integrations.errors import UsageError
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
@@ -21,23 +25,27 @@ ZONE_HOURS = {
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", re.I)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
-_TIME = (
-    r"(?:T|,? +|_)(?P<H>\d\d?)[:.](?P<M>\d\d)(?:[:.](?P<S>\d\d)(?:[.,](?P<f>\d+))?)?"
-    r" ?(?P<half>[AP]M)? ?(?P<zone>[A-Z+-].*)?"
-)
-_SPELLINGS = [
-    re.compile(pattern, re.I)
-    for pattern in (
-        r"(?P<Y>\d{4})[-/. ](?P<m>\d\d?|[A-Z]{3,9})[-/. ](?P<d>\d\d?)" + _TIME,
-        r"(?P<a>\d\d?)[-/.](?P<b>\d\d?)[-/.](?P<Y>\d{4})" + _TIME,
-        r"(?P<d>\d\d?)[-/. ]+(?P<m>[A-Z]{3,9})[-/., ]+(?P<Y>\d{4})" + _TIME,
-        r"(?P<m>[A-Z]{3,9})\.? (?P<d>\d\d?),? (?P<Y>\d{4})" + _TIME,
-        r"(?P<Y>\d{4})(?P<m>\d\d)(?P<d>\d\d)[T_ -]?(?P<H>\d\d)(?P<M>\d\d)(?P<S>\d\d)"
-        r"(?:\.(?P<f>\d+))? ?(?P<zone>[A-Z+-].*)?",
-    )
+YEARS = range(1900, 2200)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?", re.A)
+_TIME = r"\d\d?[:.]\d\d(?:[:.]\d\d(?:[.,]\d+)?)?(?: ?[AP]\.?M\b\.?)?"
+_ZONE = r" ?(?P<zone>[A-Z+-].*)?"
+_DATE_AND_TIME = [
+    re.compile(rf"(?P<date>.{{4,40}}?\d)(?:T|,? |_)(?P<time>{_TIME}){_ZONE}", re.I),
+    re.compile(rf"(?P<date>\d{{8}})[T_ -]?(?P<time>\d{{6}}(?:\.\d+)?){_ZONE}", re.I),
 ]
+_WEEKDAY_OR_ORDINAL = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)", re.I)
+# Dates that show their own order, and those that are numbers which may stand in any.
+_PLAIN_DATES = ("%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y")
+_ORDERED_DATES: dict[DateOrder, tuple[str, ...]] = {
+    "dmy": ("%d %m %Y", "%d %m %y"),
+    "mdy": ("%m %d %Y", "%m %d %y"),
+    "ymd": ("%y %m %d",),
+}
+# The day numbers of 1 January 1970 in a spreadsheet and in MATLAB.
+_DAYS_AT_EPOCH = (25_569, 719_529)
 
 
+@lru_cache
 def parse_zone(text: str) -> tzinfo:
     """The zone that `UTC`, `America/Vancouver`, `PDT`, `-07:00` or `UTC+2` names."""
     text = text.strip()
@@ -71,30 +79,36 @@ def parse_time(text: str, zone: tzinfo | None, order: DateOrder | None = None) -
 
 def written_time(text: str, order: DateOrder | None = None) -> datetime:
     """A date and time as it is written: naive unless the text names a zone."""
-    parts = _parts(text)
-    if "a" in parts:
-        order = date_order(text) or order
-        if order is None and int(parts["a"]) != int(parts["b"]):
-            raise UsageError(
-                f"Is the day or the month first in {text!r}? Write the year first, "
-                "or for a table give --date-order dmy or mdy."
-            )
-        parts["d"], parts["m"] = (parts[key] for key in ("ab" if order == "dmy" else "ba"))
-    moment = spelt_moment(parts)
-    if moment is None:
-        raise UsageError(f"{text!r} is not a date and time. Write it as 2023-07-15 08:30:00.")
-    if "zone" not in parts:
-        return moment
-    zone = fixed_zone(parts["zone"]) or parse_zone(parts["zone"])
-    return moment.replace(tzinfo=zone)
+    try:
+        moment = datetime.fromisoformat(text) if _ISO.fullmatch(text) else _spelt(text, order)
+    except UsageError:
+        raise
+    except ValueError:
+        moment = None
+    if moment is None or moment.year not in YEARS:
+        raise UsageError(f"{text[:80]!r} is not a date and time. Write it as 2023-07-15 08:30:00.")
+    return moment
 
 
-def date_order(text: str) -> DateOrder | None:
-    """The order of day and month, if this date can be read in one order only."""
-    parts = _parts(text)
-    if int(parts.get("a", 0)) > 12:
-        return "dmy"
-    return "mdy" if int(parts.get("b", 0)) > 12 else None
+def shared_date_order(texts: Iterable[str]) -> DateOrder | None:
+    """The order of day, month and year, if just one fits all of these dates and times."""
+    orders = set(_ORDERED_DATES)
+    for text in texts:
+        if not _ISO.match(text) and (parts := _split(text)):
+            orders &= _readings(parts["date"]).keys() or orders
+    return orders.pop() if len(orders) == 1 else None
+
+
+def is_time_of_day(text: str) -> bool:
+    return ":" in text and bool(re.fullmatch(_TIME + _ZONE, text, re.I))
+
+
+def from_day_number(days: float) -> datetime | None:
+    """The naive time that a spreadsheet or MATLAB means, if it lies between 1980 and 2050."""
+    for origin in _DAYS_AT_EPOCH:
+        if 3652 <= days - origin < 29_220:
+            return EPOCH.replace(tzinfo=None) + round((days - origin) * 86_400_000) * _MILLISECOND
+    return None
 
 
 def epoch_ms(moment: datetime) -> int:
@@ -128,9 +142,49 @@ def groups_of(match: re.Match[str]) -> dict[str, str]:
     return {key: value for key, value in match.groupdict().items() if value}
 
 
-def _parts(text: str) -> dict[str, str]:
-    text = " ".join(text.split())
-    return next((groups_of(match) for form in _SPELLINGS if (match := form.fullmatch(text))), {})
+def _split(text: str) -> re.Match[str] | None:
+    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    return next(filter(None, (form.fullmatch(text) for form in _DATE_AND_TIME)), None)
+
+
+def _spelt(text: str, order: DateOrder | None) -> datetime | None:
+    if not (parts := _split(text)) or not (readings := _readings(parts["date"])):
+        return None
+    if order and order not in readings:
+        raise UsageError(f"{text!r} is not a date in the order {order}. Write the year first.")
+    if not order and len(set(readings.values())) > 1:
+        first = "the day, the month or the year" if "ymd" in readings else "the day or the month"
+        raise UsageError(
+            f"Is {first} first in {text!r}? Write the year first and in full, or for a table "
+            f"give --date-order {' or '.join(readings)}."
+        )
+    zone = parts["zone"] and (fixed_zone(parts["zone"]) or parse_zone(parts["zone"]))
+    day = readings[order or next(iter(readings))]
+    return datetime.combine(day, _time_of_day(parts["time"]), zone or None)
+
+
+@lru_cache(maxsize=4096)
+def _readings(text: str) -> dict[DateOrder, date]:
+    """The day that a date means in each order in which it can be read."""
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1 \2 \3", _WEEKDAY_OR_ORDINAL.sub("", text))
+    words = " ".join(w if w.isdigit() else w[:3] for w in re.findall(r"\d+|[^\W\d_]+", text))
+    readings = {}
+    for order, forms in _ORDERED_DATES.items():
+        for form in (*_PLAIN_DATES, *forms):
+            with suppress(ValueError):
+                readings[order] = datetime.strptime(words, form).date()  # noqa: DTZ007
+                break
+    return readings
+
+
+def _time_of_day(text: str) -> time:
+    numbers = re.findall(r"\d+", text)
+    if len(numbers[0]) == 6:
+        return time.fromisoformat(text)
+    hour, minute, second, fraction = [*numbers, "0", "0"][:4]
+    if half := re.search("[AP]", text.upper()):
+        hour = str(int(hour) % 12 + 12 * (half[0] == "P"))
+    return time.fromisoformat(f"{hour:0>2}:{minute}:{second:0>2}.{fraction}")
 
 
 def spelt_moment(parts: dict[str, str]) -> datetime | None:
@@ -139,8 +193,6 @@ def spelt_moment(parts: dict[str, str]) -> datetime | None:
         year, month, hour = int(parts["Y"]), parts["m"], int(parts["H"])
         if len(parts["Y"]) == 2:
             year += 1900 if year >= 69 else 2000
-        if "half" in parts:
-            hour = hour % 12 + (12 if parts["half"].upper() == "PM" else 0)
         moment = datetime(  # noqa: DTZ001
             year,
             int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1,
@@ -152,4 +204,4 @@ def spelt_moment(parts: dict[str, str]) -> datetime | None:
     except (KeyError, ValueError):
         return None
     fraction = timedelta(seconds=float("0." + parts.get("f", "0")))
-    return moment + fraction if 1900 <= year < 2200 else None
+    return moment + fraction if year in YEARS else None

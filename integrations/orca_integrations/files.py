@@ -1,18 +1,23 @@
 """Reading users' files within limits, and writing files whole."""
 
 import codecs
-import math
 import os
 import re
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from orca_integrations.errors import InputError
+from orca_integrations.notes import Caution
 
 MAX_BYTES = 500_000_000
 HEAD_BYTES = 4096
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_WESTERN = "Windows-1252"
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", _WESTERN, "Windows-1251"]
+# The cells that tell encodings apart have two bytes above ASCII in a row. Numbers, lone accents and
+# stray bytes only mislead the detection.
+_TELLING = re.compile(rb"(?<![^\t\n\r,;])[^\t\n\r,;]*?[\x80-\xff]{2}[^\t\n\r,;]*")
 
 
 def write_whole(path: Path, data: str | bytes) -> None:
@@ -33,33 +38,52 @@ def check_size(name: str, size: int) -> None:
         raise InputError(f"{name} is over the limit of {MAX_BYTES // 10**6} MB. Split it first.")
 
 
-def read_text(name: str, stream: BinaryIO) -> str:
-    """The text of a stream in UTF-8, UTF-16 or Windows-1252, with `\\n` for every line end."""
-    from charset_normalizer import from_bytes
+def read_text(name: str, stream: BinaryIO, encoding: str | None = None) -> str:
+    """The text of a stream, with `\\n` for every line end."""
+    return decode(name, stream, encoding)[0]
 
+
+def decode(name: str, stream: BinaryIO, encoding: str | None) -> tuple[str, list[str]]:
+    """The text of a stream, and a caution if the bytes leave its encoding open."""
     data = stream.read(HEAD_BYTES)
-    _refuse_binary(name, data)
+    _refuse_binary(name, data, wide=b"\0" in "\n".encode(encoding or "ascii"))
     if stream.seekable():
         check_size(name, stream.seek(0, os.SEEK_END))
         stream.seek(len(data))
     while block := stream.read(len(data)):
         data += block
         check_size(name, len(data))
-    # Tables are not prose, so the first encoding that fits beats the one that reads best.
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None or "\0" in (text := str(match)):
+    chosen = encoding or ("utf-8" if data.isascii() else _detected(data))
+    try:
+        text = data.decode(chosen).removeprefix("\N{BYTE ORDER MARK}")
+    except UnicodeError as error:
+        before = data[: getattr(error, "start", 0)].decode(chosen, "ignore")
+        raise InputError(
+            f"{name}, line {len((before + '.').splitlines())}: a character is not in the encoding "
+            f"{chosen}. Type it again, or give --encoding."
+        ) from error
+    if "\0" in text:
         raise InputError(f"{name} cannot be read as text. Save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    caution = Caution(f"The text was read as {chosen}. If letters look wrong, give --encoding.")
+    is_sure = encoding or chosen.lower().startswith("utf")
+    return text.replace("\r\n", "\n").replace("\r", "\n"), [] if is_sure else [caution]
 
 
-def _refuse_binary(name: str, head: bytes) -> None:
+def _detected(data: bytes) -> str:
+    import chardet
+
+    sample = b" ".join(dict.fromkeys(cell[0] for cell in islice(_TELLING.finditer(data), 1000)))
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, empty_input_encoding=_WESTERN)
+    return found["encoding"] or _WESTERN
+
+
+def _refuse_binary(name: str, head: bytes, wide: bool) -> None:
     if re.match(rb"(RIFF|RF64|FORM)....(WAVE|AIF[FC])|fLaC|OggS|ID3[\2-\4]|\xff\xfb", head, re.S):
         raise InputError(f"{name} is audio, not annotations. Recordings go after --audio.")
     if head.startswith(b"SQLite") or b"PAMGUARDDATA" in head[:24]:
         raise InputError(f"{name} is a PAMGuard binary file or database. Give it by its path.")
     if head.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{name} is a workbook or an archive. Save the table in it as CSV.")
-    wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        raise InputError(f"{name} is a workbook or an archive. Give it by its path.")
+    wide = wide or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if not wide and re.search(rb"[\0-\x08\x0e-\x19]", head):
         raise InputError(f"{name} is a binary file, not a table. Name a text file.")

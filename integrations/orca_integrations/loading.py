@@ -5,19 +5,19 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from orca_integrations import clock, filename_times
+from orca_integrations import clock
 from orca_integrations.annotations import Event, Recording, by_file, with_clock
 from orca_integrations.errors import InputError, NoDetectionsError, UsageError
 from orca_integrations.formats.dataframe import read_frame
 from orca_integrations.formats.reading import read_file, read_stream
 from orca_integrations.labels import read_mapping, renamed
-from orca_integrations.notes import counted
+from orca_integrations.notes import Caution, counted
 from orca_integrations.options import TableOptions
 from orca_integrations.paths import output_stems, path_parts
+from orca_integrations.recordings import clock_times
 from orca_integrations.recordings.locating import Locator
 from orca_integrations.recordings.matching import recording_name
 from orca_integrations.recordings.timeline import Timeline
@@ -75,7 +75,7 @@ class AnnotationSet:
     def add_clock_times(self) -> None:
         """Without the audio, a clock time may still follow from a recording's name."""
         for source in () if self.timeline.recordings or self._options.start else self.sources:
-            self._clock_from_names(source)
+            self.notes.update(clock_times.add_from_names(source, self._options.zone))
 
     def summary(self) -> list[str]:
         return [n if k == 1 else type(n)(f"{n} ({k} files)") for n, k in self.notes.items()]
@@ -127,12 +127,14 @@ class AnnotationSet:
                     self._covered += source.recordings
                 elif self.timeline.recordings:
                     self._locate(source, only=len(inputs) == 1)
+                clock_times.sharpen(source, self._recorded)
             except NoDetectionsError as error:
                 other_data.append(str(error))
             except InputError as error:
                 self.failures.append(str(error))
             else:
                 self.sources.append(source)
+        self._count_channels_alike()
         self._gather_notes()
         # PAMGuard's folders hold every module's files side by side.
         if other_data and self.sources:
@@ -140,6 +142,17 @@ class AnnotationSet:
             self.notes[f"Passed over {files} without detections. {other_data[0]}"] += 1
         else:
             self.failures += other_data
+
+    def _recorded(self, event: Event) -> datetime | None:
+        recording = self.timeline.recordings.get(event.file)
+        return recording.utc_at(event.start_s) if recording else None
+
+    def _count_channels_alike(self) -> None:
+        """A channel 0 in one table shows how all tables with the same columns count."""
+        from_zero = {source.open_channels for source in self.sources if source.from_zero} - {None}
+        for source in self.sources:
+            if source.open_channels in from_zero:
+                source.count_channels_from_zero()
 
     def _gather_notes(self) -> None:
         """Say each thing once. Among many files, what holds for just one comes with its name."""
@@ -149,7 +162,7 @@ class AnnotationSet:
                 names[note].add(source.name)
         for note, (name, *others) in names.items():
             named = len(self.sources) > 1 and not others and not note.startswith(name)
-            self.notes[f"{name}: {note}" if named else note] = 1 + len(others)
+            self.notes[type(note)(f"{name}: {note}") if named else note] = 1 + len(others)
 
     def _read(self, item: Any) -> Source:
         options = self._options
@@ -174,10 +187,10 @@ class AnnotationSet:
         source.notes += located.notes
         by_clock = self._keep_outside and all(e.clock_only for e in located.outside)
         if located.outside and self._options.drop_outside:
-            source.notes.append(f"{located.problem} They are left out.")
+            source.notes.append(Caution(f"{located.problem} They are left out."))
         elif located.outside and by_clock:
             source.events += located.outside
-            source.notes.append(f"{located.problem} They keep their clock times.")
+            source.notes.append(Caution(f"{located.problem} They keep their clock times."))
         elif located.outside:
             raise InputError(f"{located.problem} With --drop-outside they are left out.")
         self._covered += located.covered
@@ -190,7 +203,8 @@ class AnnotationSet:
                 if file and len(path_parts(file)) == 1:
                     folders[file].add(Path(source.name).parent)
         if shared := {file for file in folders if len(folders[file]) > 1}:
-            self.notes["Recordings of the same name are told apart by their tables' folders."] += 1
+            note = "Recordings of the same name are told apart by their tables' folders."
+            self.notes[Caution(note)] += 1
             for source in self.sources:
                 folder = Path(source.name).parent
                 source.events = [
@@ -221,20 +235,6 @@ class AnnotationSet:
         self._note_dropped(len(events) - len(located), "before the start time")
         return located
 
-    def _clock_from_names(self, source: Source) -> None:
-        zone = self._options.zone
-        # A table's own name may hold the time of its making, so it counts only when asked for.
-        own = Path(source.name).name if zone else ""
-        start_of = cache(
-            lambda file: filename_times.start_from_name(path_parts(file or own)[-1], zone)
-        )
-        used = set()
-        for index, event in enumerate(source.events):
-            if not event.start_utc and not event.unplaced and (start := start_of(event.file)):
-                source.events[index] = with_clock(event, start)
-                used.add("recording's" if event.file else "table's own")
-        self.notes.update(f"Clock times count from the time in the {u} name." for u in sorted(used))
-
     def _fill_band(self, low: float, high: float) -> None:
         def filled(event: Event) -> Event:
             if event.high_hz is not None:
@@ -245,7 +245,7 @@ class AnnotationSet:
 
     def _note_dropped(self, number: int, which: str) -> None:
         if number:
-            self.notes[f"Left out {counted(number)} {which}."] += 1
+            self.notes[Caution(f"Left out {counted(number)} {which}.")] += 1
 
     def _change(self, change: Callable[[list[Event]], list[Event]]) -> None:
         for source in self.sources:

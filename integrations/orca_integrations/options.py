@@ -6,13 +6,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 from orca_integrations import clock
 from orca_integrations.errors import UsageError
 
 DecimalMark = Literal["point", "comma"]
+TimeUnit = Literal["s", "ms", "min", "h", "days", "unix"]
+FrequencyUnit = Literal["Hz", "kHz"]
 PathLike = str | os.PathLike[str]
+
+CHOICES = {
+    "time_unit": get_args(TimeUnit),
+    "frequency_unit": get_args(FrequencyUnit),
+    "first_channel": (0, 1),
+    "date_order": get_args(clock.DateOrder),
+    "decimal": get_args(DecimalMark),
+}
 
 
 @dataclass(frozen=True)
@@ -26,7 +36,18 @@ class TableOptions:
     sequence: bool = False
     drop_outside: bool = False
     band: tuple[float, float] | None = None
+    file_column: str | None = None
+    start_column: str | None = None
+    end_column: str | None = None
+    duration_column: str | None = None
+    date_column: str | None = None
+    low_column: str | None = None
+    high_column: str | None = None
     label_column: str | None = None
+    score_column: str | None = None
+    time_unit: TimeUnit | None = None
+    frequency_unit: FrequencyUnit | None = None
+    first_channel: Literal[0, 1] | None = None
     table: str | None = None
     date_order: clock.DateOrder | None = None
     decimal: DecimalMark | None = None
@@ -34,6 +55,15 @@ class TableOptions:
     rename: PathLike | Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in (None, *choices):
+                raise UsageError(f"{name} is one of: {', '.join(map(str, choices))}.")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, UnicodeError) as error:
+            raise UsageError(
+                f"{self.encoding!r} is not an encoding. Give one such as utf-8 or windows-1250."
+            ) from error
         if self.band and not 0 <= self.band[0] < self.band[1] < math.inf:
             raise UsageError("--band takes the low and then the high frequency, in Hz.")
         if self.sequence and not self.audio:

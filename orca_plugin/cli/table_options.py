@@ -1,9 +1,11 @@
 """The options of every command that reads annotations."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
+from orca_integrations.options import CHOICES
 from orca_plugin.cli.options import together
 
 timezone_option = click.option(
@@ -28,6 +30,24 @@ band_option = click.option(
     "--band", type=(float, float), metavar="LOW HIGH", help="Hz, for events without a band."
 )
 
+_COLUMNS = {
+    "file": "the recordings' names",
+    "start": "starts",
+    "end": "ends",
+    "duration": "durations",
+    "date": "dates, if the starts are times of day",
+    "low": "low frequencies",
+    "high": "high frequencies",
+    "label": "labels",
+    "score": "scores",
+}
+
+
+def _choice(field: str, text: str) -> Any:
+    flag = "--" + field.replace("_", "-")
+    return click.option(flag, type=click.Choice(CHOICES[field]), help=text)
+
+
 # Each has the name of a field of `TableOptions`.
 table_options = together(
     [
@@ -36,13 +56,16 @@ table_options = together(
         name_pattern_option,
         click.option("--sequence", is_flag=True, help="The times run over all of the audio."),
         click.option("--drop-outside", is_flag=True, help="Skip events outside every recording."),
-        click.option("--label-column", metavar="NAME", help="The column to take labels from."),
-        click.option("--table", metavar="NAME", help="The table to read in a PAMGuard database."),
-        click.option(
-            "--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 05/06/2023."
+        *(
+            click.option(f"--{field}-column", metavar="NAME", help=f"The column of {what}.")
+            for field, what in _COLUMNS.items()
         ),
-        click.option(
-            "--decimal", type=click.Choice(["point", "comma"]), help="The input's decimal mark."
-        ),
+        _choice("time_unit", "For columns that name no unit."),
+        _choice("frequency_unit", "For columns that name no unit."),
+        _choice("first_channel", "The number that the input gives the first channel."),
+        _choice("date_order", "How to read 05/06/23."),
+        _choice("decimal", "The input's decimal mark."),
+        click.option("--encoding", metavar="NAME", help="The input's, such as windows-1250."),
+        click.option("--table", metavar="NAME", help="A database's table or a workbook's sheet."),
     ]
 )

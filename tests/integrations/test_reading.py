@@ -112,7 +112,8 @@ def test_a_day_and_month_that_could_be_swapped_is_a_question(put):
     [
         ("Title\n\nstart,end\n1,2\n\n3,x4\n", r"line 6: end 'x4' is not a number"),
         ("start,end\n1,inf\n", r"line 2: end 'inf'"),
-        ("start,end,label\n1,,a\n", r"line 2: .* has no end"),
+        ("start_s,end_s,start_utc\n1,,\n", r"line 2: .* has no end"),
+        ("start,end\n10,2\n", r"line 2: .* ends before it starts.*--duration-column"),
         ("start,duration\n1,-2\n", r"line 2: .* negative duration"),
         ("start,end,channel\n1,2,1.5\n", r"line 2: 1.5 is not a channel"),
         ("start,end,label\n1,5,2,5,a\n", r"line 2: '1,5,2,5,a' has more cells"),
@@ -121,7 +122,7 @@ def test_a_day_and_month_that_could_be_swapped_is_a_question(put):
         ("1.68941E+12,1,2.0,500,10000,S01\n", r"line 1: '1.68941E\+12' is not a date"),
         ("1|2|a\n\\|low|high\n", r"line 2: .*low"),
         ("1|2|a\noops|3|b\n", r"line 2: .*oops"),
-        ("oops|3|b\n1|2|a\n", r"starts with 'oops"),
+        ("oops|3|b\n1|2|a\n", r"line 1: 'oops"),
         ("Dear reader,\nthis is no table.\n", r"starts with 'Dear reader,'"),
     ],
 )

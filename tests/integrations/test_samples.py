@@ -112,6 +112,13 @@ def test_fields_come_from_the_right_columns(samples, pattern, expected):
         ("csv/Whistle*", 3419, "2017-09-12 16:28:28.700", 25088 / 75000, ""),
         ("pgdf/*DL_detection_20010327_1127*", 3, "2001-03-27 11:29:47.980", 2.0, "class_2"),
         ("pgdf/*test1_detections*", 12, "2009-03-28 10:24:40.270", 2.0, "class_2"),
+        (
+            "pgdf/whistle*",
+            681,
+            "2024-08-06 12:15:09.544",
+            15360 / 48000,
+            "Whistle and Moan Detector",
+        ),
     ],
 )
 @pytest.mark.parametrize("to", ["csv", "pamguard"])
@@ -130,7 +137,6 @@ def test_pamguard_detections_convert(cli, samples, to, pattern, count, start, du
         ("csv/Sound_Acq*", "log of the sound"),
         ("pgdf/*test1_models*", "scores of every segment"),
         ("pgdf/*Model_Data*", "scores of every segment"),
-        ("pgdf/whistle*", "Contours"),
     ],
 )
 def test_other_pamguard_files_say_what_they_hold(cli, samples, pattern, holds):
@@ -139,7 +145,7 @@ def test_other_pamguard_files_say_what_they_hold(cli, samples, pattern, holds):
 
 def test_a_binary_folder_gives_its_detections_only(samples, tmp_path):
     result = convert(samples / "pamguard" / "pgdf", tmp_path / "all.csv", "csv")
-    assert (result.events, result.failures) == (15, [])
+    assert (result.events, result.failures) == (15 + 681, [])
 
 
 @pytest.mark.parametrize("size", [30, 4200, 20_000])

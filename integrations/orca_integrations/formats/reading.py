@@ -1,7 +1,7 @@
 """Finding annotation files, and reading each by what it holds, whatever it is called."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedReader
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError
-from orca_integrations.files import HEAD_BYTES, read_text
+from orca_integrations.files import HEAD_BYTES, decode, read_text
 from orca_integrations.formats import generic
 from orca_integrations.formats.audacity import track
 from orca_integrations.formats.pamguard import pamguard_reader, pamguard_writer, pgdf
@@ -20,9 +20,21 @@ from orca_integrations.tabular import workbook
 from orca_integrations.tabular.sheet import HeaderTest, Sheet, find_sheet, lines, quoted
 from orca_plugin.results import host_tables
 
-SUFFIXES = {".txt", ".csv", ".tsv", ".tab", ".selections", ".pgdf", ".sqlite3", ".sqlite", ".db"}
+SUFFIXES = {
+    ".txt",
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".selections",
+    ".pgdf",
+    ".sqlite3",
+    ".sqlite",
+    ".db",
+    *workbook.SUFFIXES,
+}
 
 _DEFAULTS = TableOptions()
+_NAME_THEM = "Give --start-column and --end-column, or name those columns start_s and end_s."
 _SQLITE = b"SQLite format 3\0"
 
 
@@ -40,6 +52,8 @@ def read_file(path: Path, options: TableOptions = _DEFAULTS) -> Source:
             return database.read(path, options)
         if pgdf.recognises(head):
             return pgdf.read(path, head)
+        if workbook.recognises(head):
+            return _read_workbook(str(path), stream, options)
         return read_stream(str(path), stream, options)
 
 
@@ -49,8 +63,8 @@ def open_sheet(
     """The table in a text file or workbook, under the first row whose keys pass the test."""
     with _opened(path) as stream:
         if workbook.recognises(stream.peek(HEAD_BYTES)):
-            return workbook.find_sheet(str(path), stream, is_header, options.table)
-        return find_sheet(str(path), read_text(str(path), stream), is_header)
+            return workbook.Workbook(str(path), stream, options.table).find_sheet(is_header)
+        return find_sheet(str(path), read_text(str(path), stream, options.encoding), is_header)
 
 
 @contextmanager
@@ -64,26 +78,51 @@ def _opened(path: Path) -> Iterator[BufferedReader]:
 
 def read_stream(name: str, stream: BinaryIO, options: TableOptions = _DEFAULTS) -> Source:
     """The events in any of the formats that are text."""
-    text = read_text(name, stream)
-    if sheet := find_sheet(name, text, _is_header) or pamguard_reader.import_sheet(name, text):
-        return read_sheet(sheet, options)
-    if source := track.read(name, text):
-        return source
-    first = next(line.strip() for line in lines(text) if line.strip())
-    raise InputError(
-        f"{name} starts with {quoted(first)}, and has neither Audacity labels nor a header with "
-        "a start and an end. Name those columns start_s and end_s (or duration_s)."
-    )
+    text, notes = decode(name, stream, options.encoding)
+    source = _read_text(name, text, options)
+    source.notes += notes
+    return source
 
 
 def read_sheet(sheet: Sheet, options: TableOptions = _DEFAULTS) -> Source:
-    if pamguard_reader.is_header(sheet.keys):
-        return pamguard_reader.read(sheet, options)
-    if raven_reader.is_header(sheet.keys):
-        return raven_reader.read(sheet, options)
-    if generic.is_header(sheet.keys):
-        return generic.read(sheet, options)
-    raise InputError(f"{sheet.name} has no start and end. Name those columns start_s and end_s.")
+    """The events in a table. Options that name its times overrule what it looks like."""
+    if not (options.start_column or options.end_column or options.duration_column):
+        if pamguard_reader.is_header(sheet.keys):
+            return pamguard_reader.read(sheet, options)
+        if raven_reader.is_header(sheet.keys):
+            return raven_reader.read(sheet, options)
+    return generic.read(sheet, options)
+
+
+def _read_text(name: str, text: str, options: TableOptions) -> Source:
+    whole, endless = _header_tests(options)
+    if sheet := find_sheet(name, text, whole) or pamguard_reader.import_sheet(name, text):
+        return read_sheet(sheet, options)
+    if source := track.read(name, text, options):
+        return source
+    if sheet := find_sheet(name, text, endless):
+        return read_sheet(sheet, options)
+    first = next(line.strip() for line in lines(text) if line.strip())
+    raise InputError(
+        f"{name} starts with {quoted(first)}, and has neither Audacity labels nor a header with "
+        f"a start and an end. {_NAME_THEM}"
+    )
+
+
+def _read_workbook(name: str, stream: BinaryIO, options: TableOptions) -> Source:
+    book = workbook.Workbook(name, stream, options.table)
+    for is_header in _header_tests(options):
+        if sheet := book.find_sheet(is_header):
+            return read_sheet(sheet, options)
+    raise InputError(f"{name} has no sheet with a header that has a start and an end. {_NAME_THEM}")
+
+
+def _header_tests(options: TableOptions) -> tuple[HeaderTest, HeaderTest]:
+    """The test for a header with a start and an end, and the one for a header with no end."""
+    return (
+        lambda keys: pamguard_reader.is_header(keys) or generic.is_header(keys, options),
+        lambda keys: generic.is_header_without_end(keys, options),
+    )
 
 
 def find_annotations(
@@ -98,10 +137,6 @@ def find_annotations(
         for file in _annotations_in(path, skip and skip.resolve()) if path.is_dir() else [path]:
             found.setdefault(file.resolve(), file)
     return list(found.values())
-
-
-def _is_header(keys: Collection[str]) -> bool:
-    return pamguard_reader.is_header(keys) or generic.is_header(keys)
 
 
 def _annotations_in(folder: Path, skip: Path | None) -> Iterator[Path]:

@@ -9,7 +9,7 @@ from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.files import read_text
 from orca_integrations.formats.raven import raven_writer
-from orca_integrations.notes import counted
+from orca_integrations.notes import Caution, counted
 from orca_integrations.recordings.matching import Matcher
 from orca_integrations.recordings.timeline import TOLERANCE_S, Timeline
 from orca_integrations.source import Source
@@ -80,7 +80,7 @@ class Locator:
                 + _reason(located.outside[0], named)
             )
         if cut:
-            located.notes.append(f"Cut {counted(cut)} down to the time that was recorded.")
+            located.notes.append(Caution(f"Cut {counted(cut)} down to the time that was recorded."))
         return located
 
     def _located(

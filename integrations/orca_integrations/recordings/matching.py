@@ -2,14 +2,20 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from heapq import nlargest
+from functools import cached_property
+from itertools import islice, takewhile
 from pathlib import Path
+from typing import TypeVar
 
 from orca_integrations.annotations import Recording
 from orca_integrations.errors import InputError
 from orca_integrations.paths import folded, output_stems, path_parts
+
+Folders = tuple[str, ...]
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 
 _KINDS = r"labels?|label.?track|annot[a-z]*|selections?|detections?|raven|audacity|tags?"
 _ENDING = re.compile(
@@ -24,17 +30,23 @@ def recording_name(table: Path) -> str:
     return _ENDING.sub("", table.name) or table.stem
 
 
+def is_named_after_recording(table: Path) -> bool:
+    """Whether a table has a name that Raven or BirdNET makes from the recording's."""
+    return bool(re.search(r"\.(Table\.\d+\.selections|BirdNET(\.\w+)+)\.\w+$", table.name, re.I))
+
+
 class Matcher:
     """Matches by name, whatever its case or extension. Folders decide between namesakes."""
 
     def __init__(self, recordings: Sequence[Recording]) -> None:
         self._by_path = {_absolute(recording.path): recording for recording in recordings}
-        self._folders = {r: _absolute(r.path).parts[:-1] for r in recordings}
-        self._by_name: dict[str, list[Recording]] = defaultdict(list)
+        self._folders = {recording: _folders(recording.path) for recording in recordings}
+        by_name: dict[str, dict[Recording, Folders]] = defaultdict(dict)
         stems = output_stems(recording.path for recording in recordings)
-        for recording in recordings:
+        for recording, folders in self._folders.items():
             for name in {recording.path.name, recording.path.stem, stems[recording.path]}:
-                self._by_name[folded(name)].append(recording)
+                by_name[folded(name)][recording] = folders
+        self._by_name = {name: _Namesakes(group) for name, group in by_name.items()}
 
     def named_in(self, table: Path, files: Iterable[str]) -> dict[str, Recording]:
         """The recording for each of the files that a table names, where there is one."""
@@ -65,22 +77,113 @@ class Matcher:
         return self._nearest(table, file, [name, re.sub(r"\.[a-zA-Z]\w{1,3}$", "", name)])
 
     def _nearest(self, table: Path, file: str, names: list[str]) -> Recording | None:
-        found = next(filter(None, (self._by_name.get(folded(name)) for name in names)), [])
-        if len(found) < 2:
-            return found[0] if found else None
-        folder, written = _absolute(table).parts[:-1], path_parts(file)[:-1]
-
-        def nearness(recording: Recording) -> tuple[int, bool, int]:
-            other = self._folders[recording]
-            return _common_end(written, other), other == folder, len(set(folder) & set(other))
-
-        best, second = nlargest(2, found, key=nearness)
-        if nearness(best) == nearness(second):
+        found = next(filter(None, (self._by_name.get(folded(name)) for name in names)), None)
+        if found is None:
+            return None
+        best, *others = found.ending_in(path_parts(file)[:-1]).nearest(table)
+        if others:
             raise InputError(
-                f"{table} could belong to {best.path} or to {second.path}. "
+                f"{table} could belong to {best.path} or to {others[0].path}. "
                 "Put it beside its recording, or give only that one."
             )
         return best
+
+
+class _Namesakes:
+    """Recordings of one name, indexed by their folders, so that no search goes through them all."""
+
+    def __init__(self, folders: dict[Recording, Folders], depth: int = 0) -> None:
+        self._folders = folders
+        self._depth = depth  # how many folders at the end are known to be alike
+
+    def ending_in(self, written: Sequence[str]) -> "_Namesakes":
+        """Those whose last folders agree best with a path that was written in a table."""
+        if len(self._folders) > 1 and written and (fewer := self._by_last.get(folded(written[-1]))):
+            return fewer.ending_in(written[:-1])
+        return self
+
+    def nearest(self, table: Path) -> list[Recording]:
+        """The one that belongs to a table, or two of those that may."""
+        if len(self._folders) > 1:
+            folders = _folders(table)
+            own = folders[len(_shared_start([folders, self._root])) :]
+            if found := self._by_folder.get(folders) or self._mirrored(own) or self._by_site(own):
+                return found[:2]
+        return list(islice(self._folders, 2))
+
+    def _mirrored(self, folders: Folders) -> list[Recording]:
+        """Those whose telling folders all come in the table's path, in their order."""
+        met: set[Folders] = {()}
+        for name in folders:
+            met |= {longer for path in met if (longer := (*path, name)) in self._beginnings}
+        whole = [path for path in met if path and path in self._by_telling]
+        most = max(map(len, whole), default=0)
+        return [
+            r for path in sorted(whole) if len(path) == most for r in self._by_telling[path][:2]
+        ]
+
+    def _by_site(self, folders: Folders) -> list[Recording]:
+        """Those that alone lie under a name in the table's path, unless their dates differ."""
+        owners = (self._by_word.get(name, ()) for name in folders if not name.isdigit())
+        paths = dict.fromkeys(only for paths in owners if len(paths) == 1 for only in paths)
+        numbers = _numbers(folders)
+        return [
+            recording
+            for path in paths
+            if not numbers or _numbers(path) <= numbers
+            for recording in self._by_telling[path][:2]
+        ]
+
+    @cached_property
+    def _root(self) -> Folders:
+        return _shared_start(self._folders.values())
+
+    @cached_property
+    def _by_last(self) -> dict[str, "_Namesakes"]:
+        groups: dict[str, dict[Recording, Folders]] = defaultdict(dict)
+        for recording, folders in self._folders.items():
+            if len(folders) > self._depth:
+                groups[folders[-1 - self._depth]][recording] = folders
+        return {name: _Namesakes(group, self._depth + 1) for name, group in groups.items()}
+
+    @cached_property
+    def _by_folder(self) -> dict[Folders, list[Recording]]:
+        return _grouped((folders, recording) for recording, folders in self._folders.items())
+
+    @cached_property
+    def _by_telling(self) -> dict[Folders, list[Recording]]:
+        """By the folders that tell them apart: without those that all start or end with."""
+        below = {r: folders[len(self._root) :] for r, folders in self._folders.items()}
+        end = len(_shared_start([folders[::-1] for folders in below.values()]))
+        return _grouped((folders[: len(folders) - end], r) for r, folders in below.items())
+
+    @cached_property
+    def _beginnings(self) -> set[Folders]:
+        return {path[: n + 1] for path in self._by_telling for n in range(len(path))}
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[Folders]]:
+        return _grouped((name, path) for path in self._by_telling for name in set(path))
+
+
+def _grouped(pairs: Iterable[tuple[_Key, _Value]]) -> dict[_Key, list[_Value]]:
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups
+
+
+def _shared_start(paths: Iterable[Folders]) -> Folders:
+    alike = takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))
+    return tuple(names[0] for names in alike)
+
+
+def _numbers(folders: Folders) -> Counter[str]:
+    return Counter(filter(str.isdigit, folders))
+
+
+def _folders(path: Path) -> Folders:
+    return tuple(map(folded, _absolute(path).parts[:-1]))
 
 
 def _absolute(path: Path) -> Path:
@@ -88,7 +191,6 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def _common_end(written: Sequence[str], real: Sequence[str]) -> int:
+def _common_end(written: Sequence[str], real: Folders) -> int:
     """How many folders, counted back from the last, are the same in both paths."""
-    pairs = zip(reversed(written), reversed(real), strict=False)
-    return [*(folded(a) == folded(b) for a, b in pairs), False].index(False)
+    return len(_shared_start([tuple(map(folded, reversed(written))), real[::-1]]))

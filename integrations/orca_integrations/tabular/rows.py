@@ -3,22 +3,24 @@
 import re
 import sys
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping
-from dataclasses import replace
-from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from datetime import datetime, tzinfo
+from functools import cached_property, partial
 
-from orca_integrations import clock
 from orca_integrations.annotations import Event
-from orca_integrations.notes import counted
+from orca_integrations.notes import Caution
 from orca_integrations.options import TableOptions
 from orca_integrations.source import Source
+from orca_integrations.tabular import units
+from orca_integrations.tabular.clock_column import ClockColumn
 from orca_integrations.tabular.columns import ColumnMap
-from orca_integrations.tabular.numbers import NumberParser, is_number, plain_number
+from orca_integrations.tabular.numbers import NumberParser, plain_number
 from orca_integrations.tabular.sheet import MISSING, Row, Sheet, quoted
 from orca_integrations.tabular.spreadsheet import distinct
 
 MAX_CHANNEL = 1024
+MAX_HZ = 5e6
 _TOTALS = {"Total", "TOTAL", "total", "Totals", "Sum", "SUM", "Grand Total"}
+_DAY_S = 86_400
 
 
 class Cells(Mapping[str, str]):
@@ -52,19 +54,26 @@ class Cells(Mapping[str, str]):
 class RowReader:
     """Reads a sheet by a map of its columns. A format overrides the steps in which it differs."""
 
-    counts_channels_from_zero = False
+    first_channel: int | None = None  # where the format settles it
+    zone: tzinfo | None = None  # likewise
 
     def __init__(self, sheet: Sheet, columns: ColumnMap, options: TableOptions) -> None:
         self.sheet, self.columns, self.options = sheet, columns, options
-        self._reversed = 0
+        self.points = 0
+        self._units = _units(sheet, columns)
+        self._scales = {i: scales.get(unit, 1) for i, (scales, unit) in self._units.items()}
         self._to_number: Callable[[str], float] = plain_number
         if sheet.marks:
-            numeric = (columns.start, columns.end, columns.duration, columns.low, columns.high)
-            indices = [i for i in (*numeric, columns.score) if i is not None]
-            self._to_number = NumberParser(
-                lambda: sheet.values(*indices), options.decimal, sheet.marks
-            )
-        self._extras = [i for i in columns.unused(sheet) if sheet.header[i] or any(sheet.values(i))]
+            cells = partial(sheet.values, *self._units)
+            self._to_number = NumberParser(cells, options.decimal, sheet.marks)
+        self._clock = self._end_clock = None
+        if columns.utc is not None:
+            self._clock = ClockColumn(sheet, columns.utc, columns.date, options, self.zone)
+            if columns.utc_end is not None:
+                dates, zone = columns.end_date or columns.date, self._clock.named_zone
+                self._end_clock = ClockColumn(sheet, columns.utc_end, dates, options, zone)
+        unused = columns.unused(sheet)
+        self._extras = [i for i in unused if sheet.header[i] or any(sheet.values(i))]
         self._extra_names = tuple(
             distinct(sheet.header[i] or f"Column {i + 1}" for i in self._extras)
         )
@@ -79,33 +88,38 @@ class RowReader:
                 source.events += self.events(row)
             except ValueError as error:
                 raise self.sheet.error(line, str(error)) from error
-        channels = {event.channel for event in source.events} - {None}
-        if 0 in channels or (channels and self.counts_channels_from_zero):
-            source.notes.append("The table counts channels from 0, so each is now one higher.")
-            for index, event in enumerate(source.events):
-                if event.channel is not None:
-                    source.events[index] = replace(event, channel=event.channel + 1)
+        if self._clock and self.columns.start is not None:
+            source.clock_step_s = self._clock.step_s()
+        if self.columns.channel is not None and self._first_channel is None:
+            source.open_channels = frozenset(self.sheet.keys)
+            if any(event.channel == 0 for event in source.events):
+                source.count_channels_from_zero()
         source.notes += self.notes()
         return source
 
     def notes(self) -> Iterator[str]:
         if self.columns.label is not None:
             yield f'Labels come from the column "{self.sheet.header[self.columns.label]}".'
-        else:
-            yield "No label column was found; --label-column names one."
-        if self._reversed:
-            yield f"Swapped start and end in {counted(self._reversed, 'row')} with the end first."
+        elif self.options.label_column is None:
+            yield Caution("No label column was found; --label-column names one.")
 
     def events(self, row: Row) -> Iterable[Event]:
         return (self.event(row),)
 
     def event(self, row: Row) -> Event:
         columns = self.columns
-        utc = self.start_utc(row)
+        utc = self.start_utc(row) if self._clock else None
         start, end, sequence = self.times(row, utc)
+        if not ((start or 0) > -units.MAX_SECONDS and end < units.MAX_SECONDS):
+            raise ValueError(
+                f"{quoted(' '.join(row))} has a time of over 30 years. Give --time-unit unix "
+                "if it counts from 1970"
+            )
         low, high = self.number(row, columns.low), self.number(row, columns.high)
         if low is not None and high is not None and low > high:
             low, high = high, low
+        if high is not None and high > MAX_HZ:
+            raise ValueError(f"{high:.0f} Hz is too high for sound. Give --frequency-unit")
         return Event(
             start or 0.0,
             end,
@@ -126,32 +140,47 @@ class RowReader:
     def times(self, row: Row, utc: datetime | None) -> tuple[float | None, float, float | None]:
         """Start, end and start in a sequence. With a clock time alone: None, duration, None."""
         columns = self.columns
-        start = self.number(row, columns.start)
+        start, end = self.number(row, columns.start), self.number(row, columns.end)
         if start is None:
-            if utc is None:
+            if utc is None or end is not None:
                 raise self.missing(row, columns.start, columns.utc)
             return None, self.duration(row, utc), None
-        end = self.number(row, columns.end)
         if end is None:
             end = start + self.duration(row, utc)
         elif end < start:
+            self.on_end_first(row)
             start, end = end, start
-            self._reversed += 1
         return start, end, self.number(row, columns.sequence)
 
     def duration(self, row: Row, utc: datetime | None) -> float:
         columns = self.columns
         seconds = self.number(row, columns.duration)
-        if seconds is None and utc and (end := self.moment(row, columns.utc_end)):
+        if seconds is None and utc and self._end_clock and (end := self._end_clock(row)):
             seconds = (end - utc).total_seconds()
+            if seconds < -_DAY_S / 2 and columns.date and not columns.end_date:  # past midnight
+                seconds = ((self._end_clock(row, days_later=1) or end) - utc).total_seconds()
         if seconds is None:
-            raise self.missing(row, columns.end, columns.duration, columns.utc_end)
+            if not self.allows_points():
+                raise self.missing(row, columns.end, columns.duration, columns.utc_end)
+            self.points += 1
+            return 0.0
         if seconds < 0:
             raise ValueError(f"{quoted(' '.join(row))} has a negative duration")
         return seconds
 
+    def on_end_first(self, row: Row) -> None:
+        """Refuses the row, unless a format is sure that both cells are times."""
+        raise ValueError(
+            f"{quoted(' '.join(row))} ends before it starts. Write the end last, or give "
+            "--duration-column if that column holds durations"
+        )
+
+    def allows_points(self) -> bool:
+        """Whether a row may lack its end."""
+        return False
+
     def start_utc(self, row: Row) -> datetime | None:
-        return self.moment(row, self.columns.utc)
+        return self._clock(row) if self._clock else None
 
     def file(self, row: Row) -> str:
         return "" if self.columns.file is None else sys.intern(row[self.columns.file])
@@ -160,9 +189,10 @@ class RowReader:
         number = self.number(row, self.columns.channel)
         if number is None:
             return None
-        if number % 1 or not 0 <= number <= MAX_CHANNEL:
+        first = self._first_channel
+        if number % 1 or not (first or 0) <= number <= MAX_CHANNEL:
             raise ValueError(f"{number:g} is not a channel from 1 to {MAX_CHANNEL}")
-        return int(number)
+        return int(number) + (first == 0)
 
     def extra(self, row: Row) -> Mapping[str, str]:
         cells = [row[index] for index in self._extras]
@@ -171,32 +201,38 @@ class RowReader:
         return Cells(self._extra_names, cells)
 
     def number(self, row: Row, column: int | None) -> float | None:
-        if column is None or row[column] in MISSING:
-            return None
-        try:
-            return self._to_number(row[column])
-        except ValueError as error:
-            name = self.sheet.header[column]
-            raise ValueError(f"{name} {quoted(row[column])} {error}") from error
-
-    def moment(self, row: Row, column: int | None) -> datetime | None:
-        """A clock time. It is in UTC if the column's name says so, or else in the zone given."""
+        """A cell's number. Times are in seconds, and frequencies in Hz."""
         if column is None or (text := row[column]) in MISSING:
             return None
-        # A spreadsheet's 1.68941E+12 has lost the time, so it is not taken for a count.
-        if re.fullmatch(r"[\d.,'\s]+", text) and is_number(text):
-            count = plain_number(text)
-            if 1e8 < count < 5e9 or 1e11 < count < 5e12:  # seconds or milliseconds since 1970
-                return clock.EPOCH + timedelta(seconds=count if count < 1e11 else count / 1000)
-        zone = UTC if self.is_utc(column) else self.options.zone
-        return clock.parse_time(text, zone, self._date_order)
-
-    def is_utc(self, column: int) -> bool:
-        return "utc" in self.sheet.keys[column]
+        try:
+            if ":" in text or not text[-1].isdigit():
+                return self._spelt_number(text, column)
+            scale = self._scales.get(column, 1)
+            return self._to_number(text) if scale == 1 else round(self._to_number(text) * scale, 9)
+        except ValueError as error:
+            raise ValueError(f"{self.sheet.header[column]} {quoted(text)} {error}") from error
 
     def missing(self, row: Row, *indices: int | None) -> ValueError:
         name = next((self.sheet.header[i] for i in indices if i is not None), "end or duration")
         return ValueError(f"{quoted(' '.join(row).strip())} has no {name}")
+
+    def _spelt_number(self, text: str, column: int) -> float:
+        scales, unit = self._units.get(column, ({}, ""))
+        if ":" in text and scales is units.SECONDS:
+            return units.with_colons(text, unit or self._unit_before_colon)
+        if text.endswith((".", ",")):
+            return self._to_number(text) * self._scales.get(column, 1)
+        return round(units.with_unit(text, scales, self._to_number), 9)
+
+    @cached_property
+    def _first_channel(self) -> int | None:
+        return self.options.first_channel if self.first_channel is None else self.first_channel
+
+    @cached_property
+    def _unit_before_colon(self) -> str:
+        """Where some times with colons plainly end in seconds, so does `2:03`."""
+        times = (i for i, (scales, _) in self._units.items() if scales is units.SECONDS)
+        return "min" if any(map(units.ends_in_seconds, self.sheet.values(*times))) else ""
 
     @cached_property
     def _decimal_commas(self) -> bool:
@@ -205,11 +241,17 @@ class RowReader:
             re.search(r",\d+$", cell) for cell in self.sheet.values(*times)
         )
 
-    @cached_property
-    def _date_order(self) -> clock.DateOrder | None:
-        """The order of day and month: as stated, or as the table's unambiguous dates all show."""
-        if self.options.date_order or self.columns.utc is None:
-            return self.options.date_order
-        dates = (cell for cell in self.sheet.values(self.columns.utc) if not cell[:4].isdigit())
-        orders = set(map(clock.date_order, dates)) - {None}
-        return orders.pop() if len(orders) == 1 else None
+
+def _units(sheet: Sheet, columns: ColumnMap) -> dict[int, tuple[Mapping[str, float], str]]:
+    """For each column of measurements, the units that it could have, and the one that it has."""
+    kinds = (
+        ((columns.start, columns.end, columns.duration), units.SECONDS, columns.time_unit),
+        ((columns.low, columns.high), units.HERTZ, columns.frequency_unit),
+        ((columns.score,), units.SHARES, ""),
+    )
+    return {
+        index: (scales, units.split_unit(sheet.header[index])[1] or usual)
+        for indices, scales, usual in kinds
+        for index in indices
+        if index is not None
+    }

@@ -4,11 +4,12 @@ import csv
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 from orca_integrations.errors import InputError
 from orca_integrations.tabular.spreadsheet import unprotect
+from orca_integrations.tabular.units import split_unit
 
 Row = list[str]
 HeaderTest = Callable[[Collection[str]], bool]
@@ -17,6 +18,7 @@ MAX_COLUMNS = 10_000
 MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "-"})
 
 LINES_ABOVE_HEADER = 100
+_ZONE_IN_BRACKETS = re.compile(r"[(\[]([A-Z]{2,3}T|UTC|local( time)?)[-+\d: ]*[)\]]$", re.I)
 # In tab-separated text a quote is usually just a character: inches, or a ditto mark. A cell is
 # quoted only if it closes at a cell's end, without taking in both a tab and a line break.
 _LEADING_QUOTE = re.compile(
@@ -24,8 +26,10 @@ _LEADING_QUOTE = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
-    """A column's name without case, punctuation or unit: `Begin Time (s)` is `begintime`."""
+    """A column's name without case, punctuation, unit or zone: `Begin Time (s)` is `begintime`."""
+    name = _ZONE_IN_BRACKETS.sub("", split_unit(name.strip('" \n'))[0])
     return re.sub(r"(seconds|secs?|s|hz)$", "", re.sub(r"[\W_]+", "", name.casefold()))
 
 
@@ -70,7 +74,7 @@ class Sheet:
 def row_error(name: str, line: int, problem: str, unit: str = "line") -> InputError:
     """`problem` gets the usual remedy unless it has one as its second sentence."""
     problem = problem.removesuffix(".")
-    has_remedy = re.search(r"[.?] (Give|Write) ", problem)
+    has_remedy = re.search(r"[.?] (Give|Write|Add) ", problem)
     remedy = "" if has_remedy else f" Correct or remove that {unit}."
     return InputError(f"{name}, {unit} {line}: {problem}.{remedy}")
 
@@ -103,7 +107,8 @@ def find_sheet(name: str, text: str, is_header: HeaderTest) -> Sheet | None:
     for above, line in top_lines(text):
         for delimiter in "\t;,|":
             cells = line.split(delimiter, MAX_COLUMNS)
-            if is_header({column_key(cell[:100]) for cell in set(cells)}):
+            names = {cell[:100] for cell in cells if cell.strip("0123456789.\n")}
+            if is_header(set(map(column_key, names))):
                 if len(cells) > MAX_COLUMNS:
                     raise InputError(f"{name} has over {MAX_COLUMNS} columns. Remove some.")
                 return delimited_sheet(name, text, delimiter, above)

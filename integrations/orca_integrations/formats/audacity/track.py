@@ -3,10 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from orca_integrations.annotations import Event
 from orca_integrations.formats.score_text import ScoreFields, score_text, split_score_text
+from orca_integrations.notes import Caution
+from orca_integrations.options import TableOptions
 from orca_integrations.source import Source
+from orca_integrations.tabular import units
 from orca_integrations.tabular.numbers import is_number, plain_number
 from orca_integrations.tabular.sheet import lines, quoted, row_error, split_line
 from orca_integrations.tabular.spreadsheet import extra_names, one_line
@@ -18,45 +22,57 @@ _OUR_TEXT = re.compile(rf"{_OUR_LABEL}(?:\s+(\S+))?\s+(-?\d+\.\d\d)")
 # Audacity exports six decimals. A spreadsheet drops zeros, quotes cells and doubles quotes.
 _NOT_AS_EXPORTED = re.compile(r'^(?!\\|-?\d+[.,]\d{6}\t-?\d+[.,]\d{6}\t).|\t"[^\t\n]*""', re.M)
 _UNDEFINED_HZ = -1.0
-_STARTS_WITH_TIME = re.compile(r'\s*"?[+-]?[.,]?\d')
+_TITLE_LINES = 20
+_NO_LABEL = "is not a start, an end and a text, or their band"
+_ADD_HEADER = "Add a first line that names the columns, such as start_s,end_s,low_hz,high_hz,label"
 
 
-def read(name: str, text: str) -> Source | None:
+def read(name: str, text: str, options: TableOptions) -> Source | None:
     """A track's labels, or None if the text is no track. An empty text is an empty track."""
-    source = Source(name)
-    delimiter = ""
-    title = 0
     resaved = '"' in text and bool(_NOT_AS_EXPORTED.search(text))
+    top = islice((line for line in lines(text) if not _is_blank(line)), _TITLE_LINES + 1)
+    delimiters = [_delimiter(line) for line in top]
+    if not (delimiter := next(filter(None, delimiters), "")):
+        return None if delimiters else Source(name)
+    track = _Track(delimiter, options.time_unit or "")
+    source = Source(name, track.events)
     for number, line in enumerate(lines(text), start=1):
-        if not line.strip('\t\n ,;"') or line.startswith("#"):
+        if _is_blank(line):
             continue
-        delimiter = delimiter or _delimiter(line)
-        if not delimiter:
-            title += 1
-            if re.search(r"\t\s*\S", line) or title > 20:
+        fields = _fields(line, delimiter, resaved)
+        if not track.events and not any(map(_is_time, fields[:2])):
+            if len(fields) > 1 and delimiter != " ":  # the header of some other table
                 return None
+            source.notes = ["The title above the first label was passed over."]
             continue
         try:
-            _add(source.events, _fields(line, delimiter, resaved))
+            track.add(fields)
         except ValueError as error:
-            problem = f"{quoted(line.strip())} is not a start, an end and a text, or their band"
+            problem = f"{quoted(line.rstrip())} {error}"
             raise row_error(name, number, problem) from error
-    if title and not source.events:
-        return None
-    if title:
-        source.notes.append("The title above the first label was passed over.")
+    if track.reversed:
+        source.notes.append(Caution("A label with its end first was turned, as in Audacity."))
     return source
+
+
+def _is_blank(line: str) -> bool:
+    """Whether a line is empty or a comment. A spreadsheet's `#VALUE!` is neither."""
+    if line.startswith("#"):
+        return not re.match(r"#[^\s;,]+[\t;,] *\d", line)
+    return not line.strip('\t\n ,;"')
+
+
+def _is_time(text: str) -> bool:
+    return is_number(text) or bool(re.fullmatch(r"\d+(:\d\d?){1,2}([.,]\d+)?", text))
 
 
 def _delimiter(line: str) -> str:
     """What separates the fields, if the line is a label."""
-    if not _STARTS_WITH_TIME.match(line):
-        return ""
     if "\t" in line.strip():
-        return "\t"
+        return "\t" if any(map(_is_time, _fields(line, "\t", resaved=True)[:2])) else ""
     for delimiter in "; ,":
         times = _fields(line, delimiter, resaved=True)[:2]
-        if len(times) == 2 and all(map(is_number, times)):
+        if len(times) == 2 and all(map(_is_time, times)):
             return delimiter
     return ""
 
@@ -70,27 +86,67 @@ def _fields(line: str, delimiter: str, resaved: bool) -> list[str]:
     else:
         unquoted = split_line(line, delimiter) if resaved else []
         cells = unquoted or line.split("\t")
-    return [text for cell in cells if (text := cell.strip())]
+    cells = list(map(str.strip, cells))
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
-def _add(events: list[Event], fields: list[str]) -> None:
-    first, second, *rest = fields
-    if first == "\\":
-        low, high = (None if hz < 0 else hz for hz in map(plain_number, [second, *rest]))
-        if not events:
-            raise ValueError("a band before any label")
+class _Track:
+    """Gathers labels, from Audacity itself or from any table of its form that has no header."""
+
+    def __init__(self, delimiter: str, unit: str) -> None:
+        self.events: list[Event] = []
+        self.reversed = 0
+        self._delimiter, self._unit = delimiter, unit
+
+    def add(self, fields: list[str]) -> None:
+        if len(fields) < 2:
+            raise ValueError(_NO_LABEL)
+        first, second, *rest = fields
+        rest = list(filter(None, rest))
+        if not second and (first == "\\" or _is_time(rest[0])):  # tabs typed to line things up
+            second = rest.pop(0)
+        if first == "\\":
+            self._add_band([second, *rest])
+            return
+        if not rest and not _is_time(second):  # a point label with its time given once
+            second, rest = first, [second]
+        start, end = self._seconds(first), self._seconds(second)
+        if end < start:
+            self.reversed += 1
+            if self.reversed > 1 or self._delimiter != "\t":  # these may be durations
+                raise ValueError(f"ends before it starts. {_ADD_HEADER}")
+        text, *rest = rest or [""]
+        label, details = _split_text(text)
+        if rest and not details and is_number(rest[0]) and 0 <= plain_number(rest[0]) <= 1:
+            details = ScoreFields(score=plain_number(rest.pop(0)))  # BirdNET's place for it
+            rest = [text, *rest] if is_number(text) else rest
+        if any(map(is_number, rest)) or (rest and is_number(text)):
+            raise ValueError(f"has numbers of unknown meaning. {_ADD_HEADER}")
+        extra = {f"Column {index}": cell for index, cell in enumerate(rest, start=4)}
+        self.events.append(
+            Event(min(start, end), max(start, end), label, extra=extra or None, **details)
+        )
+
+    def _add_band(self, fields: list[str]) -> None:
+        if not self.events or len(fields) != 2 or not all(map(is_number, fields)):
+            raise ValueError(_NO_LABEL)
+        low, high = (None if hz < 0 else hz for hz in map(plain_number, fields))
         if low is not None and high is not None and low > high:
             low, high = high, low
-        events[-1] = replace(events[-1], low_hz=low, high_hz=high)
-        return
-    if not rest and not is_number(second):  # a point label with its time given once
-        second, rest = first, [second]
-    start, end = sorted((plain_number(first), plain_number(second)))
-    label, details = _split_text(rest.pop(0) if rest else "")
-    if rest and not details and is_number(rest[0]):  # BirdNET's place for the score
-        details = ScoreFields(score=plain_number(rest.pop(0)))
-    extra = {f"Column {index}": cell for index, cell in enumerate(rest, start=4)}
-    events.append(Event(start, end, label, extra=extra or None, **details))
+        self.events[-1] = replace(self.events[-1], low_hz=low, high_hz=high)
+
+    def _seconds(self, text: str) -> float:
+        if not _is_time(text):
+            raise ValueError(_NO_LABEL)
+        if ":" in text:
+            seconds = units.with_colons(text, self._unit)
+        else:
+            seconds = plain_number(text) * units.SECONDS.get(self._unit, 1)
+        if abs(seconds) >= units.MAX_SECONDS:
+            raise ValueError(f"has a time of over 30 years. {_ADD_HEADER}")
+        return seconds
 
 
 def _split_text(text: str) -> tuple[str, ScoreFields]:

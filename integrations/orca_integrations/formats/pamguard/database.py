@@ -3,12 +3,13 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
 from orca_integrations.errors import InputError, NoDetectionsError
 from orca_integrations.formats.pamguard import pamguard_reader
-from orca_integrations.notes import counted
+from orca_integrations.notes import Caution, counted
 from orca_integrations.options import TableOptions
 from orca_integrations.source import Source
 from orca_integrations.tabular.sheet import Row, Sheet
@@ -25,8 +26,9 @@ def connect(path: Path, mode: str) -> sqlite3.Connection:
 def read(path: Path, options: TableOptions) -> Source:
     try:
         with closing(connect(path, "ro")) as database:
+            database.text_factory = partial(str, errors="replace")
             return _read(str(path), database, options)
-    except sqlite3.Error as error:
+    except (sqlite3.Error, UnicodeDecodeError) as error:
         raise InputError(
             f"{path} cannot be read ({error}). Close PAMGuard, or use a sound copy of the file."
         ) from error
@@ -68,7 +70,7 @@ def _read(name: str, database: sqlite3.Connection, options: TableOptions) -> Sou
         source.events += part.events
         source.notes += [f"Events come from the table {table}.", *part.notes]
     if others := [f"{t} ({counted(sizes[t], 'row')})" for t in readable if t not in chosen]:
-        source.notes.append(f"Left out unless --table names one: {', '.join(others)}.")
+        source.notes.append(Caution(f"Left out unless --table names one: {', '.join(others)}."))
     return source
 
 

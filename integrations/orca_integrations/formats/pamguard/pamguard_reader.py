@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from orca_integrations.annotations import Event
@@ -77,6 +77,7 @@ def read(sheet: Sheet, options: TableOptions, unlabelled: str = "") -> Source:
     columns = usual_columns(sheet, options)
     columns.utc, columns.utc_end = sheet.find("UTC"), sheet.find(*_ENDS)
     columns.duration = sheet.find("Duration_millis", "Duration")
+    columns.frequency_unit = "Hz"
     return _Reader(sheet, columns, options, unlabelled).read()
 
 
@@ -100,6 +101,8 @@ def best_class(segments: Iterable[Iterable[float]]) -> tuple[str, dict[str, floa
 
 
 class _Reader(RowReader):
+    zone = UTC
+
     def __init__(
         self, sheet: Sheet, columns: ColumnMap, options: TableOptions, unlabelled: str
     ) -> None:
@@ -140,9 +143,6 @@ class _Reader(RowReader):
         cells.update(event.extra.items() if event.extra else ())
         extra = Cells(tuple(cells), cells.values()) if cells else None
         return replace(event, label=label, channel=channel or event.channel, extra=extra, **details)
-
-    def is_utc(self, column: int) -> bool:
-        return True
 
     def start_utc(self, row: Row) -> datetime | None:
         utc = super().start_utc(row)

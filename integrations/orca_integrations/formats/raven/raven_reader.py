@@ -2,20 +2,19 @@
 
 import re
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from operator import attrgetter
 
 from orca_integrations.annotations import Event
-from orca_integrations.formats import generic
 from orca_integrations.formats.raven.raven_writer import DURATION_COLUMN, FILE_COLUMN
-from orca_integrations.notes import counted
+from orca_integrations.notes import Caution, counted
 from orca_integrations.options import TableOptions
 from orca_integrations.paths import path_parts
 from orca_integrations.source import Source
-from orca_integrations.tabular.columns import ColumnMap, usual_columns
+from orca_integrations.tabular.columns import FILE, ColumnMap, candidates, usual_columns
 from orca_integrations.tabular.numbers import is_number
 from orca_integrations.tabular.rows import Cells, RowReader
 from orca_integrations.tabular.sheet import MISSING, Row, Sheet, column_key
@@ -28,7 +27,7 @@ _box = attrgetter("file", "end_s", "low_hz", "high_hz")
 def is_header(keys: Collection[str]) -> bool:
     if "begintime" not in keys or not ("endtime" in keys or "deltatime" in keys):
         return False
-    return "view" in keys or not any(column_key(name) in keys for name in generic.FILE)
+    return "view" in keys or not any(column_key(name) in keys for name in FILE)
 
 
 def read(sheet: Sheet, options: TableOptions) -> Source:
@@ -44,18 +43,19 @@ def read(sheet: Sheet, options: TableOptions) -> Source:
 
 class _Reader(RowReader):
     def __init__(self, sheet: Sheet, columns: ColumnMap, options: TableOptions) -> None:
-        self._files = sheet.find_all(("Begin Path", FILE_COLUMN))
+        self._files = candidates(sheet, options, "file", ("Begin Path", FILE_COLUMN))
         self._offset = sheet.find("File Offset (s)")
         self._view = sheet.find("View")
         # Where there are two, the first only numbers the rows.
         self._ids = [i for i, key in enumerate(sheet.keys) if key.endswith("selection")][-1:]
         own = sheet.find_all(("Selection", "View", "File Offset (s)"))
         columns.skipped.update(own, self._ids, self._files)
-        if columns.label is None:
+        if columns.label is None and options.label_column is None:
             columns.label = _only_words(sheet, columns.unused(sheet))
         super().__init__(sheet, columns, options)
         self._selections: list[str] = []
         self._views: list[str] = []
+        self._reversed = 0
         ends = sheet.find("End File")
         self._in_sequence = ends is not None and any(
             row[ends] and self.file(row) and row[ends] != path_parts(self.file(row))[-1]
@@ -89,6 +89,16 @@ class _Reader(RowReader):
         self._in_sequence = True
         return offset, offset + end - begin, begin
 
+    def on_end_first(self, row: Row) -> None:
+        self._reversed += 1
+
+    def notes(self) -> Iterator[str]:
+        yield from super().notes()
+        if self._reversed:
+            yield Caution(
+                f"Swapped begin and end in {counted(self._reversed, 'row')} with the end first."
+            )
+
     def file(self, row: Row) -> str:
         for index in self._files:
             if row[index] not in MISSING:
@@ -114,8 +124,10 @@ class _Reader(RowReader):
         source.events = events
         if clashes:
             source.notes.append(
-                f"Kept {counted(clashes, 'row')} with another's selection number but not its "
-                "box or label."
+                Caution(
+                    f"Kept {counted(clashes, 'row')} with another's selection number but not its "
+                    "box or label."
+                )
             )
 
 
