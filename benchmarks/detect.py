@@ -81,9 +81,8 @@ def print_reading_time(folder: Path) -> None:
     def read(path: Path, start: int) -> None:
         with AudioFile(path) as audio:
             stop = min(start + block, audio.frames * 24_000 // audio.sample_rate)
-            stretch = Stretch(audio, 24_000, start, stop, range(1, audio.channels + 1))
-            for row in range(audio.channels):
-                stretch.resampled(row)
+            stretch, rows = Stretch(audio, 24_000, start, stop), range(audio.channels)
+            stretch.resampled(stretch.pieces([row + 1 for row in rows]), rows)
 
     block, paths = 20 * 24_000, sorted(folder.iterdir())
     with AudioFile(paths[0]) as first:

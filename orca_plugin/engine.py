@@ -11,9 +11,10 @@ import numpy as np
 
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError, UsageError
-from orca_plugin.audio.reading import Audio
+from orca_plugin.audio.reading import Audio, AudioFile
 from orca_plugin.inference import classification, frequency_bounds
 from orca_plugin.inference.model import Model
+from orca_plugin.inference.pauses import between_pauses
 from orca_plugin.inference.postprocessing import Series, averaged, find_detections, pooled
 from orca_plugin.inference.runtime import Device, usable_cores
 from orca_plugin.inference.scoring import Grid, Scores, blocks, score_block
@@ -138,12 +139,14 @@ class Engine:
     def find(self, audio: Audio, scores: Scores) -> list[Event]:
         """The boxes in a sound's scores, in order of time."""
         metadata, grid = self.model.metadata, self.grid(audio.frames, audio.sample_rate)
-        events = []
+        events, pauses = [], audio.pauses if isinstance(audio, AudioFile) else ()
         for row, channel in enumerate(self.channels(audio.channels)):
             for target in metadata.targets:
                 values = scores.values[row] * (scores.classes[row] == target)
                 series = self.series(grid, averaged(values, self.smoothing.average))
-                for start, end, score in find_detections(series, self.smoothing):
+                parts = between_pauses(series, pauses)
+                found = (d for part in parts for d in find_detections(part, self.smoothing))
+                for start, end, score in found:
                     first = min(start // grid.hop, len(grid) - 1)
                     last = max(first, -((grid.window - end) // grid.hop))
                     outlines = scores.outlines[row, first : last + 1]

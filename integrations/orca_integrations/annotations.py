@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
 
@@ -51,12 +50,24 @@ class Recording:
         if self.start_utc is None:
             return []
         origin = self.start_utc.timestamp()
-        parts = pairwise([(0.0, 0.0), *self.pauses, (math.inf, 0.0)])
         return [
             (origin + skipped + max(start_s, first), origin + skipped + min(end_s, stop))
-            for (first, skipped), (stop, _) in parts
-            if first < end_s and start_s < stop
+            for first, stop, skipped in self.unbroken(start_s, end_s)
         ]
+
+    def unbroken(self, start_s: float, end_s: float) -> Iterator[tuple[float, float, float]]:
+        """The stretches between pauses that meet a stretch of the file.
+
+        Each is its start and end in the file, and all the time skipped before it.
+        """
+        passed = bisect_right(self.pauses, start_s, key=itemgetter(0))
+        first, skipped = self.pauses[passed - 1] if passed else (0.0, 0.0)
+        for index in range(passed, len(self.pauses) + 1):
+            after = self.pauses[index] if index < len(self.pauses) else (math.inf, 0.0)
+            if first >= end_s:
+                return
+            yield first, after[0], skipped
+            first, skipped = after
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,27 +1,36 @@
 """The time stamps in recorders' file names."""
 
 import re
-from datetime import datetime, tzinfo
+from contextlib import suppress
+from datetime import UTC, datetime, tzinfo
+from functools import cache
+from typing import NamedTuple
 
 from orca_integrations.clock import ZONE_HOURS, fixed_zone, groups_of, spelt_moment, to_utc
+from orca_integrations.errors import UsageError
 
 _ABBREVIATION = "|".join(name for name in ZONE_HOURS if name != "Z")
 _ZONE_BEFORE = re.compile(rf"(?<![A-Z])({_ABBREVIATION})[_ -]?$", re.I)
 _ZONE_AFTER = re.compile(
     r"([_ ]?(?:UTC|GMT)[+-](?:0?\d|1[0-4])(?::?(?:00|30|45))?(?!\d)"
-    r"|(?!-0000)[+-](?:0\d|1[0-4]):?(?:00|30|45)(?!\d)"
+    r"|(?!-0000)[+-](?:0\d|1[0-4])(?::?(?:00|30|45))?(?![\dA-Z])"
     rf"|(?:Z|[_ .-]?(?:{_ABBREVIATION}))(?![A-Z]))",
     re.I,
 )
 _FULL_DATE = r"(?P<Y>(?:19|20)\d\d)(?P<dash>[-_.]?)(?P<m>\d\d)(?P=dash)(?P<d>\d\d)"
 _SHORT_DATE = r"(?P<Y>\d\d)(?P<dash>\.?)(?P<m>\d\d)(?P=dash)(?P<d>\d\d)"
 _FULL_TIME = r"(?P<H>\d\d)(?P<colon>[-_.:]?)(?P<M>\d\d)(?P=colon)(?P<S>\d\d)"
-_FRACTION = r"(?:(?:\.|_(?=(?:\d{3}|\d{6})(?!\d)))(?P<f>\d{1,6}))?"
+# Digits that a word follows are something else, as in `_384kHz`.
+_NO_WORD = rf"(?![ _]?k?Hz|(?!Z|{_ABBREVIATION})[A-Z])"
+_FRACTION = rf"(?:(?:\.|_(?=(?:\d{{3}}|\d{{6}})(?!\d)))(?P<f>\d{{1,6}}){_NO_WORD})?"
 _STAMPS = [
     re.compile(rf"(?<!\d){pattern}(?!\d)", re.I)
     for pattern in (
         rf"{_FULL_DATE}[-T_$ .]?{_FULL_TIME}{_FRACTION}",
         rf"(?<=\d\.){_SHORT_DATE}{_FULL_TIME}",  # SoundTrap: the serial number comes first
+        # The same, renamed by SanctSound. Until 2012 it could also be a full year without seconds.
+        rf"(?:(?<=\d{{8}}_)|(?<=\d{{4}}_)(?!20(?:0\d|1[0-2]))){_SHORT_DATE}{_FULL_TIME}",
+        rf"{_FULL_DATE}T{_FULL_TIME}(?P<f>\d{{3}}|\d{{6}})(?=[Z+-])",  # Frontier Labs
         rf"{_SHORT_DATE}[-T_$]{_FULL_TIME}(?![-_]\d{{6}}){_FRACTION}",
         # Four bare digits after a date may be a running number, so minutes need a sign of time.
         rf"{_FULL_DATE}(?:T|[-_ ](?=\d\d[-.:]))(?P<H>\d\d)[-.:]?(?P<M>\d\d)(?![-.:]\d)",
@@ -29,15 +38,90 @@ _STAMPS = [
         r"(?P<H>\d\d)h(?P<M>\d\d)m(?P<S>\d\d)s(?P<d>\d\d)(?P<m>[A-Z]{3})(?P<Y>\d{4})",
     )
 ]
+# The first AudioMoths wrote Unix time in hexadecimal. Digits alone may be a serial number.
+_HEXADECIMAL = re.compile(r"(?!\d{8})([56][\dA-F]{7})\.(?i:wav|flac)")
+# What each code of a name pattern stands for. The codes are those of `strptime`, and `%s`.
+_CODES = {
+    **dict.fromkeys("ymdHIMS", r"\d\d?"),
+    **{"Y": r"\d{4}", "j": r"\d{3}", "f": r"\d{1,6}", "s": r"\d{9,10}", "p": "[AP]M"},
+    **{"b": "[A-Z]{3}", "z": r"Z|[+-]\d\d:?\d\d"},
+}
+
+
+class Named(NamedTuple):
+    """The time in a name. `moment` is naive unless the name certainly gives a zone.
+
+    `zone_text` is whatever in the name could be a `zone` other than UTC.
+    """
+
+    moment: datetime
+    zone_text: str = ""
+    zone: tzinfo = UTC
+
+
+def read_name(path: str, pattern: str | None = None) -> Named | None:
+    """The time in a recording's name, by the user's `pattern` or else in a form that we know."""
+    steps = path.replace("\\", "/").split("/")
+    name = steps[-1]
+    if pattern and (moment := _by_pattern(steps, pattern.replace("\\", "/"))):
+        return Named(moment)
+    if match := _HEXADECIMAL.fullmatch(name):
+        return Named(datetime.fromtimestamp(int(match[1], 16), UTC))
+    if not (match := stamp_in(name)) or not (moment := spelt_moment(groups_of(match))):
+        return None
+    found = _ZONE_AFTER.match(name, match.end()) or _ZONE_BEFORE.search(name, 0, match.start())
+    text = re.sub(r"^([_ .]|-(?=\D))", "", found[1]) if found else ""
+    if not (zone := fixed_zone(text)):
+        return Named(moment)
+    if text.upper() in ("Z", "UTC", "GMT"):
+        return Named(moment.replace(tzinfo=UTC))
+    return Named(moment.replace(tzinfo=zone if _is_zone(text, match[0]) else None), text, zone)
+
+
+def _is_zone(text: str, stamp: str) -> bool:
+    """`Est` may be a site. `-0100` may be a running number, except in the form of ISO 8601."""
+    if text.isalpha():
+        return text.isupper()
+    if not re.fullmatch(r"-\d+", text):
+        return True
+    return "T" in stamp and (len(text) == len("-0100") or "-" in stamp)
+
+
+def _by_pattern(steps: list[str], pattern: str) -> datetime | None:
+    """A pattern with a `/` in it takes in the folders above the file."""
+    expression, codes = _compiled(pattern)
+    for match in expression.finditer("/".join(steps[-1 - pattern.count("/") :])):
+        if "s" in codes:
+            return datetime.fromtimestamp(int(match["s"]), UTC)
+        with suppress(ValueError):
+            return datetime.strptime(" ".join(match.groups()), "%" + " %".join(codes))  # noqa: DTZ007
+    return None
+
+
+@cache
+def _compiled(pattern: str) -> tuple[re.Pattern[str], str]:
+    pieces = re.findall(r"%.?|\*+|.", pattern, re.S)
+    codes = "".join(piece[1:] or "%" for piece in pieces if piece[0] == "%")
+    whole = re.match(r"(?=.*[Yy])(?=.*j|.*[mb].*d|.*d.*[mb])(?=.*H|.*I.*p|.*p.*I)|.*s", codes)
+    if not whole or len(set(codes) & _CODES.keys()) < len(codes):
+        raise UsageError(
+            f"--name-pattern {pattern!r} must spell a year, a day and an hour, each once, with "
+            "codes such as %Y %m %d %H %M %S. For 15-07-23_0830.wav, give %d-%m-%y_%H%M."
+        )
+    parts = []
+    for before, piece, after in zip(["", *pieces], pieces, [*pieces[1:], ""], strict=False):
+        if piece[0] == "%":  # a leading zero can be left out only between separators
+            packed = "%" in (before[:1], after[:1])
+            form = _CODES[piece[1]].removesuffix("?") if packed else _CODES[piece[1]]
+            parts.append(f"(?P<{piece[1]}>{form})")
+        else:
+            parts.append(r"[^/]*?(?<!\d(?=\d))" if piece[0] == "*" else re.escape(piece))
+    return re.compile(rf"(?<!\d(?=\d)){''.join(parts)}(?<!\d(?=\d))", re.I), codes
 
 
 def time_in_name(name: str) -> datetime | None:
     """The time stamp in a recording's file name: naive unless the name gives a zone."""
-    if not (match := stamp_in(name)) or not (moment := spelt_moment(groups_of(match))):
-        return None
-    named = _ZONE_AFTER.match(name, match.end()) or _ZONE_BEFORE.search(name, 0, match.start())
-    zone = fixed_zone(re.sub(r"^([_ .]|-(?=\D))", "", named[1])) if named else None
-    return moment.replace(tzinfo=zone)
+    return named.moment if (named := read_name(name)) else None
 
 
 def stamp_in(name: str) -> re.Match[str] | None:
@@ -46,15 +130,20 @@ def stamp_in(name: str) -> re.Match[str] | None:
     return next((match for match in matches if spelt_moment(groups_of(match))), None)
 
 
-def start_from_name(name: str, zone: tzinfo | None) -> datetime | None:
+def start_from_name(name: str, zone: tzinfo | None, pattern: str | None = None) -> datetime | None:
     """A recording's start in UTC, from its file name. A zone in the name overrules `zone`.
 
     None if the name has no time, no zone is known, or the clocks change in that hour. Also None
-    for a HARP x.wav: it may have gaps inside it, so that times in it do not count from its start.
+    for a kind of file that leaves time out, so that times in it do not count from its start.
     """
-    moment = None if is_harp(name) else time_in_name(name)
-    return to_utc(moment, zone) if moment else None
+    named = None if is_harp(name) or is_triggered(name) else read_name(name, pattern)
+    return to_utc(named.moment, zone) if named else None
 
 
 def is_harp(name: str) -> bool:
     return bool(re.search(r"\.x\.(wav|flac)\b", name, re.I))
+
+
+def is_triggered(name: str) -> bool:
+    """Whether it is named like the file of an AudioMoth that records only when triggered."""
+    return bool(re.search(r"(?<!\d)\d{6}T\.(?i:wav|flac)\b", name))

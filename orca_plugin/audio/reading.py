@@ -1,36 +1,44 @@
 """Reading any stretch of a recording."""
 
-import bisect
-import os
+import threading
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from orca_integrations.annotations import Recording
+from orca_integrations import intervals
+from orca_integrations.annotations import Pauses, Recording
 from orca_integrations.errors import InputError
 from orca_integrations.notes import counted
-from orca_plugin.audio import wav
+from orca_plugin.audio import audiomoth, flac, wav
+from orca_plugin.audio.decoding.libsndfile import SoundFileDecoder
+from orca_plugin.audio.harp import read_harp
+from orca_plugin.audio.segments import segments_in
+
+if TYPE_CHECKING:
+    from orca_plugin.audio.decoding.ffmpeg import FFmpegDecoder
 
 Floats = NDArray[np.float32]
 
-SUFFIXES = {".wav", ".flac", ".aif", ".aiff", ".aifc", ".mp3", ".ogg", ".opus", ".w64", ".rf64"}
-_USE_FFMPEG = "Convert it: ffmpeg -i FILE FILE.flac"
+SUFFIXES = {
+    *(".wav", ".bwf", ".w64", ".rf64", ".aif", ".aiff", ".aifc", ".caf", ".au", ".flac", ".wv"),
+    *(".mp3", ".mp2", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".wma", ".amr", ".ac3"),
+    *(".ts", ".mts", ".m2ts", ".mp4", ".mov", ".3gp", ".webm", ".mka", ".mkv", ".avi"),
+}
 UNDECODABLE = {
     ".sud": "Expand it to WAV with SoundTrap Host.",
     ".dtg": "Expand it to WAV with the DTAG's own software.",
-    ".wac": "Convert it to WAV with Kaleidoscope.",
-    ".w4v": "Convert it to WAV with Kaleidoscope.",
-    **dict.fromkeys([".m4a", ".aac", ".wma", ".wv"], _USE_FFMPEG),
+    **dict.fromkeys([".wac", ".w4v"], "Convert it to WAV with Kaleidoscope."),
+    **dict.fromkeys([".mseed", ".miniseed"], "Convert it to WAV with ObsPy or ooipy."),
 }
-_UNKNOWN_LENGTH = 2**40  # libsndfile gives more than this for a stream that has no length
 MAX_SAMPLE_RATE = 2_000_000
 MAX_CHANNELS = 256
-# An MP3 frame may borrow bits from earlier ones, so decoding starts this many samples early.
-_MP3_RUN_UP = 16 * 1152
-_MP3_SLACK = 0.01  # of its length, by which an estimate may be out without anything being wrong
+# How the files begin that are given to libsndfile, besides FLAC.
+_UNCOMPRESSED = (b"RIFF", b"RIFX", b"RF64", b"riff", b"FORM", b"caff", b".snd", b"dns.")
 
 
 class Audio(Protocol):
@@ -62,107 +70,91 @@ class AudioArray:
 
 
 class AudioFile:
-    """A file that libsndfile decodes. Each concurrent read borrows a handle of its own.
+    """A recording: one file, or a folder of segments. `frames` counts what can really be read.
 
-    `frames` counts what can really be read, and `cut_off` says that the header promised more.
+    A stretch that is damaged or missing keeps its place, and its samples are NaN. `bits` is 24
+    if 16 would not hold the samples.
     """
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        if path.is_dir():
-            raise InputError(f"{path}: this folder cannot be opened. Check its permissions.")
-        if not path.is_file():
-            raise InputError(f"{path}: no such file. Check the path.")
-        if path.stat().st_size == 0:
-            raise InputError(f"{path}: the file is empty. Copy it from the recorder again.")
-        self.layout = wav.read_layout(path)
-        handle = self._open()
-        self._idle = [handle]
-        harp = self.layout and self.layout.harp
-        self.sample_rate: int = (harp and harp.sample_rate) or handle.samplerate
-        self.channels: int = handle.channels
-        self.frames: int = handle.frames
-        self._run_up = _MP3_RUN_UP if handle.format == "MP3" else 0
-        self.cut_off = bool(self.layout and self.layout.cut_off)
+        self.path, self._lock = path, threading.Lock()
+        self._sndfile: SoundFileDecoder | None = None
+        self._ffmpeg: FFmpegDecoder | None = None
+        _check_present(path)
+        self._header = header = read_header(path)
+        self._chunks = header.chunks if header else {}
+        try:
+            self._sndfile = _open_with_libsndfile(path, header)
+            decoder = self._sndfile or self._with_ffmpeg()
+        except (InputError, soundfile.SoundFileError, TypeError, ValueError) as error:
+            cause = str(getattr(error, "error_string", error)).rstrip(".")
+            remedy = "Copy it from the recorder again, or convert it to WAV or FLAC."
+            raise InputError(f"{path}: cannot be read as audio ({cause}). {remedy}") from error
+        self._harp = read_harp(self._chunks)
+        self.sample_rate = (self._harp and self._harp.sample_rate) or decoder.sample_rate
+        self.channels, self.frames, self.bits = decoder.channels, decoder.frames, decoder.bits
         try:
             check_limits(path, self.sample_rate, self.channels)
-            if not self.layout:
-                self.cut_off = "lacks an end-of-stream bit" in handle.extra_info  # an Ogg file
-                self._find_end(handle.format == "MP3")
         except InputError:
             self.close()
             raise
 
-    def _find_end(self, estimated: bool) -> None:
-        """A compressed file's length is a promise, or in an MP3 file often an estimate."""
-        promised = self.frames
-        if not self._holds(promised):
-            ends = range(1, min(promised, _UNKNOWN_LENGTH))
-            self.frames = bisect.bisect(ends, False, key=lambda end: not self._holds(end))
-            slack = _MP3_SLACK * promised + self._run_up if estimated else 0
-            self.cut_off = self.frames + slack < promised < _UNKNOWN_LENGTH
-        elif estimated and _goes_on(self.path):
-            raise InputError(
-                f"{self.path}: its header gives no true length, so only the first "
-                f"{promised / self.sample_rate:.0f} s can be read. {_USE_FFMPEG}"
-            )
+    def _with_ffmpeg(self) -> "FFmpegDecoder":
+        from orca_plugin.audio.decoding.ffmpeg import FFmpegDecoder
 
-    def _open(self) -> soundfile.SoundFile:
-        try:
-            # soundfile cannot encode a name from an older system, which may not be UTF-8.
-            handle = soundfile.SoundFile(self.path if os.name == "nt" else bytes(self.path))
-            if self.layout and self.layout.overrun:
-                with handle:
-                    form = handle.samplerate, handle.channels, handle.subtype, self.layout.endian
-                samples = wav.Samples(self.path, self.layout.offset)
-                handle = soundfile.SoundFile(samples, "r", *form, "RAW")
-        except (soundfile.SoundFileError, TypeError, ValueError) as error:
-            cause = getattr(error, "error_string", "it has no usable header").rstrip(".")
-            remedy = UNDECODABLE.get(self.path.suffix.lower(), "Convert it to WAV or FLAC.")
-            raise InputError(f"{self.path}: cannot be read as audio ({cause}). {remedy}") from error
-        return handle
+        with self._lock:
+            self._ffmpeg = self._ffmpeg or FFmpegDecoder(self.path)
+        return self._ffmpeg
+
+    @cached_property
+    def pauses(self) -> Pauses:
+        """Where the recorder stopped for a while, and left that time out of the file."""
+        if audiomoth.may_be_triggered(self.path.name, self._chunks) and self.channels == 1:
+            return audiomoth.pauses(self.read, self.frames, self.sample_rate)
+        return self._harp.pauses if self._harp else ()
 
     def faults(self) -> list[str]:
-        """Notes for the user on what is wrong with a file that can still be read."""
-        if self.layout and self.layout.overrun:
-            return ["its header gives too short a length, so it is read to its real end"]
-        return ["cut off, and read as far as it goes"] if self.cut_off else []
+        """Notes for the user on what is wrong with a file that can still be read.
 
-    def _holds(self, frames: int) -> bool:
-        try:
-            return frames == 0 or len(self.read(frames - 1, frames)) == 1
-        except InputError:
-            return False
+        Some damage is found only by reading it.
+        """
+        notes, layout = [], self._header if isinstance(self._header, wav.Layout) else None
+        ends = layout or self._ffmpeg
+        if ends and ends.overrun:
+            notes.append("its header gives too short a length, so it is read to its real end")
+        elif ends and ends.cut_off:
+            notes.append("cut off, and read as far as it goes")
+        if self._ffmpeg and (damaged := intervals.union(list(self._ffmpeg.damaged))):
+            seconds, first_s = (
+                n / self.sample_rate for n in (intervals.length(damaged), damaged[0][0])
+            )
+            notes.append(
+                f"{max(seconds, 0.1):.1f} s is damaged or missing, first at {first_s:.1f} s, "
+                "and is not analysed"
+            )
+        return notes
 
     def read(self, start: int, stop: int) -> Floats:
         stop = min(stop, self.frames)
         if stop <= start:
             return np.empty((0, self.channels), np.float32)
-        run_up = min(start, self._run_up)
+        if not self._sndfile:
+            return self._with_ffmpeg().read(start, stop)
         try:
-            handle = self._idle.pop()
-        except IndexError:
-            handle = self._open()
-        # NumPy scales 16-bit samples three times as fast as libsndfile, to the same values.
-        dtype = "int16" if handle.subtype == "PCM_16" else "float32"
-        try:
-            handle.seek(start - run_up)
-            block: Floats = handle.read(run_up + stop - start, dtype, always_2d=True)
+            return self._sndfile.read(start, stop)
         except soundfile.LibsndfileError as error:
-            handle.close()
+            if isinstance(self._header, flac.Header):  # libsndfile gives up at a damaged frame
+                with suppress(InputError):
+                    if (decoder := self._with_ffmpeg()).channels == self.channels:
+                        return decoder.read(start, stop)
             raise InputError(
                 f"{self.path}: damaged after {start / self.sample_rate:.0f} s "
                 f"({error.error_string.rstrip('.')}). Copy it from the recorder again."
             ) from error
-        self._idle.append(handle)
-        return block * np.float32(2**-15) if dtype == "int16" else block[run_up:]
 
     def close(self) -> None:
-        while self._idle:
-            handle = self._idle.pop()
-            handle.close()
-            if isinstance(handle.name, wav.Samples):
-                handle.name.close()
+        if self._sndfile:
+            self._sndfile.close()
 
     def __enter__(self) -> Self:
         return self
@@ -171,12 +163,52 @@ class AudioFile:
         self.close()
 
 
-def _goes_on(mp3: Path) -> bool:
-    """Whether much of a file lies past the last sample that libsndfile will give."""
-    with mp3.open("rb") as file, soundfile.SoundFile(file) as handle:
-        handle.seek(max(0, handle.frames - 1))
-        handle.read(1)
-        return file.tell() < (1 - _MP3_SLACK) * mp3.stat().st_size - 4096
+def read_header(path: Path) -> wav.Layout | flac.Header | None:
+    """None for a kind of file in which recorders write nothing about themselves."""
+    return (wav.read_layout(path) or flac.read_header(path)) if path.is_file() else None
+
+
+def _check_present(path: Path) -> None:
+    if path.is_dir():
+        try:
+            segments = segments_in(path)
+        except OSError as error:
+            raise InputError(
+                f"{path}: this folder cannot be opened. Check its permissions."
+            ) from error
+        if not segments:
+            raise InputError(
+                f"{path}: this is a folder, and one recording is needed here. Name a file in it. "
+                "The detect command and Detector.run take whole folders."
+            )
+    elif not path.is_file():
+        raise InputError(f"{path}: no such file. Check the path.")
+    elif remedy := UNDECODABLE.get(path.suffix.lower()):
+        raise InputError(f"{path}: this kind of file cannot be read. {remedy}")
+    elif path.stat().st_size == 0:
+        raise InputError(f"{path}: the file is empty. Copy it from the recorder again.")
+
+
+def _open_with_libsndfile(
+    path: Path, header: wav.Layout | flac.Header | None
+) -> SoundFileDecoder | None:
+    """None for a file that it cannot read, or would read wrongly."""
+    if isinstance(header, flac.Header):
+        return SoundFileDecoder(path, None) if header.true_length else None
+    if path.is_dir() or (header and header.misread):
+        return None
+    with path.open("rb") as file:
+        if (kind := file.read(4)) not in _UNCOMPRESSED:
+            return None
+    try:
+        decoder = SoundFileDecoder(path, header)
+    except soundfile.LibsndfileError:
+        if kind == b"caff":  # it may hold AAC or Opus
+            return None
+        raise
+    if not decoder.seekable:  # GSM and some kinds of ADPCM
+        decoder.close()
+    return decoder if decoder.seekable else None
 
 
 def why_unreadable(path: Path, error: InputError | OSError) -> str:

@@ -1,7 +1,7 @@
 """Any stretch of a sound, at a model's sample rate."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import soxr
@@ -11,43 +11,70 @@ from orca_plugin.audio.reading import Audio, Floats
 
 # Samples, at the lower of the two rates, that the resampling filter needs on each side.
 _FILTER_MARGIN = 512
+_PIECE_SAMPLES = 3_000_000  # read at a time, over all channels
 
 
 def read_resampled(audio: Audio, rate: int, start: int, stop: int, channel: int) -> Floats:
     """Samples `start` to `stop` of a channel, counted at `rate`, with zeros outside the sound."""
-    return Stretch(audio, rate, start, stop, [channel]).resampled(0)
+    stretch = Stretch(audio, rate, start, stop)
+    return stretch.resampled(stretch.pieces([channel]), [0]).ravel()
 
 
 class Stretch:
     """The samples of `audio` that are needed to make samples `start` to `stop` at another rate.
 
     Reading starts where the two rates' samples coincide, so that the result is the same as a
-    slice of the whole sound resampled at once. `samples` is [channel, time], with NaN and
-    infinity turned to silence.
+    slice of the whole sound resampled at once. It goes piece by piece, so that the memory needed
+    does not depend on the sound's own rate or channels.
     """
 
-    def __init__(
-        self, audio: Audio, rate: int, start: int, stop: int, channels: Sequence[int]
-    ) -> None:
-        self._rates = audio.sample_rate, rate
+    def __init__(self, audio: Audio, rate: int, start: int, stop: int) -> None:
+        self._audio, self._rates = audio, (audio.sample_rate, rate)
         self._start, self._stop = start, stop
         period_in, period_out = (r // math.gcd(*self._rates) for r in self._rates)
         margin = math.ceil(_FILTER_MARGIN * max(1, rate / audio.sample_rate))
         periods = max(0, start - margin) // period_out
         self._offset = periods * period_out
-        block = audio.read(periods * period_in, -(-(stop + margin) // period_out) * period_in)
-        self.samples = block.T if audio.channels == 1 else block.T[np.subtract(channels, 1)]
-        if not np.isfinite(self.samples).all():
-            self.samples = np.nan_to_num(self.samples, nan=0, posinf=0, neginf=0)
+        self._frames = periods * period_in, -(-(stop + margin) // period_out) * period_in
 
     def index(self, positions: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Where in `samples` some positions at the new rate lie."""
+        """Where some positions at the new rate lie, counted along the pieces."""
         return (positions - self._offset) * self._rates[0] // self._rates[1]
 
-    def resampled(self, row: int) -> Floats:
-        samples = self.samples[row]
-        if self._rates[0] != self._rates[1]:
-            samples = soxr.resample(np.ascontiguousarray(samples), *self._rates)
-        samples = samples[max(0, self._start - self._offset) : max(0, self._stop - self._offset)]
-        before = min(max(0, -self._start), self._stop - self._start)
-        return np.pad(samples, (before, self._stop - self._start - before - len(samples)))
+    def pieces(self, channels: Sequence[int]) -> Iterator[Floats]:
+        """The samples as [channel, time], in order. There is at least one piece."""
+        (first, stop), size = self._frames, _PIECE_SAMPLES // self._audio.channels
+        every = list(channels) == list(range(1, self._audio.channels + 1))
+        for start in range(first, max(stop, first + 1), size):
+            piece = self._audio.read(start, min(start + size, stop)).T
+            yield piece if every else piece[np.subtract(channels, 1)]
+            if piece.shape[1] < size:
+                return
+
+    def resampled(self, pieces: Iterable[Floats], rows: Sequence[int]) -> Floats:
+        """Some rows of the pieces at the new rate, with NaN and infinity turned to silence."""
+        result = np.zeros((len(rows), self._stop - self._start), np.float32)
+        streams = [soxr.ResampleStream(*self._rates, 1) for _ in rows]
+        places = [self._offset - self._start] * len(rows)
+
+        def add(i: int, samples: Floats, last: bool) -> None:
+            if self._rates[0] != self._rates[1]:
+                samples = streams[i].resample_chunk(samples, last)
+            room = result[i, max(0, places[i]) :]
+            wanted = samples[max(0, -places[i]) :][: len(room)]
+            room[: len(wanted)] = wanted
+            places[i] += len(samples)
+
+        for piece in pieces:
+            for i, row in enumerate(rows):
+                add(i, finite(np.ascontiguousarray(piece[row])), last=False)
+        for i in range(len(rows)):
+            add(i, np.empty(0, np.float32), last=True)
+        return result
+
+
+def finite(samples: Floats) -> Floats:
+    """The same array if it holds only numbers, and otherwise a copy with silence for the rest."""
+    if np.isfinite(samples).all():
+        return samples
+    return np.nan_to_num(samples, nan=0, posinf=0, neginf=0)

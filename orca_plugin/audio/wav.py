@@ -1,18 +1,18 @@
-"""What libsndfile does not tell of WAV, RF64, W64 and AIFF: whether a header is true."""
+"""What libsndfile does not tell of WAV, RF64, W64 and AIFF: whether a header is true, and what
+the recorder wrote in it."""
 
-import io
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from orca_plugin.audio.harp import Harp, read_harp
-
 UNKNOWN_LENGTHS = (0x7FFFF000, 0x7FFFFFFF, 0xFFFFFFFF, 2**63 - 25)  # as written to a pipe
 _MOST_CHUNKS = 1000
 _MOST_READ = 4_000_000  # bytes of one chunk of a header
+
+Chunks = dict[bytes, bytes]  # the content of a header's chunks, by name
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ _AIFF = Container(struct.Struct(">4sI"), 12, 0, 2)
 _W64 = Container(struct.Struct("<4s12xQ"), 40, 24, 8)
 _CONTAINERS = {b"RIFF": RIFF, b"RF64": RIFF, b"FORM": _AIFF, b"riff": _W64}
 _SAMPLES = (b"data", b"SSND")
+_EXTENSIBLE_FLOAT = (0xFFFE, 3)  # a format and its subformat
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ class Layout:
     endian: str
     cut_off: bool  # the file ends before the header says
     overrun: bool  # samples go on past the end that the header gives
-    harp: Harp | None
+    chunks: Chunks
+    misread: bool  # libsndfile takes the floats of FFmpeg's W64 for integers
 
 
 def header_chunks(file: BinaryIO, container: Container) -> Iterator[tuple[bytes, int, bytes]]:
@@ -62,13 +64,13 @@ def read_layout(path: Path) -> Layout | None:
         if not (container := _CONTAINERS.get(file.read(4))):
             return None
         file.seek(container.first)
-        chunks = {name: (length, body) for name, length, body in header_chunks(file, container)}
-        if not (found := chunks.get(b"data") or chunks.get(b"SSND")):
+        found = list(header_chunks(file, container))
+        if not found or found[-1][0] not in _SAMPLES:
             return None
-        bodies = {name: body for name, (_, body) in chunks.items()}
-        length, offset, endian = found[0], file.tell(), "LITTLE"
+        bodies = by_name(found)
+        length, offset, endian = found[-1][1], file.tell(), "LITTLE"
         if b"ds64" in bodies and length == 0xFFFFFFFF:
-            length = _number(bodies[b"ds64"], 8, 8)
+            length = number(bodies[b"ds64"], 8, 8)
         if container is _AIFF:
             skipped = 8 + int.from_bytes(file.read(4))
             length, offset = max(0, length - skipped), offset + skipped
@@ -77,35 +79,29 @@ def read_layout(path: Path) -> Layout | None:
         # A recorder that never closed the file leaves too small a length, and past 4 GiB the
         # length wraps round. Either way no further chunk follows it.
         overrun = left > (4096 if length else container.header.size)
-        if overrun:
-            file.seek(offset + length + -length % container.padding)
-            overrun = not _is_chunk(file.read(container.header.size), container, left)
-    harp, form = None, bodies.get(b"fmt ", b"")
-    if b"harp" in bodies:
-        harp = read_harp(bodies[b"harp"], _number(form, 2, 2), _number(form, 12, 2))
-    return Layout(offset, endian, left < 0 and length not in UNKNOWN_LENGTHS, overrun, harp)
+        if left > container.header.size:
+            file.seek(after := offset + length + -length % container.padding)
+            if _is_chunk(file.read(container.header.size), container, left):
+                file.seek(after)
+                overrun, bodies = False, by_name([*found, *header_chunks(file, container)])
+    form = bodies.get(b"fmt ", b"")
+    misread = container is _W64 and (number(form, 0, 2), number(form, 24, 2)) == _EXTENSIBLE_FLOAT
+    cut_off = left < 0 and length not in UNKNOWN_LENGTHS
+    return Layout(offset, endian, cut_off, overrun, bodies, misread)
 
 
-def _number(body: bytes, place: int, size: int) -> int:
+def by_name(chunks: Iterable[tuple[bytes, int, bytes]]) -> Chunks:
+    """Chunks of the same name are joined."""
+    bodies: Chunks = {}
+    for name, _, body in chunks:
+        bodies[name] = bodies.get(name, b"") + body
+    return bodies
+
+
+def number(body: bytes, place: int, size: int) -> int:
     return int.from_bytes(body[place : place + size], "little")
 
 
 def _is_chunk(header: bytes, container: Container, room: int) -> bool:
     name, length = container.header.unpack(header)
     return name.startswith(b"ID3") or (all(32 <= byte < 127 for byte in name) and length <= room)
-
-
-class Samples(io.FileIO):
-    """A file from `offset` on, so that its samples can be read without its header."""
-
-    def __init__(self, path: Path, offset: int) -> None:
-        super().__init__(path)
-        self._offset = super().seek(offset)
-
-    def seek(self, position: int, whence: int = os.SEEK_SET, /) -> int:
-        return (
-            super().seek(position + self._offset * (whence == os.SEEK_SET), whence) - self._offset
-        )
-
-    def tell(self) -> int:
-        return super().tell() - self._offset

@@ -4,8 +4,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orca_plugin.audio.reading import Floats
+from orca_plugin.audio.resampling import finite
 
 _PROBES = 16
+_FEWEST_LOST = 64  # samples that are not numbers, which make a step damaged
+
+
+class Screening:
+    """Which steps of each channel are worth analysing, from a sound that arrives in pieces.
+
+    `starts` and `ends` are the steps, in samples from the start of the first piece.
+    """
+
+    def __init__(self, channels: int, starts: NDArray[np.int64], ends: NDArray[np.int64]) -> None:
+        self._starts, self._ends = starts, ends
+        self._distinct = np.zeros((channels, len(starts)), bool)
+        self._lost = np.zeros((channels, len(starts)), np.int64)
+
+    @property
+    def worth(self) -> NDArray[np.bool_]:
+        """For [channel, step]: neither silent, nor a copy, nor damaged."""
+        return self._distinct & (self._lost < _FEWEST_LOST)
+
+    def add(self, piece: Floats) -> Floats:
+        """Takes in the next piece, as [channel, time], and returns it with only numbers in it."""
+        starts, ends, length = self._starts, self._ends, piece.shape[1]
+        self._starts, self._ends = starts - length, ends - length
+        met = (starts < length) & (ends > 0)
+        if (numbers := finite(piece)) is not piece:
+            for i in np.flatnonzero(met):
+                self._lost[:, i] += np.isnan(piece[:, max(0, starts[i]) : ends[i]]).sum(1)
+        if (open_ := met & ~self._distinct.all(0)).any():
+            self._distinct[:, open_] |= worth_analysing(numbers, starts[open_], ends[open_])
+        return numbers
 
 
 def worth_analysing(

@@ -4,8 +4,9 @@ A block is read with all the context that its scores depend on. Blocks can there
 size and run in any order, and give the same scores.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -14,12 +15,12 @@ from numpy.typing import NDArray
 from orca_plugin.audio.reading import Audio, Floats
 from orca_plugin.audio.resampling import Stretch
 from orca_plugin.inference import frequency_bounds
-from orca_plugin.inference.channels import worth_analysing
+from orca_plugin.inference.channels import Screening, worth_analysing
 from orca_plugin.inference.model import Model
 from orca_plugin.inference.postprocessing import Series, windows
 
-_BLOCK_S = 90
-_BLOCK_SAMPLES = 12_000_000  # of the recording, over all its channels
+_SHORTEST_BLOCK_S, _LONGEST_BLOCK_S = 20, 90
+_BLOCK_SAMPLES = 6_000_000  # held at a time at the model's rate, over all channels
 _WINDOWS_PER_BLOCK = {"cpu": 8, "cuda": 32}
 _CUDA_STEPS = 128  # a block on the GPU is a multiple of this
 
@@ -69,7 +70,9 @@ class Grid:
 def blocks(model: Model, audio: Audio, grid: Grid) -> list[range]:
     """The steps of a sound, in blocks that fit in memory."""
     if model.metadata.scores_frames:
-        seconds = min(_BLOCK_S, max(10, _BLOCK_SAMPLES / audio.sample_rate / audio.channels))
+        context = model.metadata.context_before + model.metadata.context_after
+        seconds = (_BLOCK_SAMPLES / (audio.channels + 1) - context) / grid.sample_rate
+        seconds = min(_LONGEST_BLOCK_S, max(_SHORTEST_BLOCK_S, seconds))
         size = int(seconds * grid.sample_rate / grid.hop)
     else:
         size = _WINDOWS_PER_BLOCK[model.device]
@@ -86,21 +89,46 @@ def score_block(
     if metadata.scores_frames:  # most of a short clip's context would be needless silence
         first += max(0, -first - metadata.padding) // grid.hop * grid.hop
         stop -= max(0, stop - len(grid) * grid.hop - metadata.padding) // grid.hop * grid.hop
-    stretch = Stretch(audio, grid.sample_rate, first, stop, channels)
-    worth = worth_analysing(stretch.samples, stretch.index(starts), stretch.index(ends))
+    stretch = Stretch(audio, grid.sample_rate, first, stop)
+    screening = Screening(len(channels), stretch.index(starts), stretch.index(ends))
     block = Scores.blank(len(channels), len(steps))
-    for row in np.flatnonzero(worth.any(1)).tolist():
-        waveform = stretch.resampled(row)
+    at_once = max(1, _BLOCK_SAMPLES // (stop - first))
+    for row, waveform in _waveforms(stretch, screening, channels, at_once):
         if metadata.scores_frames:
             skip = (int(starts[0]) - first) // grid.hop
             probabilities, spectrogram = _frames(model, waveform, slice(skip, skip + len(steps)))
         else:
             probabilities, spectrogram = _windows(model, waveform, starts - first, ends - first)
         wanted = probabilities[:, metadata.targets]
-        block.values[row] = np.where(worth[row], wanted.max(1), np.nan)
+        block.values[row] = np.where(screening.worth[row], wanted.max(1), np.nan)
         block.classes[row] = np.take(metadata.targets, wanted.argmax(1))
         block.outlines[row] = frequency_bounds.outlines(spectrogram)
     return block
+
+
+def _waveforms(
+    stretch: Stretch, screening: Screening, channels: Sequence[int], at_once: int
+) -> Iterator[tuple[int, Floats]]:
+    """Each channel that is worth analysing at the model's rate, with its row.
+
+    Those that begin with sound of their own are resampled while all are screened. So the stretch
+    is read again only for others that turn out to hold some, or for more than `at_once`.
+    """
+    pieces = map(screening.add, stretch.pieces(channels))
+    opening = next(pieces)
+    lively = worth_analysing(opening, np.array([0]), np.array([opening.shape[1]]))
+    rows = np.flatnonzero(lively).tolist()[:at_once]
+    waveforms = stretch.resampled(chain([opening], pieces), rows)
+    del opening
+    worthy = np.flatnonzero(screening.worth.any(1)).tolist()
+    yield from ((row, waveforms[i].copy()) for i, row in enumerate(rows) if row in worthy)
+    del waveforms
+    left = [row for row in worthy if row not in rows]
+    for group in (left[i : i + at_once] for i in range(0, len(left), at_once)):
+        again = stretch.pieces([channels[row] for row in group])
+        yield from zip(
+            group, map(np.copy, stretch.resampled(again, range(len(group)))), strict=True
+        )
 
 
 def _frames(model: Model, waveform: Floats, wanted: slice) -> tuple[Floats, Floats]:

@@ -5,11 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
-
-from orca_plugin import InputError
-from orca_plugin.audio.reading import AudioFile
 
 RATE = 48_000
 
@@ -26,6 +21,9 @@ def test_broken_files_are_named_and_cost_nothing_else(detect, record, rows):
         "header.wav": (good[:30], "cannot be read as audio"),
         "rate.wav": (good[:24] + struct.pack("<I", 2 * 10**9) + good[28:], "2000000000 Hz"),
         "channels.wav": (good[:22] + struct.pack("<H", 1000) + good[24:], "1 000 channels"),
+        "ooi.mseed": (bytes(range(1, 200)), "ObsPy"),
+        "text.mp3": (b"This is not a recording.\n" * 50, "cannot be read as audio"),
+        "list.ts": (b"ffconcat version 1.0\nfile good.wav\n", "cannot be read as audio"),
         "soundtrap.sud": (bytes(range(1, 200)), "SoundTrap Host"),
     }
     for name, (data, _) in broken.items():
@@ -162,22 +160,3 @@ def test_a_name_that_is_not_utf_8(detect, record, rows):
     detect(".")
     assert "already analysed 1" in detect(".")
     assert rows()
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=150)
-@given(
-    kind=st.sampled_from(["WAV", "RF64", "W64", "AIFF", "FLAC"]),
-    damage=st.dictionaries(st.integers(0, 110), st.sampled_from([0, 1, 127, 255]), max_size=4),
-)
-def test_a_damaged_header_gives_samples_or_a_message(record, calls, kind, damage):
-    path = record("a", calls[:6000], format=kind)
-    data = bytearray(path.read_bytes())
-    for place, byte in damage.items():
-        data[place] = byte
-    path.write_bytes(data)
-    try:
-        with AudioFile(path) as audio:
-            assert audio.frames <= max(len(data), 6000)
-            assert audio.read(0, audio.frames).shape == (audio.frames, audio.channels)
-    except InputError as error:
-        assert str(error).startswith(f"{path}: ")

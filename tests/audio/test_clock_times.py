@@ -1,12 +1,9 @@
 """A clock time is never guessed."""
 
-import struct
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
-
-from orca_plugin import UsageError, read_annotations
 
 
 def starts(rows):
@@ -67,44 +64,3 @@ def test_a_start_time_needs_a_zone_and_a_single_recording(detect, record):
     paths = record("a.wav"), record("b.wav")
     assert "no time zone" in detect(paths[0], "--start-time", "2023-07-15 08:30", status=2)
     assert "one recording" in detect(*paths, "--start-time", "20230715T083000Z", status=2)
-
-
-@pytest.fixture
-def harp(record, calls):
-    """Writes `calls` as an x.wav of two stretches of 4 s, laid out as Triton reads them."""
-
-    def write(name, second_starts_at, version=1, wav_rate=48_000):
-        path, extra = record(name, rate=wav_rate), bytes(4 * (version == 2))
-        chunk = struct.pack("<B34xHiih", version, 2, 0, 0, 0) + bytes(1) + extra + bytes(8)
-        for minute, second in [(30, 0), divmod(30 * 60 + second_starts_at, 60)]:
-            time = 23, 7, 15, 8, minute, second, 0
-            chunk += struct.pack("<6BH4IB7x", *time, 0, len(calls), 0, 48_000, 1) + extra
-        data = path.read_bytes()
-        path.write_bytes(data[:36] + b"harp" + struct.pack("<I", len(chunk)) + chunk + data[36:])
-        return path
-
-    return write
-
-
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_harp_file_has_a_clock_time_only_if_it_has_no_gaps(detect, harp, rows, version):
-    harp("in/a_230715_083000.x.wav", 4, version)
-    harp("in/b_230715_083000.x.wav", 600, version)
-    harp("in/c_renamed_230715_083000.wav", 600, version)
-    assert "HARP" in detect("in", "--timezone", "UTC")
-    assert starts(rows) == [("2023-07-15T08:30:00.000Z", "file name"), ("", ""), ("", "")]
-
-
-def test_a_harp_file_is_read_at_its_true_rate(detector, harp):
-    assert detector.detect(harp("a.x.wav", 4, wav_rate=96_000)).recording.duration_s == 8
-
-
-def test_converting_gives_no_clock_times_in_a_duty_cycled_harp_file(harp, tmp_path):
-    audio, table = harp("a_230715_083000.x.wav", 600), tmp_path / "t.csv"
-    table.write_text(f"file,start,end\n{audio.name},6,7\n")
-    assert read_annotations(table, timezone="UTC")[0].start_utc is None
-    assert read_annotations(table, timezone="UTC", audio=audio)[0].start_utc is None
-    with pytest.raises(UsageError, match="HARP"):
-        read_annotations(table, start_time="2023-07-15 08:30Z", audio=audio)
-    harp(audio.name, 4)
-    assert read_annotations(table, timezone="UTC", audio=audio)[0].start_utc.second == 6

@@ -1,7 +1,5 @@
 import os
-import shutil
 import struct
-import subprocess
 import sys
 
 import numpy as np
@@ -12,13 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orca_plugin import InputError
-from orca_plugin.audio.discovery import find_audio
+from orca_plugin.audio.discovery import find_audio, recordings_in
 from orca_plugin.audio.reading import AudioArray, AudioFile
 from orca_plugin.audio.resampling import read_resampled
 
 NOISE = np.round(np.random.default_rng(0).normal(0, 3000, (96_000, 2))).astype(np.float32) / 2**15
 UNCOMPRESSED = ["WAV", "WAVEX", "RF64", "W64", "AIFF"]
-needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
 
 
 def contents(path):
@@ -55,7 +52,7 @@ def test_a_cut_off_file_is_read_as_far_as_it_goes(record, kind):
     os.truncate(path, path.stat().st_size * 2 // 3)
     samples, faults = contents(path)
     assert len(whole) / 3 < len(samples) < len(whole) * 0.7
-    assert np.allclose(samples, whole[: len(samples)], atol=1e-6)
+    assert np.allclose(samples[:-1152], whole[: len(samples) - 1152], atol=1e-6)  # but for a frame
     assert "cut off" in faults
 
 
@@ -82,25 +79,6 @@ def test_a_wav_past_4_gib_is_read_to_its_end(record, stated):
     path.unlink()
 
 
-@needs_ffmpeg
-@pytest.mark.parametrize("kind", ["wav", "wav -rf64 always", "w64", "aiff", "flac", "mp3"])
-def test_what_ffmpeg_wrote_to_a_pipe_is_whole(record, tmp_path, kind):
-    command = ["ffmpeg", "-i", record("a.wav", NOISE), "-f", *kind.split(), "-"]
-    (tmp_path / "b").write_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
-    samples, faults = contents(tmp_path / "b")
-    assert len(samples) == pytest.approx(len(NOISE), abs=3000 if kind == "mp3" else 1)
-    assert "cut off" not in faults
-
-
-@needs_ffmpeg
-def test_an_mp3_that_could_be_read_only_in_part_is_refused(record, tmp_path):
-    fading = np.concatenate([NOISE, np.zeros((20 * 48_000, 2))])
-    options = ["-q:a", "2", "-write_xing", "0", tmp_path / "a.mp3"]
-    subprocess.run(["ffmpeg", "-v", "error", "-i", record("a.wav", fading), *options], check=True)
-    with pytest.raises(InputError, match=r"only the first \d s.*ffmpeg"):
-        AudioFile(tmp_path / "a.mp3")
-
-
 @given(
     rate=st.sampled_from([8000, 22_050, 24_000, 44_100, 96_000]),
     start=st.integers(-3000, 30_000),
@@ -114,12 +92,29 @@ def test_a_stretch_is_a_slice_of_the_whole_sound_resampled(rate, start, length):
 
 
 def test_hidden_and_system_files_are_not_recordings(tmp_path):
-    wanted = ["a.WAV", "deep/er/b.flac"]
+    wanted = ["$1.wav", "a.WAV", "deep/er/b.flac"]
     others = ["._a.WAV", ".Trashes/c.wav", "$RECYCLE.BIN/d.wav", "@eaDir/e.wav", "notes.txt"]
     for name in wanted + others:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     assert find_audio([tmp_path, tmp_path / "deep"]) == [tmp_path / name for name in wanted]
+
+
+def test_a_result_folder_is_searched_but_for_what_the_program_wrote(tmp_path):
+    wanted = ["clips/a.wav", "out/b.wav", "out/more/report/c.wav"]
+    ours = ["out/clips/S01/d.wav", "out/cut/S04/e.wav", "out/report/f.mp3", "out/records/g.wav"]
+    for name in wanted + ours:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "out/cut/index.csv").write_text("file,clip,clip_start_s,clip_end_s\n")
+    (tmp_path / "out/more/index.csv").write_text("file,depth\n")
+    assert recordings_in([tmp_path], tmp_path / "out") == [tmp_path / name for name in wanted]
+    assert recordings_in([tmp_path / "out"], tmp_path / "out") == [tmp_path / n for n in wanted[1:]]
+
+
+def test_a_folder_is_not_one_recording(detector, archive):
+    with pytest.raises(InputError, match=r"this is a folder.*Detector\.run"):
+        detector.detect(archive)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")

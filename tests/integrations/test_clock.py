@@ -36,6 +36,21 @@ VANCOUVER = clock.parse_zone("America/Vancouver")
         ("buoy_2023.07.15_08.30.wav", "2023-07-15 08:30:00"),
         ("08_30_00__DMY_15_07_23.wav", "2023-07-15 08:30:00"),
         ("08h30m00s15Jul2023.wav", "2023-07-15 08:30:00"),
+        ("64B25908.WAV", "2023-07-15 08:30:00Z"),
+        ("Project_AB01_01_123456789_230715083000.wav", "2023-07-15 08:30:00"),
+        ("SanctSound_MB01_05_671399971_201011051030.flac", "2020-10-11 05:10:30"),
+        ("S20230715T083000250+1000_E20230715T083000750+1000.wav", "2023-07-15 08:30:00.25+10:00"),
+        ("node_2023-07-15_08-30-00+00.wav", "2023-07-15 08:30:00Z"),
+        ("node_2023-07-16T08-30-00-07.wav", "2023-07-16 08:30:00-07:00"),
+        ("node_20230716T083000-07.wav", "2023-07-16 08:30:00"),
+        ("buoy_20230715_083000-0100.wav", "2023-07-15 08:30:00"),
+        ("buoy_20230715_083000-12ch.wav", "2023-07-15 08:30:00"),
+        ("buoy_20230715_083000_384kHz.wav", "2023-07-15 08:30:00"),
+        ("buoy_20230715_083000_192000Hz.wav", "2023-07-15 08:30:00"),
+        ("buoy_20230715_083000_100m.wav", "2023-07-15 08:30:00"),
+        ("Est_20230715_083000.wav", "2023-07-15 08:30:00"),
+        ("20230715_083000_est.wav", "2023-07-15 08:30:00"),
+        ("20230715_083000_utc.wav", "2023-07-15 08:30:00Z"),
     ],
 )
 def test_recorders_names_give_their_time_and_zone(name, expected):
@@ -45,7 +60,10 @@ def test_recorders_names_give_their_time_and_zone(name, expected):
 @pytest.mark.parametrize(
     "name",
     [
-        "5E90A4D4.WAV",
+        "67416073.wav",
+        "site_1234_201011051030.wav",
+        "20230715_083000T.WAV",
+        "HAT_230715_083000.x.wav",
         "OS_7_05_2019_08_24_00_.wav",
         "SW07_3.4.mp3",
         "1562337136_0004.wav",
@@ -55,6 +73,33 @@ def test_recorders_names_give_their_time_and_zone(name, expected):
 )
 def test_other_names_give_no_time(name):
     assert filename_times.start_from_name(name, UTC) is None
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path", "expected"),
+    [
+        ("%d-%m-%y_%H%M", "card/buoy7_15-07-23_0830.wav", "2023-07-15 08:30"),
+        ("OS_%m_%d_%Y_%H_%M_%S", "OS_7_05_2019_08_24_00_.wav", "2019-07-05 08:24"),
+        ("%d%m%y_%H%M%S", "150723_083000.wav", "2023-07-15 08:30"),
+        ("%y%j*%H%M%S.%f", "23196_ch2_083000.25.wav", "2023-07-15 08:30:00.25"),
+        ("%d%b%Y %I.%M%p", "15jul2023 8.30PM.wav", "2023-07-15 20:30"),
+        ("%Y/%m/%d/%H%M%S", "D:\\site\\2023\\07\\15\\083000.wav", "2023-07-15 08:30"),
+        ("%Y%m%d%H%M%z", "202307150830-0700.wav", "2023-07-15 08:30-07:00"),
+        ("%s_", "1562337136_0004.wav", "2019-07-05 14:32:16Z"),
+        ("%d-%m-%y_%H%M", "20230715_083000.wav", "2023-07-15 08:30"),
+        ("%d-%m-%y_%H%M", "15-07-23_083000.wav", None),
+        ("%d-%m-%y_%H%M", "07-15-23_0830.wav", None),
+    ],
+)
+def test_a_pattern_reads_other_names(pattern, path, expected):
+    named = filename_times.read_name(path, pattern)
+    assert (named and named.moment) == (expected and datetime.fromisoformat(expected))
+
+
+@pytest.mark.parametrize("pattern", ["yyyyMMdd_HHmm", "%H%M%S", "%Y%m%d_%H%m", "%Y%m%d%H%Q", "%s%"])
+def test_a_pattern_that_cannot_give_a_time_is_refused(pattern):
+    with pytest.raises(UsageError, match="--name-pattern"):
+        filename_times.read_name("a.wav", pattern)
 
 
 def test_a_name_needs_a_zone_and_its_own_zone_wins():

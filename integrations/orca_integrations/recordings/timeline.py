@@ -5,12 +5,24 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from itertools import accumulate, pairwise
+from operator import attrgetter
+from typing import NamedTuple
 
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError
 
 TOLERANCE_S = 0.001
 CLOCK_SLIP_S = 2.0  # names hold whole seconds, so one recorder's files can seem to overlap
+
+
+class _Stretch(NamedTuple):
+    """Sound that was recorded without a pause, in seconds since 1970, and its place in the file."""
+
+    start: float
+    end: float
+    recording: Recording
+    offset_s: float
+    stop_s: float
 
 
 class Timeline:
@@ -25,8 +37,9 @@ class Timeline:
         self._starts = list(accumulate((r.duration_s for r in self._order), initial=0.0))
         self._start_of = dict(zip(self.recordings, self._starts, strict=False))
         self._next = dict(pairwise(self._order))
-        timed = [(r.start_utc.timestamp(), r) for r in self._order if r.start_utc]
-        self._timed = sorted(timed, key=lambda pair: pair[0])
+        stretches = [stretch for r in self._order for stretch in _stretches(r)]
+        self._following = dict(zip(map(id, stretches), stretches[1:], strict=False))
+        self._timed = sorted(stretches, key=attrgetter("start"))
         # For each of those, the one that lasts longest of all that have started by then.
         self._longest = list(accumulate(self._timed, _later_end))
 
@@ -62,19 +75,21 @@ class Timeline:
         """As much of an event as was recorded, or None if none of it was."""
         start = start_utc.timestamp()
         end = start + event.duration_s
-        found = self._sounding(start, end)
-        if found is None:
+        if (first := self._sounding(start, end)) is None:
             return None
-        began, recording = found
-        start_s = round(max(0.0, start - began), 6)
-        end_s, last = 0.0, recording
-        while (after := self._next.get(last)) and after.start_utc:
-            begins = after.start_utc.timestamp()
-            if not began + last.duration_s - CLOCK_SLIP_S <= begins < end - TOLERANCE_S:
-                break
-            end_s, began, last = end_s + last.duration_s, begins, after
-        end_s = round(end_s + min(end - began, last.duration_s), 6)
-        sequence_s = None if last is recording else 0.0
+        recording, last = first.recording, first
+        start_s = round(first.offset_s + max(0.0, start - first.start), 6)
+        end_s = 0.0
+        while (after := self._following.get(id(last))) and (
+            last.end - CLOCK_SLIP_S <= after.start < end - TOLERANCE_S
+        ):
+            if after.recording is not last.recording:
+                if after.recording is not self._next[last.recording]:
+                    break
+                end_s += last.recording.duration_s
+            last = after
+        end_s = round(end_s + min(last.offset_s + end - last.start, last.stop_s), 6)
+        sequence_s = None if last.recording is recording else 0.0
         part = replace(event, start_s=start_s, end_s=end_s, sequence_s=sequence_s, start_utc=None)
         return self.within(recording, part, start_s)
 
@@ -95,31 +110,45 @@ class Timeline:
         yield event
 
     def with_gaps(self, event: Event) -> Event:
-        """The event as long as it was by the clock, which also runs between recordings."""
+        """The event as long as it was by the clock, which runs between recordings and in pauses."""
         *earlier, last = self.pieces(event)
-        if not (earlier and event.start_utc and last.start_utc):
+        recording = self.recordings.get(last.file)
+        paused = (
+            recording.on_the_clock(last.start_s, last.end_s)
+            if recording and recording.pauses
+            else []
+        )
+        if not ((earlier or paused[1:]) and event.start_utc and last.start_utc):
             return event
-        seconds = (last.start_utc - event.start_utc).total_seconds() + last.duration_s
+        last_s = paused[-1][1] - paused[0][0] if paused else last.duration_s
+        seconds = (last.start_utc - event.start_utc).total_seconds() + last_s
         return replace(event, end_s=event.start_s + seconds) if seconds > 0 else event
 
-    def _sounding(self, start: float, end: float) -> tuple[float, Recording] | None:
-        """The recording that was running at `start`, or else the first to begin before `end`."""
-        count = bisect_right(self._timed, start + TOLERANCE_S / 2, key=lambda pair: pair[0])
+    def _sounding(self, start: float, end: float) -> _Stretch | None:
+        """The stretch that was running at `start`, or else the first to begin before `end`."""
+        count = bisect_right(self._timed, start + TOLERANCE_S / 2, key=attrgetter("start"))
         latest = self._timed[count - 1] if count > 0 else None
         earlier = self._longest[count - 2] if count > 1 else None
-        running = [pair for pair in (latest, earlier) if pair and _clock_end(pair) > start]
-        if len(running) == 2 and _clock_end(running[1]) - running[0][0] > CLOCK_SLIP_S:
+        running = [stretch for stretch in (latest, earlier) if stretch and stretch.end > start]
+        if len(running) == 2 and running[1].end - running[0].start > CLOCK_SLIP_S:
             raise InputError(
-                f"{running[1][1].path} and {running[0][1].path} overlap by the clock, so an event "
-                "then could be in either. Give the recordings of one recorder at a time."
+                f"{running[1].recording.path} and {running[0].recording.path} overlap by the "
+                "clock, so an event then could be in either. Give the recordings of one recorder "
+                "at a time."
             )
-        upcoming = [pair for pair in self._timed[count : count + 1] if pair[0] < end]
+        upcoming = [stretch for stretch in self._timed[count : count + 1] if stretch.start < end]
         return next(iter(running + upcoming), None)
 
 
-def _clock_end(timed: tuple[float, Recording]) -> float:
-    return timed[0] + timed[1].duration_s
+def _later_end(a: _Stretch, b: _Stretch) -> _Stretch:
+    return b if b.end > a.end else a
 
 
-def _later_end(a: tuple[float, Recording], b: tuple[float, Recording]) -> tuple[float, Recording]:
-    return max(a, b, key=_clock_end)
+def _stretches(recording: Recording) -> Iterator[_Stretch]:
+    if recording.start_utc:
+        origin, length_s = recording.start_utc.timestamp(), recording.duration_s
+        for first, after, skipped in recording.unbroken(0.0, length_s):
+            stop = min(after, length_s)
+            yield _Stretch(
+                origin + skipped + first, origin + skipped + stop, recording, first, stop
+            )
