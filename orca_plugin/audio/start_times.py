@@ -83,7 +83,7 @@ class Starts:
             start = self._at(named.moment, _NAME)
             start = replace(start, notes=self._on_zone(named))
         else:
-            start = Start(remedy="its name holds no time; give --name-pattern or --start-time")
+            start = Start(remedy="the file name holds no time; give --name-pattern or --start-time")
         if stated and named and (note := self._disagreement(stated, named.moment, start.source)):
             start = replace(start, notes=(*start.notes, note))
         return replace(start, pauses=pauses)
