@@ -17,8 +17,8 @@ from orca_plugin.audio import demonstration
 
 # Sample rate, channels, seconds and format.
 SHAPES = [
-    (48_000, 1, 1800, "wav"),
-    (48_000, 2, 1800, "mp3"),
+    (48_000, 1, 900, "wav"),
+    (48_000, 2, 400, "mp3"),
     (384_000, 8, 300, "wav"),
     (192_000, 4, 300, "flac"),
     (2_000_000, 1, 400, "wav"),
@@ -29,14 +29,15 @@ SHAPES = [
 
 
 def write(path: Path, rate: int, channels: int, seconds: int) -> None:
-    calls, size = demonstration.synthesise().astype(np.float32), rate // 100
+    parts = (
+        demonstration.synthesise().astype(np.float32).reshape(-1, demonstration.SAMPLE_RATE // 100)
+    )
+    size = rate // 100
     noise = np.random.default_rng(0).integers(-300, 300, (20 * size, channels), np.int16)
     resampler = soxr.ResampleStream(demonstration.SAMPLE_RATE, rate, 1)
     with soundfile.SoundFile(path, "w", rate, channels) as file:
-        for i, part in enumerate(
-            np.resize(calls, (100 * seconds, demonstration.SAMPLE_RATE // 100))
-        ):
-            first = resampler.resample_chunk(part)
+        for i in range(100 * seconds):
+            first = resampler.resample_chunk(parts[i % len(parts)])
             block = np.take(noise, np.arange(len(first)) + i * size, 0, mode="wrap")
             block[:, 0] = first * 2**15
             file.write(block)

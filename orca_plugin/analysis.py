@@ -1,5 +1,6 @@
 """What was found in one recording, and how much of it was heard."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
@@ -11,8 +12,7 @@ from orca_integrations.annotations import Event, Recording, merge_channels
 from orca_plugin.audio.reading import Audio, AudioFile
 from orca_plugin.audio.start_times import Start
 from orca_plugin.engine import Engine
-from orca_plugin.inference.postprocessing import stretches
-from orca_plugin.inference.scoring import Scores
+from orca_plugin.inference.scoring import DAMAGED, Scores
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,22 +64,19 @@ def analyse(engine: Engine, audio: Audio, scores: Scores) -> Analysis:
     """Everything that follows from a sound's scores."""
     file = str(audio.path) if isinstance(audio, AudioFile) else ""
     events = [replace(event, file=file) for event in engine.name(audio, engine.find(audio, scores))]
-    series = engine.grid(audio.frames, audio.sample_rate).series(scores.values[0])
-    analysed = intervals.union(
-        (
-            int(series.starts[first]) / series.sample_rate,
-            int(series.ends[stop - 1]) / series.sample_rate,
-        )
-        for first, stop in stretches(np.isfinite(scores.values).sum(0) > 0)
+    analysed = engine.grid(audio.frames, audio.sample_rate).seconds(
+        np.isfinite(scores.values).any(0)
     )
     recording = Recording(Path(file), audio.sample_rate, audio.frames, audio.channels)
     return Analysis(recording, events, analysed, _notes(engine, audio, scores))
 
 
-def shortcomings(engine: Engine, audio: Audio) -> list[str]:
-    """Notes for the user that follow from a sound's header alone."""
+def shortcomings(
+    engine: Engine, audio: Audio, damaged: Sequence[intervals.Interval] = ()
+) -> list[str]:
+    """Notes for the user that follow from a sound's header, and from any `damaged` seconds."""
     metadata = engine.model.metadata
-    notes = audio.faults() if isinstance(audio, AudioFile) else []
+    notes = audio.faults(damaged) if isinstance(audio, AudioFile) else []
     if audio.sample_rate < metadata.lowest_sample_rate:
         notes.append(f"not analysed: its sample rate is below {metadata.lowest_sample_rate} Hz")
     elif audio.sample_rate < 2 * metadata.band_hz[-1]:
@@ -89,7 +86,9 @@ def shortcomings(engine: Engine, audio: Audio) -> list[str]:
 
 
 def _notes(engine: Engine, audio: Audio, scores: Scores) -> list[str]:
-    notes, skipped = shortcomings(engine, audio), np.isnan(scores.values).all(1)
+    grid = engine.grid(audio.frames, audio.sample_rate)
+    damaged = grid.seconds((scores.classes == DAMAGED).any(0))
+    notes, skipped = shortcomings(engine, audio, damaged), np.isnan(scores.values).all(1)
     if audio.sample_rate < engine.model.metadata.lowest_sample_rate:
         return notes
     if skipped.all():

@@ -51,7 +51,7 @@ _CODES = {
 class Named(NamedTuple):
     """The time in a name. `moment` is naive unless the name certainly gives a zone.
 
-    `zone_text` is whatever in the name could be a `zone` other than UTC.
+    `zone_text` is a part of the name that could be a `zone`, but also something else.
     """
 
     moment: datetime
@@ -73,8 +73,8 @@ def read_name(path: str, pattern: str | None = None) -> Named | None:
     text = re.sub(r"^([_ .]|-(?=\D))", "", found[1]) if found else ""
     if not (zone := fixed_zone(text)):
         return Named(moment)
-    if text.upper() in ("Z", "UTC", "GMT"):
-        return Named(moment.replace(tzinfo=UTC))
+    if text.upper() in ("Z", "UTC", "GMT") or not re.fullmatch(r"-\d+|[A-Z]+", text, re.I):
+        return Named(moment.replace(tzinfo=zone))
     return Named(moment.replace(tzinfo=zone if _is_zone(text, match[0]) else None), text, zone)
 
 
@@ -82,8 +82,6 @@ def _is_zone(text: str, stamp: str) -> bool:
     """`Est` may be a site. `-0100` may be a running number, except in the form of ISO 8601."""
     if text.isalpha():
         return text.isupper()
-    if not re.fullmatch(r"-\d+", text):
-        return True
     return "T" in stamp and (len(text) == len("-0100") or "-" in stamp)
 
 

@@ -1,6 +1,7 @@
 """Reading any stretch of a recording."""
 
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -113,10 +114,10 @@ class AudioFile:
             return audiomoth.pauses(self.read, self.frames, self.sample_rate)
         return self._harp.pauses if self._harp else ()
 
-    def faults(self) -> list[str]:
+    def faults(self, damaged: Sequence[intervals.Interval] = ()) -> list[str]:
         """Notes for the user on what is wrong with a file that can still be read.
 
-        Some damage is found only by reading it.
+        Some damage shows only when it is read. `damaged` has the seconds where it did.
         """
         notes, layout = [], self._header if isinstance(self._header, wav.Layout) else None
         ends = layout or self._ffmpeg
@@ -124,13 +125,12 @@ class AudioFile:
             notes.append("its header gives too short a length, so it is read to its real end")
         elif ends and ends.cut_off:
             notes.append("cut off, and read as far as it goes")
-        if self._ffmpeg and (damaged := intervals.union(list(self._ffmpeg.damaged))):
-            seconds, first_s = (
-                n / self.sample_rate for n in (intervals.length(damaged), damaged[0][0])
-            )
+        if not damaged and self._ffmpeg:
+            damaged = [(a / self.sample_rate, b / self.sample_rate) for a, b in self._ffmpeg.gaps]
+        if damaged:
             notes.append(
-                f"{max(seconds, 0.1):.1f} s is damaged or missing, first at {first_s:.1f} s, "
-                "and is not analysed"
+                f"{max(0.1, intervals.length(damaged)):.1f} s is damaged or missing, first at "
+                f"{damaged[0][0]:.1f} s, and is not analysed"
             )
         return notes
 

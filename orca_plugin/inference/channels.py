@@ -24,7 +24,11 @@ class Screening:
     @property
     def worth(self) -> NDArray[np.bool_]:
         """For [channel, step]: neither silent, nor a copy, nor damaged."""
-        return self._distinct & (self._lost < _FEWEST_LOST)
+        return self._distinct & ~self.damaged
+
+    @property
+    def damaged(self) -> NDArray[np.bool_]:
+        return self._lost >= _FEWEST_LOST
 
     def add(self, piece: Floats) -> Floats:
         """Takes in the next piece, as [channel, time], and returns it with only numbers in it."""

@@ -12,12 +12,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from orca_integrations import intervals
 from orca_plugin.audio.reading import Audio, Floats
 from orca_plugin.audio.resampling import Stretch
 from orca_plugin.inference import frequency_bounds
 from orca_plugin.inference.channels import Screening, worth_analysing
 from orca_plugin.inference.model import Model
-from orca_plugin.inference.postprocessing import Series, windows
+from orca_plugin.inference.postprocessing import Series, stretches, windows
+
+DAMAGED = 2**16 - 1
 
 _SHORTEST_BLOCK_S, _LONGEST_BLOCK_S = 20, 90
 _BLOCK_SAMPLES = 6_000_000  # held at a time at the model's rate, over all channels
@@ -30,6 +33,7 @@ class Scores:
     """A detector's output for [channel, step]. A step that was not analysed has the value NaN.
 
     `classes` holds each step's likeliest class other than noise, and `values` its probability.
+    A step that could not be read has the class `DAMAGED`.
     """
 
     values: Floats
@@ -62,6 +66,17 @@ class Grid:
     def spans(self, steps: range) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         starts = np.arange(steps.start, steps.stop) * self.hop
         return starts, np.minimum(starts + self.window, self.length)
+
+    def seconds(self, chosen: NDArray[np.bool_]) -> list[intervals.Interval]:
+        """The time that some of the steps cover."""
+        ends = (
+            (first * self.hop, (stop - 1) * self.hop + self.window)
+            for first, stop in stretches(chosen)
+        )
+        return intervals.union(
+            (start / self.sample_rate, min(end, self.length) / self.sample_rate)
+            for start, end in ends
+        )
 
     def series(self, values: Floats) -> Series:
         return Series(*windows(self.length, self.window, self.hop), values, self.sample_rate)
@@ -103,6 +118,7 @@ def score_block(
         block.values[row] = np.where(screening.worth[row], wanted.max(1), np.nan)
         block.classes[row] = np.take(metadata.targets, wanted.argmax(1))
         block.outlines[row] = frequency_bounds.outlines(spectrogram)
+    block.classes[screening.damaged] = DAMAGED
     return block
 
 

@@ -133,6 +133,14 @@ def test_damage_costs_only_its_stretch(detector, encoded, saved, kind, junk):
         assert fingerprint(first) == fingerprint(second)
 
 
+def test_a_new_threshold_keeps_the_note_on_damage(detect, record, saved, rows):
+    data = record("a.flac").read_bytes()
+    detect(path := saved("b.flac", data[:200_000] + bytes(512) + data[200_512:]))
+    notes = rows("out/recordings.csv")[0]["notes"]
+    detect(path, "--threshold", 0.5)
+    assert "damaged" in notes == rows("out/recordings.csv")[0]["notes"]
+
+
 def test_a_folder_of_segments_is_one_recording(detect, ffmpeg, record, stream, rows):
     folder = stream(record("a.wav"), "-aac_pns", 0, seconds=1, name="in/1689409800")
     expected = np.frombuffer(ffmpeg(folder / "live.m3u8", "-f", "f32le", "-"), "<f4").reshape(-1, 2)

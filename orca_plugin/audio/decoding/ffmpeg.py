@@ -20,14 +20,14 @@ _SLACK_S = 0.2  # by which a stated length may be out without anything being wro
 
 
 class FFmpegDecoder:
-    """Samples that are missing or damaged are NaN. `damaged` has those that are known so far."""
+    """Samples that are missing or damaged are NaN. `gaps` has the frames that are missing."""
 
     def __init__(self, path: Path) -> None:
         self._index = index = index_of(path, stamp_of(path))
         self._firsts = np.ascontiguousarray(index.marks["frame"])
         self._gap_ends = {stop for _, stop in index.gaps}
         self.sample_rate, self.channels, self.bits = index.sample_rate, index.channels, index.bits
-        self.damaged = set(index.gaps)
+        self.gaps = index.gaps
         # Only decoding shows how much of the last packet is padding.
         tail = self._decoded(index.frames - 1)
         ends = [at + len(samples) for at, samples in tail if not np.isnan(samples).any()]
@@ -38,7 +38,6 @@ class FFmpegDecoder:
         self.frames = ends[-1] if near else max(0, index.frames)
         if index.format == "mp3" and 0 < self.frames - index.stated < slack:
             self.frames = index.stated
-        self.damaged = {(first, stop) for first, stop in self.damaged if first < self.frames}
         self.overrun = index.format == "flac" and 0 < index.stated < self.frames
         self.cut_off = self.frames + slack < index.stated
         if index.format == "ogg":
@@ -51,7 +50,7 @@ class FFmpegDecoder:
                 break
             wanted = samples[max(0, start - at) : stop - at]
             block[max(0, at - start) :][: len(wanted)] = wanted
-        for first, end in self._index.gaps:
+        for first, end in self.gaps:
             if first < stop and start < end:
                 block[max(0, first - start) : end - start] = np.nan
         return block
@@ -81,7 +80,6 @@ class FFmpegDecoder:
                     seconds = (packet.duration or 0) * float(packet.time_base)
                     length = min(round(seconds * self.sample_rate), self.sample_rate)
                     samples = np.full((length, self.channels), np.nan, np.float32)
-                    self.damaged.add((at, at + length))
                 yield at, samples
                 at += len(samples)
 
