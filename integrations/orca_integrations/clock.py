@@ -58,7 +58,7 @@ def parse_zone(text: str) -> tzinfo:
         if name.lower() == text.lower().replace(" ", "_"):
             return zoneinfo.ZoneInfo(name)
     raise UsageError(
-        f"{text!r} is not a time zone. Give UTC, a region such as America/Vancouver, "
+        f"{text[:80]!r} is not a time zone. Give UTC, a region such as America/Vancouver, "
         "or an offset such as -07:00."
     )
 
@@ -67,11 +67,13 @@ def parse_time(text: str, zone: tzinfo | None, order: DateOrder | None = None) -
     """A date and time, in UTC. `zone` applies unless the text names its own."""
     moment = written_time(text, order)
     if moment.tzinfo is None and zone is None:
-        raise UsageError(f"{text!r} has no time zone. Give --timezone, or end it with Z for UTC.")
+        raise UsageError(
+            f"{text[:80]!r} has no time zone. Give --timezone, or end it with Z for UTC."
+        )
     utc = to_utc(moment, zone)
     if utc is None:
         raise UsageError(
-            f"{text!r} comes twice or never in {zone}, as the clocks change then. "
+            f"{text[:80]!r} comes twice or never in {zone}, as the clocks change then. "
             "Give the offset from UTC, such as -07:00, in place of the zone."
         )
     return utc
@@ -151,11 +153,11 @@ def _spelt(text: str, order: DateOrder | None) -> datetime | None:
     if not (parts := _split(text)) or not (readings := _readings(parts["date"])):
         return None
     if order and order not in readings:
-        raise UsageError(f"{text!r} is not a date in the order {order}. Write the year first.")
+        raise UsageError(f"{text[:80]!r} is not a date in the order {order}. Write the year first.")
     if not order and len(set(readings.values())) > 1:
         first = "the day, the month or the year" if "ymd" in readings else "the day or the month"
         raise UsageError(
-            f"Is {first} first in {text!r}? Write the year first and in full, or for a table "
+            f"Is {first} first in {text[:80]!r}? Write the year first and in full, or for a table "
             f"give --date-order {' or '.join(readings)}."
         )
     zone = parts["zone"] and (fixed_zone(parts["zone"]) or parse_zone(parts["zone"]))

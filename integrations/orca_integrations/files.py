@@ -59,14 +59,19 @@ def decode(name: str, stream: BinaryIO, encoding: str | None) -> tuple[str, list
     except UnicodeError as error:
         before = data[: getattr(error, "start", 0)].decode(chosen, "ignore")
         raise InputError(
-            f"{name}, line {len((before + '.').splitlines())}: a character is not in the encoding "
+            f"{name}, line {_last_line(before)}: a character is not in the encoding "
             f"{chosen}. Type it again, or give --encoding."
         ) from error
     if "\0" in text:
-        raise InputError(f"{name} cannot be read as text. Save it as UTF-8.")
+        line = _last_line(text[: text.index("\0")])
+        raise InputError(f"{name}, line {line}: there is a NUL character. Remove it.")
     caution = Caution(f"The text was read as {chosen}. If letters look wrong, give --encoding.")
     is_sure = encoding or chosen.lower().startswith("utf")
     return text.replace("\r\n", "\n").replace("\r", "\n"), [] if is_sure else [caution]
+
+
+def _last_line(text: str) -> int:
+    return len(re.findall(r"\r\n?|\n", text)) + 1
 
 
 def _detected(data: bytes) -> str:
@@ -83,7 +88,7 @@ def _refuse_binary(name: str, head: bytes, wide: bool) -> None:
     if head.startswith(b"SQLite") or b"PAMGUARDDATA" in head[:24]:
         raise InputError(f"{name} is a PAMGuard binary file or database. Give it by its path.")
     if head.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{name} is a workbook or an archive. Give it by its path.")
+        raise InputError(f"{name} is a workbook or an archive. Save the table in it as CSV.")
     wide = wide or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not wide and re.search(rb"[\0-\x08\x0e-\x19]", head):
+    if not wide and len(re.findall(rb"[\0-\x08\x0e-\x19]", head)) > 4:
         raise InputError(f"{name} is a binary file, not a table. Name a text file.")

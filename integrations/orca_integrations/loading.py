@@ -127,7 +127,7 @@ class AnnotationSet:
                     self._covered += source.recordings
                 elif self.timeline.recordings:
                     self._locate(source, only=len(inputs) == 1)
-                clock_times.sharpen(source, self._recorded)
+                clock_times.sharpen(source, self.timeline.recordings)
             except NoDetectionsError as error:
                 other_data.append(str(error))
             except InputError as error:
@@ -142,10 +142,6 @@ class AnnotationSet:
             self.notes[f"Passed over {files} without detections. {other_data[0]}"] += 1
         else:
             self.failures += other_data
-
-    def _recorded(self, event: Event) -> datetime | None:
-        recording = self.timeline.recordings.get(event.file)
-        return recording.utc_at(event.start_s) if recording else None
 
     def _count_channels_alike(self) -> None:
         """A channel 0 in one table shows how all tables with the same columns count."""

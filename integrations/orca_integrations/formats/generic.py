@@ -69,7 +69,7 @@ def read(sheet: Sheet, options: TableOptions) -> Source:
 
 def _leave_unreadable_clock(sheet: Sheet, columns: ColumnMap, options: TableOptions) -> list[str]:
     """Rows with times in their recordings can do without a clock time whose zone is unknown."""
-    if columns.utc is None or columns.start is None or not any(sheet.values(columns.start)):
+    if columns.utc is None or columns.start is None or not sheet.sample(columns.start):
         return []
     column = ClockColumn(sheet, columns.utc, columns.date, options)
     if column.named_zone or options.zone or column.is_readable():

@@ -86,6 +86,7 @@ def read_stream(name: str, stream: BinaryIO, options: TableOptions = _DEFAULTS) 
 
 def read_sheet(sheet: Sheet, options: TableOptions = _DEFAULTS) -> Source:
     """The events in a table. Options that name its times overrule what it looks like."""
+    sheet = sheet.with_units_in_header()
     if not (options.start_column or options.end_column or options.duration_column):
         if pamguard_reader.is_header(sheet.keys):
             return pamguard_reader.read(sheet, options)

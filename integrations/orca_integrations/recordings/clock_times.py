@@ -1,19 +1,22 @@
 """Clock times that a table gives coarsely or not at all, from the starts of its recordings."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Mapping
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, timedelta, tzinfo
 from functools import cache
 from pathlib import Path
 
 from orca_integrations import filename_times
-from orca_integrations.annotations import Event, by_file, with_clock
+from orca_integrations.annotations import Event, Recording, by_file, with_clock
 from orca_integrations.notes import Caution
 from orca_integrations.paths import path_parts
 from orca_integrations.recordings.matching import is_named_after_recording
 from orca_integrations.source import Source
 
 _ZONE_STEP_S = 900  # all zones differ from UTC by quarters of an hour
+_BY_RECORDING = "Clock times count from the time in the recording's name."
+_BY_TABLE = Caution("Clock times count from the time in the table's name, as it is a recording's.")
 
 
 def add_from_names(source: Source, zone: tzinfo | None) -> list[str]:
@@ -33,50 +36,43 @@ def add_from_names(source: Source, zone: tzinfo | None) -> list[str]:
     return list(notes)
 
 
-_BY_RECORDING = "Clock times count from the time in the recording's name."
-_BY_TABLE = Caution("Clock times count from the time in the table's name, as it is a recording's.")
-
-
-def sharpen(source: Source, recorded: Callable[[Event], datetime | None]) -> None:
-    """Makes clock times exact that the table cuts short, or gives for whole recordings.
-
-    `recorded` gives an event's time by its recording's own clock, where that is known.
-    """
+def sharpen(source: Source, recordings: Mapping[str, Recording]) -> None:
+    """Makes clock times exact that the table cuts short, or gives for whole recordings."""
     if not (step := source.clock_step_s):
         return
     in_name = cache(lambda file: filename_times.start_from_name(path_parts(file)[-1], UTC))
-    files = by_file(event for event in source.events if event.start_utc and not event.clock_only)
-    gives_starts = _gives_starts(list(files.values()), step)
+
+    def slip_s(event: Event, seconds: float) -> float | None:
+        """How much later a place in the recording is than the stated time, if within a step."""
+        recording, named = recordings.get(event.file), in_name(event.file)
+        exact = (recording and recording.utc_at(seconds)) or (
+            named and named + timedelta(0, seconds)
+        )
+        if not exact or not event.start_utc:
+            return None
+        slip = math.remainder((exact - event.start_utc).total_seconds(), _ZONE_STEP_S)
+        return slip if abs(slip) < step else None
+
+    def gives_start(events: list[Event]) -> bool:
+        starts = [event.start_s for event in events]
+        at_start = slip_s(events[0], 0) is not None and slip_s(events[0], starts[0]) is None
+        return at_start or bool(events[0].file and max(starts) - min(starts) > step)
+
+    files = by_file(e for e in source.events if e.start_utc and not e.clock_only).values()
+    one_each = all(len({event.start_utc for event in events}) == 1 for events in files)
+    if one_each and any(map(gives_start, files)):
+        source.events = [e if e.clock_only else with_clock(e, e.start_utc) for e in source.events]
+        source.notes.append("The table's clock times are the starts of its recordings.")
+        return
     coarse = False
     for index, event in enumerate(source.events):
-        if event.clock_only or not event.start_utc:
-            continue
-        exact = (
-            recorded(event)
-            or with_clock(replace(event, start_utc=None), in_name(event.file)).start_utc
-        )
-        slip = _slip_s(exact, event.start_utc) if exact else None
-        if gives_starts:
-            source.events[index] = with_clock(event, event.start_utc)
-        elif slip is not None and abs(slip) < step:
-            utc = event.start_utc + timedelta(seconds=slip)
-            source.events[index] = replace(event, start_utc=utc)
-        else:
-            coarse = coarse or bool(event.start_s % step)
-    if gives_starts:
-        source.notes.append("The table's clock times are the starts of its recordings.")
+        if event.start_utc and not event.clock_only:
+            if (slip := slip_s(event, event.start_s)) is None:
+                coarse = coarse or bool(event.start_s % step)
+            else:
+                source.events[index] = replace(
+                    event, start_utc=event.start_utc + timedelta(0, slip)
+                )
     if coarse:
         unit = "second" if step == 1 else "minute"
         source.notes.append(Caution(f"The table's clock times are right only to the {unit}."))
-
-
-def _gives_starts(files: list[list[Event]], step: float) -> bool:
-    """Whether the events of each recording share a clock time, though they lie far apart."""
-    shared = all(len({event.start_utc for event in events}) == 1 for events in files)
-    starts = ([event.start_s for event in events] for events in files if events[0].file)
-    return shared and any(max(times) - min(times) > step for times in starts)
-
-
-def _slip_s(exact: datetime, stated: datetime) -> float:
-    """How much later one time is than another, whatever their zones."""
-    return ((exact - stated).total_seconds() + _ZONE_STEP_S / 2) % _ZONE_STEP_S - _ZONE_STEP_S / 2

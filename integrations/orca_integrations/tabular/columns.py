@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 
 from orca_integrations.errors import InputError
 from orca_integrations.options import TableOptions
@@ -98,7 +97,7 @@ def usual_columns(sheet: Sheet, options: TableOptions, label: str = "Label") -> 
         channel=sheet.find("Channel"),
         low=first(candidates(sheet, options, "low", LOW)),
         high=first(candidates(sheet, options, "high", HIGH)),
-        label=next((index for index in labels if any(sheet.values(index))), first(labels)),
+        label=next((index for index in labels if sheet.sample(index)), first(labels)),
         score=first(i for i in scores if options.score_column or not _holds_words(sheet, i)),
         call_type=sheet.find(*CALL_TYPE),
         call_type_score=sheet.find("Call Type Score"),
@@ -117,7 +116,7 @@ def usual_columns(sheet: Sheet, options: TableOptions, label: str = "Label") -> 
 
 def _holds_words(sheet: Sheet, column: int) -> bool:
     """A confidence may be a word, such as "high"."""
-    cells = list(islice(sheet.values(column), 20))
+    cells = sheet.sample(column)
     return 2 * sum(is_number(cell.removesuffix("%").strip()) for cell in cells) < len(cells)
 
 

@@ -1,6 +1,7 @@
 """Numbers with a decimal point or comma, and with or without thousands marks."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
@@ -68,7 +69,7 @@ class NumberParser:
 
 
 def _with_decimal(text: str, mark: str) -> float:
-    text = text.replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-")
     for decimal in (mark, ".", ","):  # 1,234,567 has no decimal mark at all
         if _WITH_DECIMAL[decimal].fullmatch(text) and re.match(r"[+-]?[.,]?\d", text):
             return float("".join(text.split()).translate(_TO_PYTHON[decimal]))

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping
 from datetime import datetime, tzinfo
 from functools import cached_property, partial
+from unicodedata import normalize
 
 from orca_integrations.annotations import Event
 from orca_integrations.notes import Caution
@@ -88,7 +89,7 @@ class RowReader:
                 source.events += self.events(row)
             except ValueError as error:
                 raise self.sheet.error(line, str(error)) from error
-        if self._clock and self.columns.start is not None:
+        if self._clock and any(e.start_utc and not e.clock_only for e in source.events):
             source.clock_step_s = self._clock.step_s()
         if self.columns.channel is not None and self._first_channel is None:
             source.open_channels = frozenset(self.sheet.keys)
@@ -123,13 +124,13 @@ class RowReader:
         return Event(
             start or 0.0,
             end,
-            "" if columns.label is None else row[columns.label],
+            "" if columns.label is None else normalize("NFC", row[columns.label]),
             self.file(row),
             self.channel(row),
             low,
             high,
             self.number(row, columns.score),
-            "" if columns.call_type is None else row[columns.call_type],
+            "" if columns.call_type is None else normalize("NFC", row[columns.call_type]),
             self.number(row, columns.call_type_score),
             utc,
             self.extra(row) if self._extras else None,

@@ -3,13 +3,13 @@
 import csv
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import islice
 
 from orca_integrations.errors import InputError
 from orca_integrations.tabular.spreadsheet import unprotect
-from orca_integrations.tabular.units import split_unit
+from orca_integrations.tabular.units import is_unit, split_unit
 
 Row = list[str]
 HeaderTest = Callable[[Collection[str]], bool]
@@ -46,6 +46,7 @@ class Sheet:
     rows: Callable[[], Iterable[tuple[int, Row]]]
     marks: str | None = None
     unit: str = "line"
+    _samples: dict[int, list[str]] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -67,8 +68,33 @@ class Sheet:
         """The cells of the columns that are not missing."""
         return (row[i] for _, row in self.rows() for i in columns if row[i] not in MISSING)
 
+    def sample(self, column: int) -> list[str]:
+        """The first few of a column's values."""
+        if column not in self._samples:
+            self._samples[column] = list(islice(self.values(column), 20))
+        return self._samples[column]
+
+    def with_units_in_header(self) -> "Sheet":
+        """The sheet without its row of units, if it has one. The units join the names."""
+        _, first = next(iter(self.rows()), (0, ["0"]))
+        words = [cell.strip("()[]") for cell in first]
+        header = [
+            f"{name} ({word})" if _qualifies(name, word) else name
+            for name, word in zip(self.header, words, strict=False)
+        ]
+        has_units = any(map(is_unit, words)) or MISSING.issuperset(words)
+        if not has_units or any(re.search(r"\d", word) for word in words):
+            return self
+        return replace(self, header=header, rows=lambda: islice(self.rows(), 1, None))
+
     def error(self, line: int, problem: str) -> InputError:
         return row_error(self.name, line, problem, self.unit)
+
+
+def _qualifies(name: str, word: str) -> bool:
+    """Whether a word is a unit or a zone that the column's name lacks."""
+    is_zone = _ZONE_IN_BRACKETS.fullmatch(f"({word})") and word.isupper() and word not in name
+    return bool(is_zone or is_unit(word)) and not split_unit(name)[1]
 
 
 def row_error(name: str, line: int, problem: str, unit: str = "line") -> InputError:
@@ -152,7 +178,7 @@ def delimited_sheet(
                     cells = quoted(delimiter.join(row))
                     raise row_error(name, line, f"{cells} has more cells than the header")
                 row = (row + [""] * width)[:width]
-            is_comment = row[0].startswith("#") and not any(row[1:])
+            is_comment = row[0].startswith(("#", "```")) and not any(row[1:])
             if row != names and not is_comment:  # joined tables repeat their header
                 yield line, row
 

@@ -1,17 +1,17 @@
 """Finding a table's times, and telling times in a recording from clock times."""
 
 import re
-from collections.abc import Collection, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Collection
+from enum import Enum, auto
 
 from orca_integrations import clock
 from orca_integrations.errors import InputError
 from orca_integrations.options import TableOptions
-from orca_integrations.tabular.clock_column import zone_in
+from orca_integrations.tabular.clock_column import ClockColumn, zone_in
 from orca_integrations.tabular.columns import ColumnMap, candidates, first
 from orca_integrations.tabular.numbers import is_number, plain_number
 from orca_integrations.tabular.sheet import MISSING, Sheet, column_key, quoted
-from orca_integrations.tabular.units import SECONDS, split_unit
+from orca_integrations.tabular.units import ends_in_seconds, split_unit
 
 START = (
     *("start_s", "start_time", "FileBeginSec", "begin_time", "begin", "onset", "time_start"),
@@ -34,7 +34,12 @@ _ANY_END = ("end_utc", *END, *CLOCK_END, "end_date")
 _CLOCK_KEYS = {column_key(name) for name in CLOCK + CLOCK_END} - {"start", "end"}
 _START_KEYS = set(map(column_key, _ANY_START))
 _END_KEYS = set(map(column_key, _ANY_END + DURATION))
-_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d|[a-z]{3}.*\d|^\d{8}[T_ -]\d{6}", re.I)
+_DATE = re.compile(
+    r"\d[-/.]\d\d?[-/.]\d|^\d{8}[T_ -]\d{6}|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)",
+    re.I,
+)
+# A table of times in a recording would have some event in its first three hours.
+_LATE_IN_THE_DAY = re.compile(r"(0?[3-9]|1\d|2[0-3]):\d\d:")
 
 
 def has_start(keys: Collection[str], options: TableOptions) -> bool:
@@ -54,139 +59,155 @@ def _starts(keys: Collection[str], options: TableOptions) -> set[str]:
 
 def add_times(columns: ColumnMap, sheet: Sheet, options: TableOptions) -> None:
     """Fills in the columns of a table whose format is unknown. What is ambiguous is asked."""
-    starts = candidates(sheet, options, "start", _ANY_START)
-    ends = candidates(sheet, options, "end", _ANY_END)
-    ends = [index for index in ends if index not in starts[:1]]
-    dates = candidates(sheet, options, "date", ("start_date", "date", "date_utc", "begin_date"))
-    if not dates and not options.date_column:
-        parts = [sheet.find_all([name])[:1] for name in ("year", "month", "day")]
-        dates = list(chain(*parts)) if all(parts) else []
-    else:
-        dates = dates[:1]
+    dates = _date_columns(sheet, options)
     end_dates = sheet.find_all(["end_date"])[:1] if dates else []
+    starts = candidates(sheet, options, "start", _ANY_START)
+    ends = [i for i in candidates(sheet, options, "end", _ANY_END) if i not in starts[:1]]
     # A date column stands for the time only where no other column gives one.
     starts = [i for i in starts if i not in dates] or starts
     ends = [i for i in ends if i not in end_dates] or ends
-
-    kinds = _Kinds(sheet, options, bool(dates), columns.file is not None, starts)
-    columns.start = first(i for i in starts[:1] if kinds.in_recording(i))
-    if columns.start is None:
-        columns.start = first(i for i in starts[1:] if kinds.in_recording(i) and kinds.is_sure(i))
-    columns.utc = first(i for i in starts if kinds.on_clock(i))
-    if columns.start is not None:
-        columns.end = first(i for i in ends if i != columns.start and not kinds.is_dated(i))
-    if columns.start is None or _has_gaps(sheet, columns.start):
-        columns.utc_end = first(i for i in ends if i != columns.end and kinds.on_clock(i))
-    if columns.utc is not None and not kinds.is_dated(columns.utc):
-        columns.date, columns.end_date = dates, end_dates
-    if columns.end is None or _has_gaps(sheet, columns.end):
-        columns.duration = first(candidates(sheet, options, "duration", DURATION))
     if options.duration_column and not options.end_column:
-        columns.duration = first(candidates(sheet, options, "duration", ()))
-        columns.end = columns.utc_end = None
-    columns.time_unit = options.time_unit or ""
-    if columns.start is None and columns.utc is None:
+        ends = []
+    if not starts:
         raise InputError(f"{sheet.name} has no start. Give --start-column.")
+
+    kinds = _Kinds(sheet, options, has_date=bool(dates), has_file=columns.file is not None)
+    # Beside a clock time, a column called `time` need not be a place in the recording.
+    places = [i for i in starts if i == starts[0] or i in sheet.find_all(START)]
+    columns.start = first(i for i in places if kinds.of(i) is _Kind.IN_RECORDING)
+    columns.utc = first(i for i in starts if kinds.of(i) in _ON_CLOCK)
+    if columns.start is not None:
+        kinds.check(columns.start)
+        columns.end = first(
+            i for i in ends if kinds.of(i) is _Kind.IN_RECORDING and i != columns.start
+        )
+    elif columns.utc is not None:
+        kinds.check(columns.utc)
+    clock_end = first(i for i in ends if kinds.of(i) in _ON_CLOCK)
+    if clock_end is not None and _has_gaps(sheet, columns.start):
+        columns.utc_end = clock_end
+    if columns.utc is not None and kinds.of(columns.utc) is _Kind.TIME_OF_DAY:
+        columns.date, columns.end_date = dates, end_dates
+    duration = first(candidates(sheet, options, "duration", DURATION))
+    if duration is not None and _has_gaps(sheet, columns.end):
+        columns.duration = duration
+    columns.time_unit = options.time_unit or ""
+    if columns.start is None:
+        _check_duration(sheet, columns, options)
     if {columns.end, columns.utc_end, columns.duration} == {None} and not options.end_column:
         _check_no_end(sheet, columns)
 
 
+def _date_columns(sheet: Sheet, options: TableOptions) -> list[int]:
+    """The column of dates, or those of year, month and day."""
+    whole = candidates(sheet, options, "date", ("start_date", "date", "date_utc", "begin_date"))
+    parts = [index for name in ("year", "month", "day") for index in sheet.find_all([name])[:1]]
+    return parts if len(parts) == 3 and not (whole or options.date_column) else whole[:1]
+
+
+class _Kind(Enum):
+    IN_RECORDING = auto()
+    DATED = auto()
+    TIME_OF_DAY = auto()
+    REPEATED = auto()  # day numbers that only say again what a column of dates says
+
+
+_ON_CLOCK = (_Kind.DATED, _Kind.TIME_OF_DAY)
+
+
 class _Kinds:
-    """Tells by their names and cells which columns hold which kind of time."""
+    """Tells by their names, their cells and the options which kind of time columns hold."""
 
-    def __init__(
-        self, sheet: Sheet, options: TableOptions, has_date: bool, has_file: bool, starts: list[int]
-    ) -> None:
+    def __init__(self, sheet: Sheet, options: TableOptions, has_date: bool, has_file: bool) -> None:
         self._sheet, self._options = sheet, options
-        self._has_date, self._has_file, self._starts = has_date, has_file, starts
-        self._named = sheet.find_all(START)
+        self._has_date, self._has_file = has_date, has_file
 
-    def in_recording(self, column: int) -> bool:
-        return not self.on_clock(column) and not self._repeats_clock(column)
-
-    def is_sure(self, column: int) -> bool:
-        """Beside a clock time, a column called `time` need not be a place in the recording."""
-        return column in self._named
-
-    def is_dated(self, column: int) -> bool:
-        """Whether the cells hold dates, and are not only times of day."""
-        cell = self._first(column)
+    def of(self, column: int) -> _Kind:
+        named_clock = self._is_named_clock(column)
+        if named_clock and not self._has_date:
+            return _Kind.DATED
+        cell, unit = self._typical(column), self._unit(column)
         if is_number(cell):
-            return plain_number(cell) >= 1 and (
-                self._is_named_clock(column) or self._counts_from_epoch(column)
-            )
-        if not cell:
-            return self._is_named_clock(column)
-        return bool(_DATE.search(cell)) and not clock.is_time_of_day(cell)
+            if named_clock or unit in ("days", "unix"):
+                return _Kind.TIME_OF_DAY if plain_number(cell) < 1 else _Kind.DATED
+            return _Kind.REPEATED if self._repeats_dates(column) else _Kind.IN_RECORDING
+        if self._has_date and (clock.is_time_of_day(cell) or not cell):
+            in_file = unit == "s" and self._has_file and not self._options.date_column
+            if named_clock or (cell and not in_file):
+                return _Kind.TIME_OF_DAY
+        return _Kind.DATED if named_clock or _DATE.search(cell) else _Kind.IN_RECORDING
 
-    def on_clock(self, column: int) -> bool:
-        if self._repeats_clock(column):
-            return False
-        if self.is_dated(column) or self._is_named_clock(column):
-            return True
-        cell, unit = self._first(column), self._options.time_unit
-        if not self._has_date or self._unit(column) in ("s", "ms", "min") or unit in SECONDS:
-            return False
-        if not clock.is_time_of_day(cell):
-            if not cell or not all(0 <= number < 1 for number in self._numbers(column) or [1]):
-                return False
-            if not unit and not self._has_file:
-                raise self._question(column, "a share of a day", "--time-unit days")
-            return unit == "days"
-        is_start = column in self._starts[:1]
-        if is_start and self._has_file and not (self._options.date_column or cell[-1].isalpha()):
-            raise self._question(column, "a time of day", "--date-column")
-        return True
+    def check(self, column: int) -> None:
+        """Asks about a start that could be a time in a recording as well as a clock time."""
+        if self._is_named_clock(column) or self._unit(column) not in ("", "h"):
+            return
+        cell, kind = self._typical(column), self.of(column)
+        if kind is _Kind.TIME_OF_DAY:
+            if self._has_file and not (self._options.date_column or cell[-1].isalpha()):
+                raise self._question(column, "a time of day", "--date-column")
+        elif kind is _Kind.DATED or self._options.time_unit or not cell:
+            return
+        elif ends_in_seconds(cell) and clock.is_time_of_day(cell):
+            if self._all(column, lambda text: bool(_LATE_IN_THE_DAY.match(text))):
+                raise self._question(column, "a time of day", "add a column Date")
+        elif self._unit(column) or not is_number(cell):
+            return
+        elif self._all(column, _is_day_number):
+            raise self._question(column, "a spreadsheet's day number", "--time-unit days")
+        elif plain_number(cell) > 1e8:
+            raise self._question(column, "a count since 1970", "--time-unit unix")
+        elif self._has_date and not self._has_file and self._all(column, _is_share):
+            raise self._question(column, "a share of a day", "--time-unit days")
 
     def _is_named_clock(self, column: int) -> bool:
         return self._sheet.keys[column] in _CLOCK_KEYS or bool(zone_in(self._sheet.header[column]))
 
-    def _counts_from_epoch(self, column: int) -> bool:
-        """Whether numbers are a spreadsheet's day numbers, or seconds since 1970."""
-        unit = self._options.time_unit
-        if unit == "unix" or (unit == "days" and not self._unit(column)):
-            return True
-        if not unit and not self._unit(column) and column in self._starts[:1]:
-            if self._like_day_numbers(column):
-                raise self._question(column, "a spreadsheet's day number", "--time-unit days")
-            if plain_number(self._first(column)) > 1e8:
-                raise self._question(column, "a count since 1970", "--time-unit unix")
-        return False
-
-    def _like_day_numbers(self, column: int) -> bool:
-        cell = self._first(column)
-        if not (is_number(cell) and clock.from_day_number(plain_number(cell))):
+    def _repeats_dates(self, column: int) -> bool:
+        moment = clock.from_day_number(plain_number(self._typical(column)))
+        if not moment or self._unit(column):
             return False
-        return not self._unit(column) and all(map(clock.from_day_number, self._numbers(column)))
-
-    def _repeats_clock(self, column: int) -> bool:
-        """Whether day numbers only say again what a column of dates says."""
-        if not self._like_day_numbers(column):
-            return False
-        moment = clock.from_day_number(plain_number(self._first(column)))
-        others = (self._first(index) for index in self._sheet.find_all(CLOCK + CLOCK_END))
+        others = map(self._typical, self._sheet.find_all(CLOCK + CLOCK_END))
         return any(cell.startswith(f"{moment:%Y-%m-%d}") for cell in others)
 
     def _unit(self, column: int) -> str:
-        return split_unit(self._sheet.header[column])[1]
+        return split_unit(self._sheet.header[column])[1] or self._options.time_unit or ""
 
-    def _first(self, column: int) -> str:
-        """A typical cell: the first that has a digit."""
-        cells = islice(self._sheet.values(column), 20)
-        return next((cell[:100] for cell in cells if re.search(r"\d", cell)), "")
+    def _typical(self, column: int) -> str:
+        return next(
+            (cell[:100] for cell in self._sheet.sample(column) if re.search(r"\d", cell)), ""
+        )
 
-    def _numbers(self, column: int) -> Sequence[float]:
-        return [plain_number(cell) for cell in self._sheet.values(column) if is_number(cell)]
+    def _all(self, column: int, test: Callable[[str], bool]) -> bool:
+        return all(map(test, self._sheet.values(column)))
 
     def _question(self, column: int, other: str, answer: str) -> InputError:
         return InputError(
-            f"{self._sheet.name}: {self._sheet.header[column]} {quoted(self._first(column))} may "
+            f"{self._sheet.name}: {self._sheet.header[column]} {quoted(self._typical(column))} may "
             f"be a time in a recording, or {other}. Give --time-unit s for the first, or {answer}."
         )
 
 
-def _has_gaps(sheet: Sheet, column: int) -> bool:
-    return any(row[column] in MISSING for _, row in sheet.rows())
+def _is_day_number(cell: str) -> bool:
+    return is_number(cell) and bool(clock.from_day_number(plain_number(cell)))
+
+
+def _is_share(cell: str) -> bool:
+    return is_number(cell) and 0 <= plain_number(cell) < 1
+
+
+def _check_duration(sheet: Sheet, columns: ColumnMap, options: TableOptions) -> None:
+    """A log that is kept to the minute may count its durations in minutes."""
+    if columns.utc is None or columns.duration is None or options.time_unit:
+        return
+    name = sheet.header[columns.duration]
+    if split_unit(name)[1] or not any(map(is_number, sheet.sample(columns.duration))):
+        return
+    if ClockColumn(sheet, columns.utc, columns.date, options).step_s() == 60:
+        raise InputError(f"{sheet.name}: {name} has no unit. Give --time-unit s, min or h.")
+
+
+def _has_gaps(sheet: Sheet, column: int | None) -> bool:
+    return column is None or any(row[column] in MISSING for _, row in sheet.rows())
 
 
 def _check_no_end(sheet: Sheet, columns: ColumnMap) -> None:
@@ -194,7 +215,7 @@ def _check_no_end(sheet: Sheet, columns: ColumnMap) -> None:
     timelike = [
         sheet.header[index]
         for index in columns.unused(sheet)
-        if re.fullmatch(r"[\d.,]+|.*\d:\d\d.*", next(sheet.values(index), "")[:100])
+        if re.fullmatch(r"[\d.,]+|.*\d:\d\d.*", "".join(sheet.sample(index)[:1])[:100])
     ]
     if timelike:
         raise InputError(

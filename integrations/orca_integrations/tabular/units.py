@@ -36,6 +36,10 @@ def split_unit(name: str) -> tuple[str, str]:
     return match[1], _unit(match[2])
 
 
+def is_unit(word: str) -> bool:
+    return bool(re.fullmatch(_UNIT, word, re.I))
+
+
 def with_unit(text: str, scales: Mapping[str, float], number: Callable[[str], float]) -> float:
     """A number with its unit, such as `1.5 kHz`."""
     match = _NUMBER_AND_UNIT.fullmatch(text[:100])

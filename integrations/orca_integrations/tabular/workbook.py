@@ -34,7 +34,7 @@ class Workbook:
         self._name = name
         check_size(name, os.fstat(stream.fileno()).st_size)
         try:
-            book = CalamineWorkbook.from_filelike(stream)
+            book = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
             titles = [
                 sheet.name
                 for sheet in book.sheets_metadata
@@ -70,12 +70,12 @@ class Workbook:
 
 
 def _sheet(name: str, grid: list[list[Any]], is_header: HeaderTest) -> Sheet | None:
-    # Midnight comes as a bare date, even in a column of dates and times.
-    timed = {i for cells in grid for i, cell in enumerate(cells) if isinstance(cell, datetime)}
+    # Midnight comes as a bare date, even among dates and times.
+    timed = any(isinstance(cell, datetime) for cells in grid for cell in cells)
 
     def filled_rows() -> Iterator[tuple[int, Row]]:
         for number, cells in enumerate(grid, start=1):
-            if any(row := [_text(cell, i in timed) for i, cell in enumerate(cells)]):
+            if any(row := [_text(cell, timed) for cell in cells]):
                 yield number, row
 
     for first, header in islice(filled_rows(), LINES_ABOVE_HEADER):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
+from unicodedata import normalize
 
 from orca_integrations.annotations import Event
 from orca_integrations.formats.score_text import ScoreFields, score_text, split_score_text
@@ -57,7 +58,7 @@ def read(name: str, text: str, options: TableOptions) -> Source | None:
 
 def _is_blank(line: str) -> bool:
     """Whether a line is empty or a comment. A spreadsheet's `#VALUE!` is neither."""
-    if line.startswith("#"):
+    if line.startswith(("#", "```")):
         return not re.match(r"#[^\s;,]+[\t;,] *\d", line)
     return not line.strip('\t\n ,;"')
 
@@ -118,7 +119,7 @@ class _Track:
             if self.reversed > 1 or self._delimiter != "\t":  # these may be durations
                 raise ValueError(f"ends before it starts. {_ADD_HEADER}")
         text, *rest = rest or [""]
-        label, details = _split_text(text)
+        label, details = _split_text(normalize("NFC", text))
         if rest and not details and is_number(rest[0]) and 0 <= plain_number(rest[0]) <= 1:
             details = ScoreFields(score=plain_number(rest.pop(0)))  # BirdNET's place for it
             rest = [text, *rest] if is_number(text) else rest

@@ -47,7 +47,7 @@ def _read(path: Path, module: str, stream: str) -> Source:
     from pypamguard import load_pamguard_binary_file
 
     if module != _WHISTLES and (module, stream.replace("_", " ")) != _DETECTIONS:
-        held = "the scores of every segment" if "Model" in stream else f"{stream!r} of {module!r}"
+        held = "the scores of every segment" if "Model" in stream else f"{stream} of {module}"
         raise NoDetectionsError(
             f"{path} holds {held}, not deep-learning detections or whistles. "
             "Those are in the files with DL_detection or Contours in their names."
@@ -90,6 +90,8 @@ def _contents(head: bytes) -> tuple[str, str]:
 
     _version, _branch, _dates = text(), text(), stream.read(24)
     module, _name, kind = text(), text(), text()
+    if not (module + kind).isprintable():
+        raise ValueError("no module's name")
     return module, kind
 
 
