@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Runs tests with Windows' own Python and the Windows wheels of every library, under Wine.
+#
+#   scripts/test_under_wine.sh                   the tests of detecting, converting and reviewing
+#   scripts/test_under_wine.sh tests/live -x     or any of pytest's arguments
+#
+# Needs x86-64 Linux, Wine 8 or later (Debian: wine and wine64) and micromamba. What it sets up is
+# kept in ~/.cache/orca-plugin/wine. Delete that folder to start afresh.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+cache="${XDG_CACHE_HOME:-$HOME/.cache}/orca-plugin/wine"
+version=3.12
+export WINEPREFIX="$cache/prefix" WINEDEBUG=-all LC_ALL=C.UTF-8
+# Wine's stand-ins for Microsoft's C libraries lack functions that NumPy calls, so Python's own
+# copies come first. The empty settings stop Wine from offering to download .NET and a browser.
+export WINEDLLOVERRIDES="ucrtbase,msvcp140,msvcp140_1,vcruntime140,vcruntime140_1=n,b;mscoree,mshtml="
+
+if [ ! -e "$cache/ready" ]; then
+  rm -rf "$cache"
+  create=(micromamba create --yes --quiet --root-prefix "$cache/conda" --channel conda-forge)
+  "${create[@]}" --prefix "$cache/tools" uv
+  CONDA_OVERRIDE_WIN=10 "${create[@]}" --prefix "$cache/python" --platform win-64 "python=$version"
+  wine winecfg -v win10
+  # Python uses these two parts of Windows if it finds them, and Wine 8 has neither.
+  rm "$cache/python/DLLs/_wmi.pyd"
+  echo "import _winapi; del _winapi.CopyFile2" > "$cache/python/Lib/site-packages/wine.pth"
+  touch "$cache/ready"
+fi
+"$cache/tools/bin/uv" pip install --quiet --cache-dir "$cache/uv" \
+  --python-platform windows --python-version "$version" \
+  --target "$cache/python/Lib/site-packages" --editable ".[dev]"
+
+if [ $# -eq 0 ]; then
+  set -- --numprocesses=auto --maxprocesses=8 tests --ignore=tests/{models,exporters,evaluation}
+fi
+root="Z:$PWD"
+export PYTHONPATH="$root;$root/integrations;$root/models;$root/exporters"
+export PYTHONPYCACHEPREFIX="Z:$cache/bytecode" WINEPATH="Z:$cache/python/Library/bin"
+# Python cannot start under Wine unless its standard streams are pipes.
+true | wine "$cache/python/python.exe" -m pytest -p no:cacheprovider "$@" 2>&1 | cat
