@@ -34,7 +34,7 @@ class Workbook:
         self._name = name
         check_size(name, os.fstat(stream.fileno()).st_size)
         try:
-            book = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
+            book = CalamineWorkbook.from_filelike(stream)
             titles = [
                 sheet.name
                 for sheet in book.sheets_metadata
