@@ -26,8 +26,8 @@ _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", re.I)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 YEARS = range(1900, 2200)
-_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?", re.A)
-_TIME = r"\d\d?[:.]\d\d(?:[:.]\d\d(?:[.,]\d+)?)?(?: ?[AP]\.?M\b\.?)?"
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ](?!24)\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?", re.A)
+_TIME = r"\d\d?(?:-\d\d-\d\d|[:.h]\d\d(?:[:.]\d\d(?:[.,]\d+|:\d{3})?)?)(?: ?[AP]\.?M\b\.?)?"
 _ZONE = r" ?(?P<zone>[A-Z+-].*)?"
 _DATE_AND_TIME = [
     re.compile(rf"(?P<date>.{{4,40}}?\d)(?:T|,? |_)(?P<time>{_TIME}){_ZONE}", re.I),
@@ -102,7 +102,7 @@ def shared_date_order(texts: Iterable[str]) -> DateOrder | None:
 
 
 def is_time_of_day(text: str) -> bool:
-    return ":" in text and bool(re.fullmatch(_TIME + _ZONE, text, re.I))
+    return bool(re.search("[:h]", text) and re.fullmatch(_TIME + _ZONE, text, re.I))
 
 
 def from_day_number(days: float) -> datetime | None:
@@ -162,6 +162,8 @@ def _spelt(text: str, order: DateOrder | None) -> datetime | None:
         )
     zone = parts["zone"] and (fixed_zone(parts["zone"]) or parse_zone(parts["zone"]))
     day = readings[order or next(iter(readings))]
+    if re.fullmatch(r"24(\D00)+", parts["time"]):
+        return datetime.combine(day + timedelta(1), time(), zone or None)
     return datetime.combine(day, _time_of_day(parts["time"]), zone or None)
 
 

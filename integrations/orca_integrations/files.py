@@ -14,10 +14,13 @@ MAX_BYTES = 500_000_000
 HEAD_BYTES = 4096
 
 _WESTERN = "Windows-1252"
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", _WESTERN, "Windows-1251"]
-# The cells that tell encodings apart have two bytes above ASCII in a row. Numbers, lone accents and
-# stray bytes only mislead the detection.
-_TELLING = re.compile(rb"(?<![^\t\n\r,;])[^\t\n\r,;]*?[\x80-\xff]{2}[^\t\n\r,;]*")
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", _WESTERN, "Windows-1251", "cp932", "gb18030", "cp949"]
+# chardet is given the cells with a letter in UTF-8, a byte order mark or a word in another script.
+# Numbers, lone accents and stray bytes only mislead it.
+_TELLING = re.compile(
+    rb"(?<![^\t\n\r,;])[^\t\n\r,;]*?"
+    rb"(?:[\xc2-\xf4][\x80-\xbf]|[\xfe\xff]{2}|[^\0-\x7f\xa0]{3})[^\t\n\r,;]*"
+)
 
 
 def write_whole(path: Path, data: str | bytes) -> None:

@@ -74,8 +74,11 @@ class AnnotationSet:
 
     def add_clock_times(self) -> None:
         """Without the audio, a clock time may still follow from a recording's name."""
-        for source in () if self.timeline.recordings or self._options.start else self.sources:
-            self.notes.update(clock_times.add_from_names(source, self._options.zone))
+        options = self._options
+        for source in () if self.timeline.recordings or options.start else self.sources:
+            self.notes.update(
+                clock_times.add_from_names(source, options.zone, options.name_pattern)
+            )
 
     def summary(self) -> list[str]:
         return [n if k == 1 else type(n)(f"{n} ({k} files)") for n, k in self.notes.items()]

@@ -37,6 +37,7 @@ class TableOptions:
     drop_outside: bool = False
     band: tuple[float, float] | None = None
     file_column: str | None = None
+    channel_column: str | None = None
     start_column: str | None = None
     end_column: str | None = None
     duration_column: str | None = None

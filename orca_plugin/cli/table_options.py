@@ -32,6 +32,7 @@ band_option = click.option(
 
 _COLUMNS = {
     "file": "the recordings' names",
+    "channel": "channels",
     "start": "starts",
     "end": "ends",
     "duration": "durations",

@@ -32,6 +32,14 @@ def events(put):
         "start,end\n(ms),(ms)\n63500,66000",
         "```\nstart,end\n\N{FULLWIDTH DIGIT SIX}3\N{FULLWIDTH FULL STOP}5,66\n```",
         "t_min,t_max\n63.5,66",
+        "start,end\n0 days 00:01:03.500000,0 days 00:01:06",
+        "start,end\n1m3.5s,1 min 6 s",
+        "Start (ms),End\n63500,66000",
+        "start duration label\n63.5 2.5 S1",
+        "Start and end\n63.5|66|S1",
+        '"start" "end" "label"\n"1" 63.5 66 "S1"',
+        '"start"|"end"|"label"\n"1"|63.5|66|',
+        '"id","start","end"\n"1",63.5,66',
         "file,date,start,end\na.wav,2023-07-15,63.5,66",
     ],
 )
@@ -54,6 +62,15 @@ def test_times_in_a_recording(events, text):
         "Start (UTC+2),End (UTC+2)\n2023-07-15 10:30,2023-07-15 10:45",
         "Date,Start,End,Time zone\n2023-07-15,10:30,10:45,Europe/Oslo",
         "Date,Start,End\n,PDT,(h)\n2023-07-15,01:30,01:45",
+        "Date,Start,End\n15/07/2023,8h30,8h45",
+        "Date,Start (UTC),End (UTC)\n20230715,083000,84500",
+        "Year,Month,Day,Hour,Minute,Second,Duration\n2023,7,15,8,30,0,900",
+        "Start,End\n2023-07-15_08-30-00,2023-07-15 08:45:00:000",
+        "start_time_PDT,end_time_PDT\n2023-07-15 01:30,2023-07-15 01:45",
+        "Start local,Start (UTC),End local,End (UTC)\n"
+        "2023-07-15 01:30,2023-07-15 08:30,2023-07-15 01:45,2023-07-15 08:45",
+        "Date,Time,Date (UTC),Time (UTC),Duration (s)\n2023-07-14,22:30,2023-07-15,08:30,900",
+        "Start (UTC+2),End (local)\n2023-07-15 10:30,2023-07-15 08:45",
         "start_utc,end_utc\n45122.3541666667,45122.3645833333",
         "Date,Start UTC,End UTC\n45122,0.3541666667,0.3645833333",
         "ISOStartTime,ISOEndTime,StartTime,EndTime\n"
@@ -85,6 +102,17 @@ def test_clock_times(events, text):
         ("file,date,start,end\na,2023-07-15,0:08:30,0:08:31", {"time_unit": "s"}, {"start_s": 510}),
         ("start,end\n15/07/23 8:30,15/07/23 8:31", {"date_order": "dmy"}, {"start_utc": MORNING}),
         ("start,end\n23/07/15 8:30,23/07/15 8:31", {"date_order": "ymd"}, {"start_utc": MORNING}),
+        ("date,start,end\n2023-07-15,830,1200", {"date_column": "date"}, {"start_utc": MORNING}),
+        ("date,start,end\n2023-07-15,8.30,9.00", {"date_column": "date"}, {"duration_s": 1800}),
+        ("date,start,end\n2023-07-15,830,1200", {"time_unit": "s"}, {"start_s": 830}),
+        ("start,end\n63500,66000", {"time_unit": "ms"}, {"start_s": 63.5}),
+        ("Start (min),Duration\n1,2", {"time_unit": "s"}, {"end_s": 62}),
+        ("wav_a,wav_b,start,end\na.wav,b.wav,1,2", {"file_column": "wav_b"}, {"file": "b.wav"}),
+        (
+            "Date,Start,Start (UTC),End,End (UTC)\n2023-07-15,22:30,8:30,23:30,8:45",
+            {"start_column": "Start (UTC)"},
+            {"start_utc": MORNING, "duration_s": 900},
+        ),
         ("start,end,low,high\n1,2,0.8,6.5", {"frequency_unit": "kHz"}, {"low_hz": 800}),
         ("start,end,low,high\n1,2,15,25", {"frequency_unit": "Hz"}, {"low_hz": 15}),
         ("start,end\n10,2", {"duration_column": "end"}, {"end_s": 12}),
@@ -113,6 +141,8 @@ def test_what_could_mean_two_things_is_a_question(events, text, answer, expected
         ("1689409800000|1689409801000|KW", "line 1: .* over 30 years"),
         ("start_s,end_s\n1e14,2e14", "line 2: .* over 30 years"),
         ("start_s,end_s\n#DIV/0!,2", "line 2: start_s '#DIV/0!' is not a number"),
+        ("Date,Start (UTC),End\n2023-07-15,8:30,8:45\n,9:30,9:45", "line 3: '9:30' has no date"),
+        ("start,end,label\n1,2,3,a", "line 2: .* more cells"),
         ("start,end,label\n1,2,a\0", "line 2: there is a NUL"),
     ],
 )
@@ -129,6 +159,21 @@ def test_a_date_is_never_read_against_the_order_given(events):
 def test_a_night_in_a_log_ends_on_the_next_day(events):
     (night,) = events("Date,Start,End\n2023-10-28,22:00,04:00", timezone="Europe/Oslo")
     assert night.duration_s == 7 * 3600  # the clocks go back
+
+
+def test_a_day_may_end_at_24(events):
+    (night,) = events("Date,Start,End\n2023-07-15,23:00,24:00", timezone="UTC")
+    assert night.duration_s == 3600
+
+
+def test_a_name_pattern_needs_no_audio(events):
+    table = "file,start,end\n2023/15-07/0830.wav,0,2"
+    assert events(table, timezone="UTC", name_pattern="%Y/%d-%m/%H%M")[0].start_utc == MORNING
+
+
+def test_a_column_of_channels_can_be_left_unread(events):
+    (event,) = events("start,end,channel\n1,2,left", channel_column="none")
+    assert (event.channel, event.extra) == (None, {"channel": "left"})
 
 
 def test_options_name_any_column_alike_in_python_and_on_the_command_line(cli, put):
@@ -163,6 +208,11 @@ def test_options_name_any_column_alike_in_python_and_on_the_command_line(cli, pu
         ("sound.files,start,end,bottom.freq,top.freq\na,1,2,0.8,6.5", {"high_hz": 6500}),
         ("start,end,Low Freq (kHz),High Freq (kHz)\n1,2,0.8,6.5", {"low_hz": 800}),
         ("det_prob,start_time,end_time,class,class_prob\n0.61,1,2,S1,0.55", {"score": 0.61}),
+        ("start,end,Low (kHz),High\n1,2,0.8,6.5", {"high_hz": 6500}),
+        ("start,end,start_frequency,end_frequency,is_box\n1,2,800,6500,1", {"high_hz": 6500}),
+        ("start,end,start_frequency,end_frequency\n1,2,800,6500", {"high_hz": None}),
+        ("Audiofilename,Starttime,Endtime\na.wav,1,2", {"file": "a.wav"}),
+        ("file,start_time,end_time,boat,orca\na,0,3,False,True", {"label": "orca"}),
         ("start,end,confidence\n1,2,91%", {"score": 0.91}),
         ("start,end,label\n1,2,e\N{COMBINING ACUTE ACCENT}", {"label": "é"}),
         (f"{KALEIDOSCOPE}Fc,Fmax,Fmin\nD:,n,a,0,0,5,45,70.2,44.3", {"high_hz": 70200}),
@@ -242,6 +292,8 @@ def test_a_tables_own_name_gives_no_clock_time_unless_raven_made_it(put, tmp_pat
             (word, "cp1252")
             for word in ("é", "baleine à bosse", "Größe", "hnýðingur", "5° \N{EN DASH} µPa")
         ),
+        *((word, "cp1252") for word in ("l\u2019épaulard", "«\xa0échos\xa0»", "niño ñú")),
+        *(("シャチ", "cp932"), ("虎鲸", "gb18030"), ("범고래", "cp949"), ("a", "utf-16")),
         *(("épaulard シャチ", name) for name in ("utf-8", "utf-8-sig", "utf-16")),
     ],
 )
@@ -292,6 +344,27 @@ NAIVE = MORNING.replace(tzinfo=None)
 def test_a_workbooks_dates_and_times(workbook, rows):
     (event,) = read_annotations(workbook(Calls=rows), timezone="UTC")
     assert (event.start_utc, round(event.duration_s)) == (MORNING, 15.5 * 3600)
+
+
+def test_a_workbook_may_have_taken_minutes_for_hours(workbook):
+    path = workbook(Calls=[["start", "end"], [time(1, 3), timedelta(hours=25, minutes=6)]])
+    with pytest.raises(InputError, match="--time-unit min or h"):
+        read_annotations(path)
+    (event,) = read_annotations(path, time_unit="min")
+    assert (event.start_s, event.end_s) == (63, 1506)
+
+
+def test_an_error_in_a_workbook_is_no_empty_cell(workbook):
+    with pytest.raises(InputError, match="row 2: end '#DIV/0!'"):
+        read_annotations(workbook(Calls=[["start", "end"], [1, "#DIV/0!"]]))
+
+
+def test_a_merged_date_counts_in_each_of_its_rows(workbook):
+    rows = [["Date", "Start", "End"], [NAIVE.date(), "7:00", "7:30"], [None, "8:30", "9:00"]]
+    book = openpyxl.load_workbook(path := workbook(Calls=rows, Unused=rows[:1]))
+    book["Calls"].merge_cells("A2:A3")
+    book.save(path)
+    assert read_annotations(path, timezone="UTC")[1].start_utc == MORNING
 
 
 def test_a_workbook_with_several_tables_is_a_question(workbook, tmp_path):

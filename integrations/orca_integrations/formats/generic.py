@@ -27,6 +27,8 @@ from orca_integrations.tabular.units import split_unit
 
 _SEQUENCE = re.compile(r"sequence[ _]\(?s\)?", re.I)  # a bare `sequence` numbers bouts of calls
 _LOWEST_TOP_HZ = 100
+_AUDIO_NAME = re.compile(r".+\.(wav|flac|aiff?|mp3|ogg|m4a|w64)", re.I)
+_TICK = re.compile(r"(?P<present>1([.,]0*)?|true)|0([.,]0*)?|false", re.I)
 _MEASUREMENT = re.compile(
     r"(?<![a-z])(dur(ation)?|length|freq\w*|snr|spl|rms|db|peak|level|power|energy|amplitude|id"
     r"|index|number|count|n|depth|lat\w*|lon(gitude)?|rate|quality|offset|sequence|selec\w*|year"
@@ -40,14 +42,17 @@ def is_header(keys: Collection[str], options: TableOptions) -> bool:
 
 
 def is_header_without_end(keys: Collection[str], options: TableOptions) -> bool:
-    others = map(column_key, (*FILE, *LABEL, *CALL_TYPE))
+    others = map(column_key, (*FILE, *LABEL, *CALL_TYPE, "Date", "Year"))
     named = options.start_column and column_key(options.start_column) in keys
     return time_columns.has_start(keys, options) and bool(named or set(others) & set(keys))
 
 
 def read(sheet: Sheet, options: TableOptions) -> Source:
+    sheet = time_columns.with_time_of_day(sheet, options)
     columns = usual_columns(sheet, options)
-    columns.file = first(candidates(sheet, options, "file", FILE))
+    columns.file = _file_column(sheet, columns, options)
+    if columns.high is None and "isbox" in sheet.keys:  # APLOSE's earlier names for the band
+        columns.low, columns.high = sheet.find("start_frequency"), sheet.find("end_frequency")
     columns.sequence = first(i for i, name in enumerate(sheet.header) if _SEQUENCE.fullmatch(name))
     time_columns.add_times(columns, sheet, options)
     unread = _leave_unreadable_clock(sheet, columns, options)
@@ -60,11 +65,30 @@ def read(sheet: Sheet, options: TableOptions) -> Source:
     else:
         reader = _Reader(sheet, columns, options)
     source = reader.read()
+    _check_time_unit(sheet, columns, source.events)
     _check_frequency_unit(sheet, columns, source.events)
     if reader.points:
         source.notes.append(Caution(f"Gave a length of 0 to {counted(reader.points)} with no end."))
     source.notes += unread
     return source
+
+
+def _file_column(sheet: Sheet, columns: ColumnMap, options: TableOptions) -> int | None:
+    """Under any other name it must still be found, or the events of all files would be mixed."""
+    if (named := candidates(sheet, options, "file", FILE)) or options.file_column:
+        return first(named)
+    found = [
+        index
+        for index in columns.unused(sheet)
+        if re.search("file|path|wav|audio|sound|record", sheet.keys[index])
+        and _AUDIO_NAME.fullmatch("".join(sheet.sample(index)[:1]))
+    ]
+    if len(found) > 1:
+        names = ", ".join(sheet.header[index] for index in found)
+        raise InputError(
+            f"{sheet.name} names recordings twice. Give --file-column one of: {names}."
+        )
+    return first(found)
 
 
 def _leave_unreadable_clock(sheet: Sheet, columns: ColumnMap, options: TableOptions) -> list[str]:
@@ -77,6 +101,20 @@ def _leave_unreadable_clock(sheet: Sheet, columns: ColumnMap, options: TableOpti
     name = sheet.header[columns.utc]
     columns.utc, columns.utc_end, columns.date, columns.end_date = None, None, (), ()
     return [f'The column "{name}" gives clock times only with --timezone.']
+
+
+def _check_time_unit(sheet: Sheet, columns: ColumnMap, events: list[Event]) -> None:
+    """Long events at large whole numbers are usually counted in milliseconds or in samples."""
+    if columns.start is None or columns.time_unit or split_unit(sheet.header[columns.start])[1]:
+        return
+    name, cells = sheet.header[columns.start], sheet.values(columns.start)
+    long = all(event.duration_s >= 100 and event.duration_s.is_integer() for event in events)
+    large = long and max((event.end_s for event in events), default=0) > 10_000
+    if "sample" in name.casefold() or (large and all(map(str.isdigit, cells))):
+        raise InputError(
+            f"{sheet.name}: {name} may count seconds, milliseconds or samples. "
+            "Give --time-unit s or ms, or divide samples by the sample rate."
+        )
 
 
 def _check_frequency_unit(sheet: Sheet, columns: ColumnMap, events: list[Event]) -> None:
@@ -103,13 +141,14 @@ def _class_columns(sheet: Sheet, columns: ColumnMap, options: TableOptions) -> l
         return []
     names = {index: sheet.header[index] for index in columns.unused(sheet) if sheet.header[index]}
     classes = [i for i, name in names.items() if not _MEASUREMENT.search(name)]
-    if not classes or not all(map(is_number, sheet.values(*classes))):
-        return []
-    return classes if _ticked(sheet, classes) or _clips_alike(sheet, columns, options) else []
+    if not classes or _ticked(sheet, classes):
+        return classes
+    scored = all(map(is_number, sheet.values(*classes)))
+    return classes if scored and _clips_alike(sheet, columns, options) else []
 
 
 def _ticked(sheet: Sheet, classes: list[int]) -> bool:
-    return all(re.fullmatch(r"[01]([.,]0*)?", cell) for cell in sheet.values(*classes))
+    return all(_TICK.fullmatch(cell) for cell in sheet.values(*classes))
 
 
 def _clips_alike(sheet: Sheet, columns: ColumnMap, options: TableOptions) -> bool:
@@ -171,16 +210,13 @@ class _ClipReader(_Reader):
         super().__init__(sheet, columns, options)
 
     def events(self, row: Row) -> Iterable[Event]:
-        event = self.event(row)
-        values = {
-            self.sheet.header[index]: value
-            for index in self._classes
-            if (value := self.number(row, index)) is not None
-        }
-        if self._ticked or not values:
-            return [replace(event, label=name) for name in values if values[name]] or [event]
-        best = max(values, key=values.__getitem__)
-        return [replace(event, label=best, score=values[best])]
+        event, names = self.event(row), self.sheet.header
+        if self._ticked:
+            ticked = [i for i in self._classes if (m := _TICK.fullmatch(row[i])) and m["present"]]
+            return [replace(event, label=names[index]) for index in ticked] or [event]
+        scores = {names[i]: s for i in self._classes if (s := self.number(row, i)) is not None}
+        best = max(scores, key=scores.__getitem__, default="")
+        return [replace(event, label=best, score=scores.get(best))]
 
     def notes(self) -> Iterator[str]:
         yield Caution(

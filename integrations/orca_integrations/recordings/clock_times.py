@@ -19,7 +19,7 @@ _BY_RECORDING = "Clock times count from the time in the recording's name."
 _BY_TABLE = Caution("Clock times count from the time in the table's name, as it is a recording's.")
 
 
-def add_from_names(source: Source, zone: tzinfo | None) -> list[str]:
+def add_from_names(source: Source, zone: tzinfo | None, pattern: str | None) -> list[str]:
     """Dates events by the time in their recording's name, and returns notes on that.
 
     A table's own name may hold the time of its export. It counts only if a program made it from
@@ -27,7 +27,7 @@ def add_from_names(source: Source, zone: tzinfo | None) -> list[str]:
     """
     table = Path(source.name)
     own = table.name if zone and is_named_after_recording(table) else ""
-    start_of = cache(lambda file: filename_times.start_from_name(path_parts(file or own)[-1], zone))
+    start_of = cache(lambda file: filename_times.start_from_name(file or own, zone, pattern))
     notes: dict[str, None] = {}
     for index, event in enumerate(source.events):
         if not event.start_utc and not event.unplaced and (start := start_of(event.file)):

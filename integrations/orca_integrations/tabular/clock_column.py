@@ -1,15 +1,14 @@
 """Clock times in a table: in one cell, or with the date and the zone in others."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cached_property
 
 from orca_integrations import clock
-from orca_integrations.errors import UsageError
 from orca_integrations.options import TableOptions
 from orca_integrations.tabular.numbers import is_number, plain_number
-from orca_integrations.tabular.sheet import MISSING, Row, Sheet
+from orca_integrations.tabular.sheet import MISSING, Row, Sheet, quoted
 
 _ZONE_IN_NAME = re.compile(
     r"(?:UTC|GMT)(?: ?[+-]\d\d?(?::?\d\d)?)?"
@@ -24,6 +23,22 @@ def zone_in(name: str) -> tzinfo | None:
     """The zone in a column's name: `start_utc`, `Time (PDT)`, `Start (UTC-7)`."""
     match = _ZONE_IN_NAME.search(name)
     return clock.fixed_zone(match[0]) if match else None
+
+
+def packed_times(cells: Iterable[str]) -> dict[str, str]:
+    """Each cell as a time of day, if all can be one without colons: `083000`, `830` or `8.30`."""
+    digits = {}
+    for cell in cells:
+        if not re.fullmatch(r"\d{1,6}|[1-9]\.\d\d|\d\d\.\d\d", cell):
+            return {}
+        digits[cell] = cell.replace(".", "")
+    longest = max(map(len, digits.values()), default=0)
+    times = {
+        cell: ":".join(re.findall("..", text.zfill(longest + longest % 2)))
+        for cell, text in digits.items()
+    }
+    possible = all(re.fullmatch(r"([01]\d|2[0-4])(:[0-5]\d)+", time) for time in times.values())
+    return times if possible else {}
 
 
 class ClockColumn:
@@ -42,12 +57,16 @@ class ClockColumn:
     ) -> None:
         self._sheet, self._column, self._dates, self._options = sheet, column, dates, options
         named = (zone_in(sheet.header[index]) for index in (column, *dates))
-        self.named_zone = next(filter(None, named), zone)
+        is_local = "local" in sheet.header[column].casefold()
+        self.named_zone = None if is_local else next(filter(None, named), zone)
+        self._packed = packed_times(sheet.values(column)) if dates else {}
         self._zone_at = sheet.find("Time Zone", "TZ")
 
     def __call__(self, row: Row, days_later: int = 0) -> datetime | None:
         if (text := self.text(row)) in MISSING:
             return None
+        if self._dates and clock.is_time_of_day(text):
+            raise ValueError(f"{quoted(text)} has no date. Write the date in every row")
         if days_later:
             text = str(clock.written_time(text, self._date_order) + timedelta(days_later))
         zone = self.named_zone
@@ -57,8 +76,8 @@ class ClockColumn:
 
     def text(self, row: Row) -> str:
         """The date and time as one text."""
-        text = row[self._column]
-        if self._dates and text not in MISSING:
+        text = self._packed.get(row[self._column], row[self._column])
+        if text not in MISSING and any(row[index] not in MISSING for index in self._dates):
             if is_number(text) and 0 <= (share := plain_number(text)) < 1:  # of a day
                 text = str(timedelta(milliseconds=round(share * 86_400_000)))
             if clock.is_time_of_day(text):
@@ -83,7 +102,7 @@ class ClockColumn:
         first = next((row for _, row in self._sheet.rows() if row[self._column] not in MISSING), [])
         try:
             return not first or self(first) is not None
-        except UsageError:
+        except ValueError:
             return False
 
     @cached_property

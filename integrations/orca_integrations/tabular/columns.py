@@ -13,12 +13,13 @@ from orca_integrations.tabular.sheet import Sheet
 FILE = (
     *("file", "filename", "wav_filename", "Soundfile", "sound_files", "IN FILE", "audio_file"),
     *("recording", "file_path", "path", "Input file", "input", "wav", "wav_file"),
+    "audio_file_name",
 )
 LABEL = (
     *("Label", "Annotation", "Species", "Common Name", "Class", "Class Name", "ClassSpecies"),
     *("Manual ID", "Auto ID", "Top1Match", "Tag", "Species Code", "Species Name"),
     *("Scientific Name", "Category", "Sound Type", "Signal Type", "Event Type", "Call"),
-    *("Prediction/Comments", "Prediction"),
+    *("Prediction/Comments", "Prediction", "event_label", "label_class", "Taxon", "Com_Name"),
 )
 CALL_TYPE = ("Call Type",)
 SCORE = (
@@ -27,11 +28,11 @@ SCORE = (
 )
 LOW = (
     *("Low Freq", "Low", "Low Frequency", "Min Frequency", "Min Freq", "Freq Min", "Fmin", "f1"),
-    *("Freq Low", "Frequency Min", "bottom.freq"),
+    *("Freq Low", "Frequency Min", "bottom.freq", "min_f"),
 )
 HIGH = (
     *("High Freq", "High", "High Frequency", "Max Frequency", "Max Freq", "Freq Max", "Fmax"),
-    *("f2", "Freq High", "Frequency Max", "top.freq"),
+    *("f2", "Freq High", "Frequency Max", "top.freq", "max_f"),
 )
 
 
@@ -94,7 +95,7 @@ def usual_columns(sheet: Sheet, options: TableOptions, label: str = "Label") -> 
         labels = sheet.find_all(CALL_TYPE)
     scores = candidates(sheet, options, "score", SCORE)
     columns = ColumnMap(
-        channel=sheet.find("Channel"),
+        channel=first(candidates(sheet, options, "channel", ["Channel"])),
         low=first(candidates(sheet, options, "low", LOW)),
         high=first(candidates(sheet, options, "high", HIGH)),
         label=next((index for index in labels if sheet.sample(index)), first(labels)),

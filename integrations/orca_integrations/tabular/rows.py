@@ -244,15 +244,18 @@ class RowReader:
 
 
 def _units(sheet: Sheet, columns: ColumnMap) -> dict[int, tuple[Mapping[str, float], str]]:
-    """For each column of measurements, the units that it could have, and the one that it has."""
+    """For each column of measurements, the units that it could have, and the one that it has.
+
+    A start and an end have the same unit if only one of them names it. So do low and high.
+    """
     kinds = (
-        ((columns.start, columns.end, columns.duration), units.SECONDS, columns.time_unit),
+        ((columns.start, columns.end), units.SECONDS, columns.time_unit),
+        ((columns.duration,), units.SECONDS, columns.time_unit),
         ((columns.low, columns.high), units.HERTZ, columns.frequency_unit),
         ((columns.score,), units.SHARES, ""),
     )
-    return {
-        index: (scales, units.split_unit(sheet.header[index])[1] or usual)
-        for indices, scales, usual in kinds
-        for index in indices
-        if index is not None
-    }
+    found: dict[int, tuple[Mapping[str, float], str]] = {}
+    for indices, scales, stated in kinds:
+        named = {i: units.split_unit(sheet.header[i])[1] for i in indices if i is not None}
+        found |= {i: (scales, named[i] or stated or max(named.values())) for i in named}
+    return found

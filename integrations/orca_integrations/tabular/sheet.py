@@ -18,7 +18,11 @@ MAX_COLUMNS = 10_000
 MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "-"})
 
 LINES_ABOVE_HEADER = 100
-_ZONE_IN_BRACKETS = re.compile(r"[(\[]([A-Z]{2,3}T|UTC|local( time)?)[-+\d: ]*[)\]]$", re.I)
+_ZONE = re.compile(
+    r"([(\[]([A-Z]{2,3}T|UTC|local( time)?)[-+\d: ]*[)\]]|[ _.](local|(?-i:[A-Z]{1,2}[SD]T)))$",
+    re.I,
+)
+_ROW_NAME = re.compile(r'"\d+"[\t ,;]')  # R's write.table gives these no heading
 # In tab-separated text a quote is usually just a character: inches, or a ditto mark. A cell is
 # quoted only if it closes at a cell's end, without taking in both a tab and a line break.
 _LEADING_QUOTE = re.compile(
@@ -29,7 +33,7 @@ _LEADING_QUOTE = re.compile(
 @lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """A column's name without case, punctuation, unit or zone: `Begin Time (s)` is `begintime`."""
-    name = _ZONE_IN_BRACKETS.sub("", split_unit(name.strip('" \n'))[0])
+    name = _ZONE.sub("", split_unit(name.strip('" \n'))[0])
     return re.sub(r"(seconds|secs?|s|hz)$", "", re.sub(r"[\W_]+", "", name.casefold()))
 
 
@@ -93,7 +97,7 @@ class Sheet:
 
 def _qualifies(name: str, word: str) -> bool:
     """Whether a word is a unit or a zone that the column's name lacks."""
-    is_zone = _ZONE_IN_BRACKETS.fullmatch(f"({word})") and word.isupper() and word not in name
+    is_zone = _ZONE.fullmatch(f"({word})") and word.isupper() and word not in name
     return bool(is_zone or is_unit(word)) and not split_unit(name)[1]
 
 
@@ -131,14 +135,23 @@ def split_line(line: str, delimiter: str) -> Row:
 def find_sheet(name: str, text: str, is_header: HeaderTest) -> Sheet | None:
     """The table under the first line whose column keys pass the test. Lines above are a title."""
     for above, line in top_lines(text):
-        for delimiter in "\t;,|":
+        for delimiter in "\t;,| ":
             cells = line.split(delimiter, MAX_COLUMNS)
             names = {cell[:100] for cell in cells if cell.strip("0123456789.\n")}
-            if is_header(set(map(column_key, names))):
+            if is_header(set(map(column_key, names))) and (
+                delimiter != " " or _heads_words(text, above)
+            ):
                 if len(cells) > MAX_COLUMNS:
                     raise InputError(f"{name} has over {MAX_COLUMNS} columns. Remove some.")
                 return delimited_sheet(name, text, delimiter, above)
     return None
+
+
+def _heads_words(text: str, above: int) -> bool:
+    """Whether a line has as many words as the next, so that it is a header and not a title."""
+    line, below, *_ = *islice(lines(text), above, above + 2), ""
+    widths = [len(split_line(words.strip(), " ")) for words in (line, below)]
+    return "\t" not in below and widths[0] + bool(_ROW_NAME.match(below)) == widths[1] > 0
 
 
 def delimited_sheet(
@@ -169,17 +182,22 @@ def delimited_sheet(
             raise row_error(name, line, problem) from error
 
     names = header or next(filled_rows())[1]
+    second = "" if header else next(islice(lines(text), above + 1, None), "")
+    numbered = _ROW_NAME.match(second) and len(split_line(second, delimiter)) == len(names) + 1
+    heading, names = names, ["", *names] if numbered else names
     width = len(names)
 
     def rows() -> Iterator[tuple[int, Row]]:
         for line, row in filled_rows():
+            if row == heading:  # joined tables repeat it
+                continue
             if len(row) != width:
                 if any(row[width:]):
                     cells = quoted(delimiter.join(row))
                     raise row_error(name, line, f"{cells} has more cells than the header")
                 row = (row + [""] * width)[:width]
             is_comment = row[0].startswith(("#", "```")) and not any(row[1:])
-            if row != names and not is_comment:  # joined tables repeat their header
+            if row != names and not is_comment:
                 yield line, row
 
     commas = ('"' if delimiter == "," else ",") in text

@@ -1,35 +1,36 @@
 """Finding a table's times, and telling times in a recording from clock times."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from enum import Enum, auto
 
 from orca_integrations import clock
 from orca_integrations.errors import InputError
 from orca_integrations.options import TableOptions
-from orca_integrations.tabular.clock_column import ClockColumn, zone_in
+from orca_integrations.tabular.clock_column import ClockColumn, packed_times, zone_in
 from orca_integrations.tabular.columns import ColumnMap, candidates, first
 from orca_integrations.tabular.numbers import is_number, plain_number
-from orca_integrations.tabular.sheet import MISSING, Sheet, column_key, quoted
+from orca_integrations.tabular.sheet import MISSING, Row, Sheet, column_key, quoted
 from orca_integrations.tabular.units import ends_in_seconds, split_unit
 
 START = (
     *("start_s", "start_time", "FileBeginSec", "begin_time", "begin", "onset", "time_start"),
-    *("t_start", "tmin", "time_min", "OFFSET"),
+    *("t_start", "tmin", "time_min", "min_t", "time_min_offset", "OFFSET"),
 )
 END = (
     *("end_s", "end_time", "FileEndSec", "stop", "stop_time", "time_end", "t_end", "tmax"),
-    *("time_max", "OFFSET"),  # an offset that follows an onset
+    *("time_max", "max_t", "time_max_offset", "OFFSET"),  # an offset that follows an onset
 )
 DURATION = ("duration_s", "dur", "Delta Time", "length")
 CLOCK = (
     *("start_utc", "UTC", "utc_start", "start_time_utc", "start_datetime", "ISOStartTime"),
-    *("datetime", "datetime_utc", "time_utc"),
+    *("datetime", "datetime_utc", "time_utc", "begin_utc"),
 )
 CLOCK_END = ("end_utc", "utc_end", "end_time_utc", "end_datetime", "ISOEndTime")
 # These may hold either kind of time.
-_ANY_START = ("start_utc", *START, *CLOCK, "time", "timestamp", "start_date")
-_ANY_END = ("end_utc", *END, *CLOCK_END, "end_date")
+_ANY_START = ("start_utc", *START, *CLOCK, "start_timestamp", "time", "timestamp", "start_date")
+_ANY_END = ("end_utc", *END, *CLOCK_END, "end_timestamp", "end_date")
 
 _CLOCK_KEYS = {column_key(name) for name in CLOCK + CLOCK_END} - {"start", "end"}
 _START_KEYS = set(map(column_key, _ANY_START))
@@ -43,7 +44,7 @@ _LATE_IN_THE_DAY = re.compile(r"(0?[3-9]|1\d|2[0-3]):\d\d:")
 
 
 def has_start(keys: Collection[str], options: TableOptions) -> bool:
-    return bool(_starts(keys, options))
+    return bool(_starts(keys, options)) or {"hour", "minute"}.issubset(keys)
 
 
 def has_start_and_end(keys: Collection[str], options: TableOptions) -> bool:
@@ -57,10 +58,24 @@ def _starts(keys: Collection[str], options: TableOptions) -> set[str]:
     return {*_START_KEYS, column_key(options.start_column or "start")}.intersection(keys)
 
 
+def with_time_of_day(sheet: Sheet, options: TableOptions) -> Sheet:
+    """The sheet with one more column, if only columns of hour and minute give its starts."""
+    names = [name.casefold().removesuffix("s") for name in sheet.header]
+    parts = [names.index(name) for name in ("hour", "minute", "second") if name in names]
+    if _starts(sheet.keys, options) or not {"hour", "minute"}.issubset(names):
+        return sheet
+
+    def rows() -> Iterator[tuple[int, Row]]:
+        for line, row in sheet.rows():
+            yield line, [*row, ":".join(re.sub(r"^\d\b", r"0\g<0>", row[i]) for i in parts)]
+
+    return replace(sheet, header=[*sheet.header, "Time"], rows=rows)
+
+
 def add_times(columns: ColumnMap, sheet: Sheet, options: TableOptions) -> None:
     """Fills in the columns of a table whose format is unknown. What is ambiguous is asked."""
     dates = _date_columns(sheet, options)
-    end_dates = sheet.find_all(["end_date"])[:1] if dates else []
+    end_dates = sheet.find_all(["end_date"]) if dates else []
     starts = candidates(sheet, options, "start", _ANY_START)
     ends = [i for i in candidates(sheet, options, "end", _ANY_END) if i not in starts[:1]]
     # A date column stands for the time only where no other column gives one.
@@ -75,7 +90,7 @@ def add_times(columns: ColumnMap, sheet: Sheet, options: TableOptions) -> None:
     # Beside a clock time, a column called `time` need not be a place in the recording.
     places = [i for i in starts if i == starts[0] or i in sheet.find_all(START)]
     columns.start = first(i for i in places if kinds.of(i) is _Kind.IN_RECORDING)
-    columns.utc = first(i for i in starts if kinds.of(i) in _ON_CLOCK)
+    columns.utc = kinds.clock_start(starts, dates)
     if columns.start is not None:
         kinds.check(columns.start)
         columns.end = first(
@@ -83,26 +98,30 @@ def add_times(columns: ColumnMap, sheet: Sheet, options: TableOptions) -> None:
         )
     elif columns.utc is not None:
         kinds.check(columns.utc)
+    if columns.utc is not None:
+        zone = zone_in(sheet.header[columns.utc])
+        for choices in ends, dates, end_dates:  # a log may have each in local time and in UTC
+            choices.sort(key=lambda index: zone_in(sheet.header[index]) != zone)
+        if kinds.of(columns.utc) is _Kind.TIME_OF_DAY:
+            in_parts = sheet.keys[dates[0]] == "year" and not options.date_column
+            columns.date, columns.end_date = dates if in_parts else dates[:1], end_dates[:1]
     clock_end = first(i for i in ends if kinds.of(i) in _ON_CLOCK)
     if clock_end is not None and _has_gaps(sheet, columns.start):
         columns.utc_end = clock_end
-    if columns.utc is not None and kinds.of(columns.utc) is _Kind.TIME_OF_DAY:
-        columns.date, columns.end_date = dates, end_dates
     duration = first(candidates(sheet, options, "duration", DURATION))
     if duration is not None and _has_gaps(sheet, columns.end):
         columns.duration = duration
     columns.time_unit = options.time_unit or ""
-    if columns.start is None:
-        _check_duration(sheet, columns, options)
+    _check_duration(sheet, columns, options)
     if {columns.end, columns.utc_end, columns.duration} == {None} and not options.end_column:
         _check_no_end(sheet, columns)
 
 
 def _date_columns(sheet: Sheet, options: TableOptions) -> list[int]:
-    """The column of dates, or those of year, month and day."""
+    """The columns that hold dates, or else those of year, month and day."""
     whole = candidates(sheet, options, "date", ("start_date", "date", "date_utc", "begin_date"))
     parts = [index for name in ("year", "month", "day") for index in sheet.find_all([name])[:1]]
-    return parts if len(parts) == 3 and not (whole or options.date_column) else whole[:1]
+    return parts if len(parts) == 3 and not (whole or options.date_column) else whole
 
 
 class _Kind(Enum):
@@ -128,6 +147,8 @@ class _Kinds:
             return _Kind.DATED
         cell, unit = self._typical(column), self._unit(column)
         if is_number(cell):
+            if (named_clock or self._options.date_column) and not unit and self._is_packed(column):
+                return _Kind.TIME_OF_DAY
             if named_clock or unit in ("days", "unix"):
                 return _Kind.TIME_OF_DAY if plain_number(cell) < 1 else _Kind.DATED
             return _Kind.REPEATED if self._repeats_dates(column) else _Kind.IN_RECORDING
@@ -136,6 +157,22 @@ class _Kinds:
             if named_clock or (cell and not in_file):
                 return _Kind.TIME_OF_DAY
         return _Kind.DATED if named_clock or _DATE.search(cell) else _Kind.IN_RECORDING
+
+    def clock_start(self, starts: list[int], dates: list[int]) -> int | None:
+        """The column of clock times. Of one in local time and one in UTC, the second is certain."""
+        header, keys = self._sheet.header, [key.removesuffix("utc") for key in self._sheet.keys]
+        found = [i for i in starts if self.of(i) in _ON_CLOCK]
+        twins = [i for i in found if keys[i] == keys[found[0]] and self._typical(i)]
+        zoned = [i for i in twins if zone_in(header[i])]
+        if len(zoned) in (0, len(twins)):
+            return first(found)
+        date_zones = [zone_in(header[i]) for i in dates]
+        if self.of(zoned[0]) is _Kind.DATED or zone_in(header[zoned[0]]) in date_zones:
+            return zoned[0]
+        names = " or to ".join(header[i] for i in twins)
+        raise InputError(
+            f"{self._sheet.name}: the date may belong to {names}. Give --start-column that one."
+        )
 
     def check(self, column: int) -> None:
         """Asks about a start that could be a time in a recording as well as a clock time."""
@@ -152,12 +189,17 @@ class _Kinds:
                 raise self._question(column, "a time of day", "add a column Date")
         elif self._unit(column) or not is_number(cell):
             return
+        elif (not self._has_file or re.match(r"0\d", cell)) and self._is_packed(column):
+            raise self._question(column, "a time of day", "--date-column")
         elif self._all(column, _is_day_number):
             raise self._question(column, "a spreadsheet's day number", "--time-unit days")
         elif plain_number(cell) > 1e8:
             raise self._question(column, "a count since 1970", "--time-unit unix")
         elif self._has_date and not self._has_file and self._all(column, _is_share):
             raise self._question(column, "a share of a day", "--time-unit days")
+
+    def _is_packed(self, column: int) -> bool:
+        return self._has_date and bool(packed_times(self._sheet.values(column)))
 
     def _is_named_clock(self, column: int) -> bool:
         return self._sheet.keys[column] in _CLOCK_KEYS or bool(zone_in(self._sheet.header[column]))
@@ -196,14 +238,18 @@ def _is_share(cell: str) -> bool:
 
 
 def _check_duration(sheet: Sheet, columns: ColumnMap, options: TableOptions) -> None:
-    """A log that is kept to the minute may count its durations in minutes."""
-    if columns.utc is None or columns.duration is None or options.time_unit:
+    """A table whose starts are not in seconds may not count its durations in seconds either."""
+    if columns.duration is None or options.time_unit:
         return
     name = sheet.header[columns.duration]
     if split_unit(name)[1] or not any(map(is_number, sheet.sample(columns.duration))):
         return
-    if ClockColumn(sheet, columns.utc, columns.date, options).step_s() == 60:
-        raise InputError(f"{sheet.name}: {name} has no unit. Give --time-unit s, min or h.")
+    if columns.start is not None:
+        in_seconds = split_unit(sheet.header[columns.start])[1] in ("", "s")
+    else:
+        in_seconds = ClockColumn(sheet, columns.utc or 0, columns.date, options).step_s() < 60
+    if not in_seconds:
+        raise InputError(f"{sheet.name}: {name} has no unit. Give --time-unit s, ms, min or h.")
 
 
 def _has_gaps(sheet: Sheet, column: int | None) -> bool:

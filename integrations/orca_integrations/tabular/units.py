@@ -1,7 +1,7 @@
 """Units of time and frequency: in a column's name, or typed beside a number."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 # Over 30 years. Larger numbers are clock times or counts of samples.
 MAX_SECONDS = 1e9
@@ -24,7 +24,11 @@ _NAME_AND_UNIT = re.compile(
     rf"(.+?)(?:[\s_.(\[]+|(?-i:(?<=[a-z])(?=[A-Z])))({_UNIT})[)\].\s]*", re.I | re.S
 )
 _NUMBER_AND_UNIT = re.compile(rf"(.*\d)\s*({_UNIT})", re.I)
-_WITH_COLONS = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]?\d(?:[.,]\d+)?)")
+_NUMBERS_AND_UNITS = re.compile(r"(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)(?:(\d+(?:\.\d+)?) ?s)?")
+# pandas writes the days first.
+_WITH_COLONS = re.compile(
+    r"(?:(\d+) days?,? )?(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]?\d(?:[.,]\d+)?)"
+)
 
 
 def split_unit(name: str) -> tuple[str, str]:
@@ -41,7 +45,9 @@ def is_unit(word: str) -> bool:
 
 
 def with_unit(text: str, scales: Mapping[str, float], number: Callable[[str], float]) -> float:
-    """A number with its unit, such as `1.5 kHz`."""
+    """A number with its unit, such as `1.5 kHz` or `1m23s`."""
+    if scales is SECONDS and (match := _NUMBERS_AND_UNITS.fullmatch(text[:100])):
+        return _seconds(match.groups("0"))
     match = _NUMBER_AND_UNIT.fullmatch(text[:100])
     if not match or (unit := _unit(match[2])) not in scales:
         raise ValueError("is not a number")
@@ -52,8 +58,8 @@ def with_colons(text: str, unit: str) -> float:
     """The seconds in `1:02:03.5` or `2:03.5`. In `2:03`, `unit` is that of the first number."""
     if not (match := _WITH_COLONS.fullmatch(text[:100])):
         raise ValueError("is not a time")
-    hours, minutes, seconds = (float(part.replace(",", ".")) for part in match.groups("0"))
-    total = 3600 * hours + 60 * minutes + seconds
+    days, *parts = match.groups("0")
+    total = 86_400 * int(days) + _seconds(parts)
     if ends_in_seconds(text) or unit in ("min", "s") or not total:
         return total
     if unit == "h":
@@ -67,6 +73,11 @@ def with_colons(text: str, unit: str) -> float:
 def ends_in_seconds(text: str) -> bool:
     """Whether a time with colons shows that its last number is seconds."""
     return bool(re.search(r":\d\d?[:.,]\d", text))
+
+
+def _seconds(parts: Iterable[str]) -> float:
+    hours, minutes, seconds = (float(part.replace(",", ".")) for part in parts)
+    return 3600 * hours + 60 * minutes + seconds
 
 
 def _unit(word: str) -> str:

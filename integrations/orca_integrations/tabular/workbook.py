@@ -2,9 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
-from datetime import date, datetime, timedelta
-from itertools import islice
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from typing import Any, BinaryIO
 
 from orca_integrations.errors import InputError
@@ -45,7 +44,8 @@ class Workbook:
                 )
             ]
             self._grids = {
-                t: book.get_sheet_by_name(t).to_python(skip_empty_area=False) for t in titles
+                title: _grid(book.get_sheet_by_name(title, load_merged_cells=True))
+                for title in titles
             }
         except CalamineError as error:
             raise InputError(
@@ -62,6 +62,9 @@ class Workbook:
             for title, grid in self._grids.items()
             if (sheet := _sheet(f"{self._name}, sheet {title}", grid, is_header))
         }
+        sheets = {t: s for t, s in sheets.items() if any(s.rows())} or dict(
+            list(sheets.items())[:1]
+        )
         if len(sheets) > 1:
             raise InputError(
                 f"{self._name} has several tables. Give --table one of: {', '.join(sheets)}."
@@ -69,29 +72,43 @@ class Workbook:
         return next(iter(sheets.values()), None)
 
 
-def _sheet(name: str, grid: list[list[Any]], is_header: HeaderTest) -> Sheet | None:
+def _grid(sheet: Any) -> list[Row]:
+    """The text of every cell. A cell that is merged over several rows counts in each."""
+    from python_calamine import MergedCellsNotSupported
+
+    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    with suppress(MergedCellsNotSupported):
+        for (top, column), (bottom, _) in sheet.merged_cell_ranges:
+            for row in cells[top + 1 : bottom + 1]:
+                row[column : column + 1] = cells[top][column : column + 1]
     # Midnight comes as a bare date, even among dates and times.
-    timed = any(isinstance(cell, datetime) for cells in grid for cell in cells)
+    timed = any(isinstance(cell, datetime) for row in cells for cell in row)
+    # A spreadsheet takes a typed 2:03 for hours and minutes, whatever the person meant.
+    times = [cell for row in cells for cell in row if isinstance(cell, time)]
+    with_seconds = not times or any(cell.second or cell.microsecond for cell in times)
+    return [[_text(cell, timed, with_seconds) for cell in row] for row in cells]
 
-    def filled_rows() -> Iterator[tuple[int, Row]]:
-        for number, cells in enumerate(grid, start=1):
-            if any(row := [_text(cell, timed) for cell in cells]):
-                yield number, row
 
-    for first, header in islice(filled_rows(), LINES_ABOVE_HEADER):
+def _sheet(name: str, grid: list[Row], is_header: HeaderTest) -> Sheet | None:
+    filled = [(number, row) for number, row in enumerate(grid, start=1) if any(row)]
+    for first, header in filled[:LINES_ABOVE_HEADER]:
         if is_header(set(map(column_key, header))):
-            rows = [(n, row) for n, row in filled_rows() if n > first and row != header]
+            rows = [(n, row) for n, row in filled if n > first and row != header]
             return Sheet(name, header, rows.__iter__, marks=".", unit="row")
     return None
 
 
-def _text(cell: object, timed: bool) -> str:
+def _text(cell: object, timed: bool, with_seconds: bool) -> str:
     """A cell as it would stand in a CSV file, had the spreadsheet not rounded it."""
     if isinstance(cell, float):
         return f"{cell:.15g}"
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(cell.total_seconds(), 60)
-        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+        text = f"{minutes // 60:.0f}:{minutes % 60:02.0f}"
+        return f"{text}:{seconds:09.6f}" if with_seconds or seconds else text
+    if isinstance(cell, time) and not with_seconds:
+        return f"{cell.hour}:{cell:%M}"
     if timed and type(cell) is date:
         return f"{cell} 00:00:00"
-    return re.sub(r"\r\n?", "\n", str(cell)).replace("\0", " ").strip()
+    text = str(getattr(cell, "value", cell))  # an error, such as #DIV/0!, has a value
+    return re.sub(r"\r\n?", "\n", text).replace("\0", " ").strip()
