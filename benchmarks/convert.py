@@ -1,5 +1,7 @@
 """Time Raven to Audacity conversion as whole processes, beside a crowsetta script.
 
+It also times the matching of tables to many recordings that all have the same name.
+
     python benchmarks/convert.py
 
 Needs the `dev` extra, and Linux or macOS for the CPU time and memory of a child process.
@@ -9,6 +11,7 @@ import platform
 import random
 import sys
 import tempfile
+import wave
 from importlib.metadata import version
 from pathlib import Path
 
@@ -48,6 +51,22 @@ def write_table(path: Path, selections: int) -> None:
             )
 
 
+def time_namesakes(count: int) -> str:
+    """Mirrored trees of recordings and label tracks, told apart only by their folders."""
+    with tempfile.TemporaryDirectory() as folder:
+        sounds, tracks, out = (Path(folder, name) for name in ("sounds", "tracks", "out.csv"))
+        for number in range(count):
+            branch = Path(*map(str, divmod(number, 100)))
+            for tree in sounds, tracks:
+                (tree / branch).mkdir(parents=True)
+            (tracks / branch / "audio.txt").write_text("0.1\t0.5\tKW\n")
+            with wave.open(str(sounds / branch / "audio.wav"), "wb") as sound:
+                sound.setparams((1, 2, 1000, 0, "NONE", ""))
+                sound.writeframes(bytes(2000))
+        convert = ["-m", "orca_plugin", "convert", tracks, out, "--to", "csv", "--audio", sounds]
+        return cell(measure(convert))
+
+
 def main() -> None:
     print(f"{platform.platform()}, Python {platform.python_version()}; the fastest run of each\n")
     print(f"| Selections | orca-plugin | crowsetta {version('crowsetta')} | Times as fast |")
@@ -65,6 +84,8 @@ def main() -> None:
                     sys.exit("the two tracks differ in length")
                 rival_cells = f"{cell(rival)} | {rival.wall_s / cost.wall_s:.1f}"
             print(f"| {selections:,} | {cell(cost)} | {rival_cells} |", flush=True)
+    for count in 2_000, 20_000:
+        print(f"\n{count:,} recordings of one name: {time_namesakes(count)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def write(path: Path, rate: int, channels: int, seconds: int) -> None:
     with soundfile.SoundFile(path, "w", rate, channels) as file:
         for i in range(100 * seconds):
             first = resampler.resample_chunk(parts[i % len(parts)])
-            block = np.take(noise, np.arange(len(first)) + i * size, 0, mode="wrap")
+            block = noise[(np.arange(len(first)) + i * size) % len(noise)]
             block[:, 0] = first * 2**15
             file.write(block)
 
