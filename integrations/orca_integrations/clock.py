@@ -23,7 +23,6 @@ ZONE_HOURS = {
     **{"AKST": -9, "AKDT": -8, "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "EST": -5, "EDT": -4},
 }
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", re.I)
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 YEARS = range(1900, 2200)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d[T ](?!24)\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?", re.A)
@@ -140,10 +139,6 @@ def to_utc(moment: datetime, zone: tzinfo | None) -> datetime | None:
     return moment.astimezone(UTC)
 
 
-def groups_of(match: re.Match[str]) -> dict[str, str]:
-    return {key: value for key, value in match.groupdict().items() if value}
-
-
 def _split(text: str) -> re.Match[str] | None:
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     return next(filter(None, (form.fullmatch(text) for form in _DATE_AND_TIME)), None)
@@ -189,23 +184,3 @@ def _time_of_day(text: str) -> time:
     if half := re.search("[AP]", text.upper()):
         hour = str(int(hour) % 12 + 12 * (half[0] == "P"))
     return time.fromisoformat(f"{hour:0>2}:{minute}:{second:0>2}.{fraction}")
-
-
-def spelt_moment(parts: dict[str, str]) -> datetime | None:
-    """The naive time that a pattern's groups spell, if there is such a time."""
-    try:
-        year, month, hour = int(parts["Y"]), parts["m"], int(parts["H"])
-        if len(parts["Y"]) == 2:
-            year += 1900 if year >= 69 else 2000
-        moment = datetime(  # noqa: DTZ001
-            year,
-            int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1,
-            int(parts["d"]),
-            hour,
-            int(parts["M"]),
-            int(parts.get("S", 0)),
-        )
-    except (KeyError, ValueError):
-        return None
-    fraction = timedelta(seconds=float("0." + parts.get("f", "0")))
-    return moment + fraction if year in YEARS else None

@@ -26,15 +26,19 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float32]
 
 SUFFIXES = {
-    *(".wav", ".bwf", ".w64", ".rf64", ".aif", ".aiff", ".aifc", ".caf", ".au", ".flac", ".wv"),
-    *(".mp3", ".mp2", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".wma", ".amr", ".ac3"),
-    *(".ts", ".mts", ".m2ts", ".mp4", ".mov", ".3gp", ".webm", ".mka", ".mkv", ".avi"),
+    *(".wav", ".wave", ".bwf", ".w64", ".rf64", ".aif", ".aiff", ".aifc", ".caf", ".au", ".snd"),
+    *(".flac", ".wv", ".mp3", ".mp2", ".ogg", ".oga", ".opus", ".spx", ".m4a", ".m4b", ".aac"),
+    *(".wma", ".amr", ".ac3", ".weba", ".mka", ".ts", ".mts", ".m2ts", ".mp4", ".m4v", ".mov"),
+    *(".3gp", ".webm", ".mkv", ".avi", ".wmv"),
 }
 UNDECODABLE = {
     ".sud": "Expand it to WAV with SoundTrap Host.",
     ".dtg": "Expand it to WAV with the DTAG's own software.",
     **dict.fromkeys([".wac", ".w4v"], "Convert it to WAV with Kaleidoscope."),
-    **dict.fromkeys([".mseed", ".miniseed"], "Convert it to WAV with ObsPy or ooipy."),
+    ".dsg": "Convert it to WAV with the recorder's own software.",
+    ".pcm": "It has no header. Open it in Audacity with Import > Raw Data, and save it as WAV.",
+    **dict.fromkeys([".mseed", ".miniseed", ".msd"], "Convert it to WAV with ObsPy or ooipy."),
+    **dict.fromkeys([".ape", ".tta", ".mpg", ".flv", ".ogv"], "Convert it to WAV with FFmpeg."),
 }
 MAX_SAMPLE_RATE = 2_000_000
 MAX_CHANNELS = 256
@@ -195,15 +199,16 @@ def _open_with_libsndfile(
     """None for a file that it cannot read, or would read wrongly."""
     if isinstance(header, flac.Header):
         return SoundFileDecoder(path, None) if header.true_length else None
-    if path.is_dir() or (header and header.misread):
+    if path.is_dir() or (header and header.needs_ffmpeg):
         return None
     with path.open("rb") as file:
-        if (kind := file.read(4)) not in _UNCOMPRESSED:
-            return None
+        head = file.read(12)
+    if not head.startswith(_UNCOMPRESSED) or head.endswith(b"AVI "):
+        return None
     try:
         decoder = SoundFileDecoder(path, header)
     except soundfile.LibsndfileError:
-        if kind == b"caff":  # it may hold AAC or Opus
+        if head.startswith(b"caff"):  # it may hold AAC or Opus
             return None
         raise
     if not decoder.seekable:  # GSM and some kinds of ADPCM

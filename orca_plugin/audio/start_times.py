@@ -20,6 +20,10 @@ from orca_plugin.audio.wav import Chunks
 
 GIVEN = "given"  # the source of a clock time that the user has stated
 _NAME = "file name"
+_NO_HARP_HEADER = (
+    "its HARP header is damaged or lost; use the original x.wav or, if the recorder never paused, "
+    "a FLAC copy without .x in its name"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +73,7 @@ class Starts:
         chunks = _chunks(path)
         harp = read_harp(chunks)
         if not harp.start if harp else filename_times.is_harp(path.name):
-            return Start(remedy="its HARP header is damaged or lost; use the original x.wav")
+            return Start(remedy=_NO_HARP_HEADER)
         pauses = harp.pauses if harp else _silences(path, chunks)
         if self.start_utc:
             return Start(self.start_utc, GIVEN, pauses=pauses)

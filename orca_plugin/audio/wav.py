@@ -31,6 +31,7 @@ _W64 = Container(struct.Struct("<4s12xQ"), 40, 24, 8)
 _CONTAINERS = {b"RIFF": RIFF, b"RF64": RIFF, b"FORM": _AIFF, b"riff": _W64}
 _SAMPLES = (b"data", b"SSND")
 _EXTENSIBLE_FLOAT = (0xFFFE, 3)  # a format and its subformat
+_MPEG = (0x50, 0x55)  # formats
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Layout:
     cut_off: bool  # the file ends before the header says
     overrun: bool  # samples go on past the end that the header gives
     chunks: Chunks
-    misread: bool  # libsndfile takes the floats of FFmpeg's W64 for integers
+    needs_ffmpeg: bool  # it holds MP3, or floats that libsndfile would take for integers
 
 
 def header_chunks(file: BinaryIO, container: Container) -> Iterator[tuple[bytes, int, bytes]]:
@@ -53,9 +54,9 @@ def header_chunks(file: BinaryIO, container: Container) -> Iterator[tuple[bytes,
         if name in _SAMPLES:
             yield name, length, b""
             return
-        if length > _MOST_READ:
-            return
-        yield name, length, file.read(length + -length % container.padding)
+        following = file.tell() + length + -length % container.padding
+        yield name, length, file.read(length) if length <= _MOST_READ else b""
+        file.seek(min(following, file.seek(0, os.SEEK_END)))
 
 
 def read_layout(path: Path) -> Layout | None:
@@ -85,9 +86,10 @@ def read_layout(path: Path) -> Layout | None:
                 file.seek(after)
                 overrun, bodies = False, by_name([*found, *header_chunks(file, container)])
     form = bodies.get(b"fmt ", b"")
-    misread = container is _W64 and (number(form, 0, 2), number(form, 24, 2)) == _EXTENSIBLE_FLOAT
+    coding = number(form, 0, 2), number(form, 24, 2)
+    needs_ffmpeg = coding[0] in _MPEG or (container is _W64 and coding == _EXTENSIBLE_FLOAT)
     cut_off = left < 0 and length not in UNKNOWN_LENGTHS
-    return Layout(offset, endian, cut_off, overrun, bodies, misread)
+    return Layout(offset, endian, cut_off, overrun, bodies, needs_ffmpeg)
 
 
 def by_name(chunks: Iterable[tuple[bytes, int, bytes]]) -> Chunks:

@@ -46,6 +46,7 @@ def times(analysis):
         *(f"m4a {AAC}", f"ts -ar 44100 {AAC}", f"aac {AAC}", "mov -c:a pcm_s24be -ac 2"),
         *("webm", "opus", "ogg", "mka -c:a flac", "wma", "wv", "caf", "au", "bwf -f wav"),
         *("mp3", "mp3 -q:a 7 -write_xing 0", "w64 -c:a pcm_f32le", "w64 -c:a pcm_f64le"),
+        *("avi -c:a pcm_s16le", "avi -c:a libmp3lame", "wav -c:a libmp3lame", "wmv", "spx"),
     ],
 )
 def test_any_stretch_is_what_ffmpeg_decodes(ffmpeg, encoded, capfd, kind):
@@ -79,6 +80,12 @@ def test_what_ffmpeg_wrote_to_a_pipe_is_whole(ffmpeg, record, saved, kind):
     samples, faults = contents(saved("b", ffmpeg(record("a.wav"), "-f", *kind.split(), "-")))
     assert len(samples) == pytest.approx(8 * RATE, abs=3000 if kind in ("mp3", "webm") else 1)
     assert "cut off" not in faults
+
+
+def test_a_long_chunk_hides_nothing_after_it(made, saved, calls):
+    guano = made.chunk(b"guan", b"GUANO|Version: 1.0\nTimestamp: 2023-07-15T08:30:00Z\n")
+    path = saved("a.wav", made.wave(calls, made.chunk(b"JUNK", bytes(5_000_000)) + guano))
+    assert Starts().of(path).utc == START
 
 
 def test_gsm_is_read(record, calls):
