@@ -3,14 +3,17 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from orca_integrations.errors import InputError
 
 
 def pip_command(*words: str) -> str:
     """A pip command for the Python that is running, which need not be the one on the path."""
-    command = [sys.executable, "-m", "pip", *words]
-    return " ".join(f'"{word}"' if set(word) & set(" <>[(&'") else word for word in command)
+    # PowerShell does not run a line that begins with a quotation mark, so the drive stays outside.
+    drive = Path(sys.executable).anchor
+    command = [sys.executable.removeprefix(drive), "-m", "pip", *words]
+    return drive + " ".join(f'"{word}"' if set(word) & set(" <>[(&'") else word for word in command)
 
 
 @contextmanager

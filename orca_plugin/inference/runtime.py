@@ -6,9 +6,11 @@ import io
 import logging
 import os
 import sys
+from collections.abc import Callable
 from typing import Any, Literal
 
 from orca_integrations.errors import UsageError
+from orca_plugin.extras import pip_command
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read once, on import
 import onnxruntime
@@ -36,21 +38,30 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def open_session(model: bytes, device: Device) -> tuple[Session, Device]:
-    """A session and its device. It uses one thread: callers run several blocks at once."""
+def cpu_session(model: bytes) -> Session:
+    return _session(model, "CPUExecutionProvider")
+
+
+def gpu_session(model: bytes, device: Device, trial: Callable[[Session], None]) -> Session | None:
+    """A session on the GPU that has passed `trial`, or None if the CPU is to be used."""
     if device not in ("auto", "cpu", "cuda"):
         raise UsageError(f"{device!r} is not a device. Give auto, cpu or cuda.")
-    session = _session(model, "CPUExecutionProvider")
     try:
         if device != "cpu" and has_nvidia_card():
-            return _cuda_session(model), "cuda"
+            return _cuda_session(model, trial)
         if device == "cuda":
             raise _UnusableError("none was found. Check nvidia-smi, or give --device cpu.")
     except _UnusableError as cause:
         if device == "cuda":
             raise UsageError(f"Cannot use an NVIDIA GPU: {cause}") from cause
         log.warning("Using the CPU, not the NVIDIA GPU: %s", cause)
-    return session, "cpu"
+    return None
+
+
+def cause_of(error: Exception) -> str:
+    """The end of onnxruntime's message, on one line. Its start is mostly places in C++ source."""
+    words = " ".join(str(error).split()).rstrip(".") or type(error).__name__
+    return words if len(words) <= 200 else f"...{words[-200:]}"
 
 
 def has_nvidia_card() -> bool:
@@ -65,11 +76,12 @@ def has_nvidia_card() -> bool:
     return bool(status == 0)
 
 
-def _cuda_session(model: bytes) -> Session:
+def _cuda_session(model: bytes, trial: Callable[[Session], None]) -> Session:
+    install = pip_command("install", "onnxruntime-gpu[cuda,cudnn]")
     if _CUDA not in onnxruntime.get_available_providers():
+        uninstall = pip_command("uninstall", "onnxruntime", "onnxruntime-gpu")
         raise _UnusableError(
-            "the CPU build of onnxruntime is in the way. Run: pip uninstall onnxruntime "
-            'onnxruntime-gpu, then pip install "onnxruntime-gpu[cuda,cudnn]"'
+            f"the CPU build of onnxruntime is in the way. Run: {uninstall} and then: {install}"
         )
     onnxruntime.set_default_logger_severity(4)
     try:
@@ -77,16 +89,16 @@ def _cuda_session(model: bytes) -> Session:
             onnxruntime.preload_dlls()
         session = _session(model, (_CUDA, _CUDA_OPTIONS))
         if _CUDA in session.get_providers():
+            trial(session)  # cuDNN is loaded only when the first convolution runs
             return session
         cause = "the CUDA libraries did not load"
     except Exception as error:  # onnxruntime's errors share no other base
-        cause = f"CUDA did not start ({' '.join(str(error).split())[-160:]})"
-    raise _UnusableError(
-        f'{cause}. Run: pip install "onnxruntime-gpu[cuda,cudnn]", and update the NVIDIA driver.'
-    )
+        cause = f"CUDA did not start ({cause_of(error)})"
+    raise _UnusableError(f"{cause}. Update the NVIDIA driver, and run: {install}")
 
 
 def _session(model: bytes, provider: object) -> Session:
+    """It uses one thread, because callers run several blocks at once."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4

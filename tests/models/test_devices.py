@@ -1,5 +1,8 @@
 """Choosing a device. Only the last test needs a real GPU."""
 
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -19,7 +22,7 @@ def test_no_card_means_the_cpu_in_silence_unless_cuda_was_named(monkeypatch, cap
         Model("detector", "cuda")
 
 
-@pytest.mark.skipif(has_gpu, reason="needs a machine where CUDA cannot start")
+@pytest.mark.skipif(has_gpu, reason="needs a machine without a working GPU")
 def test_an_unusable_card_gives_one_line_with_the_cure(monkeypatch, caplog, capfd):
     monkeypatch.setattr(runtime, "has_nvidia_card", lambda: True)
     assert Detector().engine.device == "cpu"
@@ -29,6 +32,42 @@ def test_an_unusable_card_gives_one_line_with_the_cure(monkeypatch, caplog, capf
     assert capfd.readouterr() == ("", "")
     with pytest.raises(UsageError, match="pip install"):
         Detector(device="cuda")
+
+
+@pytest.fixture
+def without_cudnn(monkeypatch):
+    """A card whose sessions open, and then fail as onnxruntime does when it first needs cuDNN."""
+
+    def run(*_):
+        raise RuntimeError(
+            "[ONNXRuntimeError] : 9 : NOT_IMPLEMENTED : Non-zero status code returned while "
+            "running Conv node.\nStatus Message: cuDNN is unavailable"
+        )
+
+    cuda, real = ["CUDAExecutionProvider"], runtime.onnxruntime.InferenceSession
+
+    def session(model, options, providers, **more):
+        if providers == ["CPUExecutionProvider"]:
+            return real(model, options, providers, **more)
+        return SimpleNamespace(run=run, get_providers=lambda: cuda)
+
+    monkeypatch.setattr(runtime, "has_nvidia_card", lambda: True)
+    monkeypatch.setattr(runtime.onnxruntime, "get_available_providers", lambda: cuda)
+    monkeypatch.setattr(runtime.onnxruntime, "InferenceSession", session)
+
+
+def test_cuda_without_cudnn_gives_the_cpus_results(without_cudnn, detector, calls, caplog):
+    assert Detector().detect(calls, 48_000).events == detector.detect(calls, 48_000).events != []
+    [line] = caplog.messages
+    assert "Using the CPU" in line
+    assert "cuDNN is unavailable" in line
+    assert sys.executable[3:] in line
+
+
+def test_cuda_without_cudnn_is_an_error_if_it_was_named(without_cudnn, cli, record):
+    said = cli("detect", record("a.wav"), "--out", "out", "--device", "cuda", status=2)
+    [line] = said.splitlines()
+    assert line.endswith('-m pip install "onnxruntime-gpu[cuda,cudnn]"')
 
 
 @pytest.mark.parametrize("windows", [False, True])
