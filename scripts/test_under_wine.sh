@@ -27,15 +27,20 @@ if [ ! -e "$cache/ready" ]; then
   echo "import _winapi; del _winapi.CopyFile2" > "$cache/python/Lib/site-packages/wine.pth"
   touch "$cache/ready"
 fi
-"$cache/tools/bin/uv" pip install --quiet --cache-dir "$cache/uv" \
-  --python-platform windows --python-version "$version" \
-  --target "$cache/python/Lib/site-packages" --editable ".[dev]"
+# This fetches the libraries that pyproject.toml names now, and a Windows build of FFmpeg.
+libraries="$cache/python/Lib/site-packages"
+"$cache/tools/bin/uv" pip install --quiet --cache-dir "$cache/uv" --target "$libraries" \
+  --python-platform windows --python-version "$version" --editable ".[dev]" imageio-ffmpeg
+ln -f "$libraries"/imageio_ffmpeg/binaries/ffmpeg*.exe "$cache/python/Library/bin/ffmpeg.exe"
 
 if [ $# -eq 0 ]; then
-  set -- --numprocesses=auto --maxprocesses=8 tests --ignore=tests/{models,exporters,evaluation}
+  set -- --numprocesses=auto --maxprocesses=8 tests \
+    --ignore=tests/{models,exporters,evaluation,test_manual.py}
 fi
 root="Z:$PWD"
 export PYTHONPATH="$root;$root/integrations;$root/models;$root/exporters"
 export PYTHONPYCACHEPREFIX="Z:$cache/bytecode" WINEPATH="Z:$cache/python/Library/bin"
+# Without this, torch asks about the processor's layout with a function that Wine lacks.
+export KMP_AFFINITY=disabled
 # Python cannot start under Wine unless its standard streams are pipes.
 true | wine "$cache/python/python.exe" -m pytest -p no:cacheprovider "$@" 2>&1 | cat
