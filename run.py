@@ -1,8 +1,10 @@
-"""Sets the project up in .venv, then runs it. It needs only Python 3.11 or later.
+"""Sets the project up in .venv, then runs it. It needs only Python 3.11 to 3.14.
 
 python run.py demo           any orca-plugin command, with its arguments
 python run.py test           the tests, with any of pytest's arguments
 """
+
+from __future__ import annotations
 
 import os
 import signal
@@ -12,6 +14,7 @@ import venv
 from pathlib import Path
 from typing import NoReturn
 
+OLDEST, NEWEST = (3, 11), (3, 14)
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
@@ -20,33 +23,55 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bi
 def extras_for(command: str = "", *arguments: str) -> list[str]:
     """The optional groups of libraries that a command needs with these arguments."""
     words = [word for argument in arguments for word in argument.split("=", 1)]
+    if command == "test":
+        return ["dev"]
+    if {"-h", "--help"} & set(words):
+        return []
+    with_torch = command in ("train", "export", "explain")
     needed = {
-        "dev": command == "test",
-        "train": command in ("train", "export", "explain"),
+        "train": with_torch,
         "plots": command == "evaluate" and "--out" in words,
         "listen": command == "listen" and "-" not in words,
         "cluster": "--scheduler" in words,
-        "cuda": "--device cuda" in " ".join(words).lower(),
+        "cuda": "--device cuda" in " ".join(words).lower() and not with_torch,
     }
     return [extra for extra in needed if needed[extra]]
 
 
-def install(extra: str) -> None:
-    """Installs the project with an extra, unless that was done since its settings changed."""
-    settings = (ROOT / "pyproject.toml").read_bytes()
-    marker = ENVIRONMENT / f"installed-{extra}"
-    if marker.exists() and marker.read_bytes() == settings:
+def create_environment() -> None:
+    """Makes .venv, unless one that has been used before still has its Python."""
+    if PYTHON.exists() and any(ENVIRONMENT.glob("installed-*")):
         return
-    project = f"{ROOT}[{extra}]" if extra else str(ROOT)
-    print(f"Installing {project} into {ENVIRONMENT}. This happens once.", file=sys.stderr)
-    if not any(ENVIRONMENT.glob("installed-*")):
-        venv.create(ENVIRONMENT, with_pip=True)
-    if subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", "--editable", project]):
+    if not OLDEST <= sys.version_info[:2] <= NEWEST:
+        this, oldest, newest = (f"{v[0]}.{v[1]}" for v in (sys.version_info, OLDEST, NEWEST))
+        python = f"py -{newest}" if sys.platform == "win32" else f"python{newest}"
+        sys.exit(
+            f"This is Python {this}, and the libraries need {oldest} to {newest}. "
+            f"Install {newest} from python.org, then run: {python} run.py"
+        )
+    symlinks = sys.platform != "win32"
+    venv.create(ENVIRONMENT, clear=not PYTHON.exists(), symlinks=symlinks, with_pip=True)
+
+
+def install(extra: str) -> None:
+    """Installs the project with an extra, again only if its folder or settings have changed."""
+    create_environment()
+    state = bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()
+    marker = ENVIRONMENT / f"installed-{extra}"
+    if marker.exists() and marker.read_bytes() == state:
+        return
+    project = f".[{extra}]" if extra else "."
+    what = f"the {extra} extra" if extra else "the libraries"
+    print(f"Installing {what} into {ENVIRONMENT}. This happens once.", file=sys.stderr)
+    # An older release that is ready to use is better than a newer one that needs a compiler.
+    command = [PYTHON, "-m", "pip", "install", "--quiet", "--prefer-binary", "--editable", project]
+    if subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr):
         sys.exit(
             "The installation failed. pip gave the reason above. "
-            "docs/detecting.md lists the Pythons and computers that work."
+            "docs/installing.md lists the Pythons and computers that work."
         )
-    marker.write_bytes(settings)
+    for done in (marker, ENVIRONMENT / "installed-"):  # every extra brings the basic libraries
+        done.write_bytes(state)
 
 
 def hand_over(*arguments: str) -> NoReturn:

@@ -1,19 +1,18 @@
-"""`run.py`, and what a user is told when a library is missing."""
+"""`run.py`, what a user is told when a library is missing, and the encoding of output."""
 
 import importlib.util
 import os
-import shlex
-import shutil
 import signal
 import subprocess
 import sys
 import tomllib
+import venv
 from pathlib import Path
 
 import pytest
 
 from orca_plugin import InputError
-from orca_plugin.extras import needs_extra
+from orca_plugin.extras import needs_extra, pip_command
 
 ROOT = Path(__file__).parents[1]
 SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
@@ -34,6 +33,8 @@ spec.loader.exec_module(run := importlib.util.module_from_spec(spec))
         ("listen --list", ["listen"]),
         ("listen - --clips", []),
         ("explain a.wav --out a.png", ["train"]),
+        ("train calls --out model --device cuda", ["train"]),
+        ("train --help", []),
         ("test -k cuda", ["dev"]),
     ],
 )
@@ -42,33 +43,93 @@ def test_run_installs_what_a_command_needs(command, extras):
     assert set(extras) <= SETTINGS["project"]["optional-dependencies"].keys()
 
 
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    """Gives `run.py` an empty project, and lists the environments and installations it asks for."""
+    done = []
+
+    def create(folder, **_):
+        done.append("venv")
+        folder.mkdir(exist_ok=True)
+        run.PYTHON.touch()
+
+    (tmp_path / "pyproject.toml").touch()
+    monkeypatch.setattr(run, "ROOT", tmp_path)
+    monkeypatch.setattr(run, "ENVIRONMENT", tmp_path / ".venv")
+    monkeypatch.setattr(run, "PYTHON", tmp_path / ".venv/python")
+    monkeypatch.setattr(run.venv, "create", create)
+    monkeypatch.setattr(run.subprocess, "call", lambda command, **_: done.append(command[-1]))
+    monkeypatch.setattr(run, "hand_over", lambda *_: None)
+    return done
+
+
+def test_run_installs_once_and_again_when_the_project_changes(clone, tmp_path):
+    for command in ("listen", "listen", "demo", "train"):
+        run.main([command])
+    assert clone == ["venv", ".[listen]", ".[train]"]
+    (tmp_path / "pyproject.toml").write_text("# newer")
+    run.main(["demo"])
+    assert clone[3:] == ["."]
+
+
+@pytest.mark.parametrize("version", [(3, 10, 9), (3, 15, 0)])
+def test_run_names_the_pythons_that_work(clone, monkeypatch, version):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match=r"need 3\.11 to 3\.14"):
+        patch.setattr(sys, "version_info", version)
+        run.main(["demo"])
+    assert not clone
+
+
+def test_run_and_the_metadata_and_the_manual_agree_on_pythons():
+    oldest, newest = run.OLDEST[1], run.NEWEST[1]
+    assert SETTINGS["project"]["requires-python"] == f">=3.{oldest},<3.{newest + 1}"
+    assert f"3.{oldest} to 3.{newest}" in (ROOT / "docs/installing.md").read_text("utf-8")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 @pytest.mark.parametrize("send", ["kill", "killpg"])
 def test_run_lets_a_command_take_its_time_after_ctrl_c(tmp_path, send):
-    shutil.copy(ROOT / "run.py", tmp_path)
-    (tmp_path / ".venv/bin").mkdir(parents=True)
-    (tmp_path / ".venv/bin/python").symlink_to(sys.executable)
-    for name in ("pyproject.toml", ".venv/installed-"):
-        (tmp_path / name).touch()
-    (tmp_path / "orca_plugin.py").write_text("""
+    (tmp_path / "slow.py").write_text("""
 import signal, time
 signal.signal(signal.SIGINT, lambda *_: (time.sleep(0.5), exit(7)))
 print("ready", flush=True)
 time.sleep(20)
 """)
-    where = {"cwd": tmp_path, "stdout": subprocess.PIPE, "start_new_session": True}
-    with subprocess.Popen([sys.executable, "run.py", "demo"], **where) as process:
-        process.stdout.readline()
-        getattr(os, send)(process.pid, signal.SIGINT)
-    assert process.returncode == 7
+    program = "import run, sys; run.PYTHON = sys.executable; run.hand_over(sys.argv[1])"
+    where = {"cwd": ROOT, "stdout": subprocess.PIPE, "start_new_session": True}
+    with subprocess.Popen([sys.executable, "-c", program, tmp_path / "slow.py"], **where) as child:
+        child.stdout.readline()
+        getattr(os, send)(child.pid, signal.SIGINT)
+    assert child.returncode == 7
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="splits the command as a POSIX shell does")
 @pytest.mark.parametrize(("extra", "library"), [("train", "torch"), ("listen", "sounddevice")])
-def test_a_missing_extra_is_installed_into_the_python_that_runs(extra, library):
+def test_a_missing_extra_names_its_libraries(extra, library):
     with pytest.raises(InputError, match=f"the {extra} extra") as caught, needs_extra(extra):
         importlib.import_module("absent")
-    words = shlex.split(str(caught.value).partition("Run: ")[2])
-    assert words[:4] == [sys.executable, "-m", "pip", "install"]
-    assert any(word.startswith(library) for word in words)
-    assert not any(word.startswith(("numpy", "pytest")) for word in words)
+    command = str(caught.value).partition("Run: ")[2]
+    assert command.startswith(pip_command("install"))
+    assert f'"{library}' in command
+    assert "numpy" not in command
+    assert "pytest" not in command
+
+
+def test_a_shell_gives_the_advised_command_to_the_python_that_runs(tmp_path, monkeypatch):
+    venv.create(folder := tmp_path / "Ann Lee (2)", symlinks=sys.platform != "win32")
+    python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    monkeypatch.setattr(sys, "executable", str(python))
+    (tmp_path / "pip.py").write_text("import sys; print(sys.prefix, *sys.argv[1:], sep='\\n')")
+    words = ["install", "torch<2.14,>=2.6", "onnxruntime-gpu[cuda,cudnn]"]
+    said = subprocess.check_output(pip_command(*words), shell=True, cwd=tmp_path, text=True)
+    assert said.splitlines() == [str(folder), *words]
+
+
+def test_output_to_a_file_holds_names_in_any_script(record, tmp_path):
+    record("鯨 косатка.wav")
+    (tmp_path / "ᐋᕐᓗᒃ.wav").touch()
+    command = [sys.executable, "-m", "orca_plugin", "detect", tmp_path, "--dry-run"]
+    as_on_windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    result = subprocess.run(command, capture_output=True, env=as_on_windows)
+    assert not result.stderr
+    assert "鯨 косатка.wav" in result.stdout.decode()
+    assert "ᐋᕐᓗᒃ.wav" in result.stdout.decode()

@@ -1,5 +1,7 @@
 """The `orca-plugin` command. Each subcommand is a function in a module, both of its name."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -50,3 +52,8 @@ class Commands(click.Group):
 @click.version_option(package_name="orca-plugin")
 def main() -> None:
     """Find killer whale calls in recordings, for Raven Pro, PAMGuard and Audacity."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # For a file or a pipe Windows would choose a code page, which lacks most letters.
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
