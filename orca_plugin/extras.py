@@ -1,5 +1,6 @@
 """Telling a user how to install an optional group of libraries."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,10 +11,12 @@ from orca_integrations.errors import InputError
 
 def pip_command(*words: str) -> str:
     """A pip command for the Python that is running, which need not be the one on the path."""
-    # PowerShell does not run a line that begins with a quotation mark, so the drive stays outside.
-    drive = Path(sys.executable).anchor
-    command = [sys.executable.removeprefix(drive), "-m", "pip", *words]
-    return drive + " ".join(f'"{word}"' if set(word) & set(" <>[(&'") else word for word in command)
+    python = sys.executable
+    if Path(python).is_relative_to(Path.cwd()):
+        # A short path seldom needs quotes, and PowerShell runs no line that begins with them.
+        python = f".{os.sep}{Path(python).relative_to(Path.cwd())}"
+    command = [python, "-m", "pip", *words]
+    return " ".join(f'"{word}"' if set(word) & set(" <>[(&'") else word for word in command)
 
 
 @contextmanager

@@ -4,13 +4,13 @@
 #   scripts/test_under_wine.sh                   the tests of detecting, converting and reviewing
 #   scripts/test_under_wine.sh tests/live -x     or any of pytest's arguments
 #
-# Needs x86-64 Linux, Wine 8 or later (Debian: wine and wine64) and micromamba. What it sets up is
-# kept in ~/.cache/orca-plugin/wine. Delete that folder to start afresh.
+# Needs x86-64 Linux, micromamba, and Debian's wine, wine64 and binutils-mingw-w64-x86-64. What it
+# sets up is kept in ~/.cache/orca-plugin/wine. Delete that folder to start afresh.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/orca-plugin/wine"
-version=3.12
+version=3.14 # Before 3.13, Dask waits for ever for a tick of the clock that Wine does not give.
 export WINEPREFIX="$cache/prefix" WINEDEBUG=-all LC_ALL=C.UTF-8
 # Wine's stand-ins for Microsoft's C libraries lack functions that NumPy calls, so Python's own
 # copies come first. The empty settings stop Wine from offering to download .NET and a browser.
@@ -25,6 +25,11 @@ if [ ! -e "$cache/ready" ]; then
   # Python uses these two parts of Windows if it finds them, and Wine 8 has neither.
   rm "$cache/python/DLLs/_wmi.pyd"
   echo "import _winapi; del _winapi.CopyFile2" > "$cache/python/Lib/site-packages/wine.pth"
+  # Libraries written in Rust ask for random numbers from a DLL that Wine 8 lacks. This one passes
+  # the request on to the older function that does the same.
+  echo "EXPORTS ProcessPrng = advapi32.SystemFunction036" > "$cache/forward.def"
+  x86_64-w64-mingw32-ld --shared --entry 0 "$cache/forward.def" \
+    -o "$cache/python/bcryptprimitives.dll"
   touch "$cache/ready"
 fi
 # This fetches the libraries that pyproject.toml names now, and a Windows build of FFmpeg.
@@ -43,4 +48,5 @@ export PYTHONPYCACHEPREFIX="Z:$cache/bytecode" WINEPATH="Z:$cache/python/Library
 # Without this, torch asks about the processor's layout with a function that Wine lacks.
 export KMP_AFFINITY=disabled
 # Python cannot start under Wine unless its standard streams are pipes.
-true | wine "$cache/python/python.exe" -m pytest -p no:cacheprovider "$@" 2>&1 | cat
+true | wine "$cache/python/python.exe" -m pytest -p no:cacheprovider \
+  -o faulthandler_timeout=240 -o faulthandler_exit_on_timeout=true "$@" 2>&1 | cat

@@ -114,13 +114,16 @@ def test_a_missing_extra_names_its_libraries(extra, library):
     assert "pytest" not in command
 
 
-def test_a_shell_gives_the_advised_command_to_the_python_that_runs(tmp_path, monkeypatch):
-    venv.create(folder := tmp_path / "Ann Lee (2)", symlinks=sys.platform != "win32")
+@pytest.mark.parametrize("where", ["Ann Lee (2)", "elsewhere"])
+def test_a_shell_gives_the_advice_to_the_python_that_runs(tmp_path, monkeypatch, where):
+    venv.create(folder := tmp_path / "Ann Lee (2)/.venv", symlinks=sys.platform != "win32")
     python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     monkeypatch.setattr(sys, "executable", str(python))
-    (tmp_path / "pip.py").write_text("import sys; print(sys.prefix, *sys.argv[1:], sep='\\n')")
+    (tmp_path / where).mkdir(exist_ok=True)
+    monkeypatch.chdir(tmp_path / where)
+    Path("pip.py").write_text("import sys; print(sys.prefix, *sys.argv[1:], sep='\\n')")
     words = ["install", "torch<2.14,>=2.6", "onnxruntime-gpu[cuda,cudnn]"]
-    said = subprocess.check_output(pip_command(*words), shell=True, cwd=tmp_path, text=True)
+    said = subprocess.check_output(pip_command(*words), shell=True, text=True)
     assert said.splitlines() == [str(folder), *words]
 
 

@@ -2,7 +2,7 @@ import csv
 import io
 from datetime import UTC, datetime
 from itertools import combinations
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import pytest
 from hypothesis import given
@@ -89,7 +89,8 @@ def test_stems_are_as_plain_as_they_can_be():
         "x/C.wav": "C_1",
         "x/c.wav": "c_2",
     }
-    assert output_stems(map(Path, expected)) == {Path(k): v for k, v in expected.items()}
+    stems = output_stems(map(PurePosixPath, expected))  # On Windows C.wav and c.wav are one path.
+    assert {str(path): stem for path, stem in stems.items()} == expected
 
 
 @given(st.lists(st.text("aA_1./", min_size=1, max_size=5).map(lambda s: Path(s + ".wav"))))

@@ -1,6 +1,5 @@
 """Choosing a device. Only the last test needs a real GPU."""
 
-import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 
 from orca_plugin import Detector, UsageError
 from orca_plugin.audio.reading import AudioArray
+from orca_plugin.extras import pip_command
 from orca_plugin.inference import runtime
 from orca_plugin.inference.model import Model
 
@@ -61,7 +61,7 @@ def test_cuda_without_cudnn_gives_the_cpus_results(without_cudnn, detector, call
     [line] = caplog.messages
     assert "Using the CPU" in line
     assert "cuDNN is unavailable" in line
-    assert sys.executable[3:] in line
+    assert pip_command("install") in line
 
 
 def test_cuda_without_cudnn_is_an_error_if_it_was_named(without_cudnn, cli, record):
