@@ -25,7 +25,7 @@ _NO_RATE = r"(?!(?:128|144|192|256|288|384|512|576)000)"
 _NO_WORD = rf"(?![ _]?k?Hz|(?!Z|{_ABBREVIATION})[A-Z])"
 _FRACTION = rf"(?:(?:\.|_{_NO_RATE}(?=(?:\d{{3}}|\d{{6}})(?!\d)))(?P<f>\d{{1,6}}){_NO_WORD})?"
 _STAMPS = [
-    re.compile(rf"(?<!\d){pattern}(?!\d)", re.I)
+    rf"(?i)(?<!\d){pattern}(?!\d)"
     for pattern in (
         rf"{_FULL_DATE}[-T_$ .]?{_FULL_TIME}{_FRACTION}",
         rf"(?<=\d\.){_SHORT_DATE}{_FULL_TIME}",  # SoundTrap: the serial number comes first
@@ -128,7 +128,7 @@ def time_in_name(name: str) -> datetime | None:
 
 def stamp_in(name: str) -> re.Match[str] | None:
     """The part of a file name that spells a date and time."""
-    matches = (match for pattern in _STAMPS for match in pattern.finditer(name))
+    matches = (match for pattern in _STAMPS for match in re.finditer(pattern, name))
     return next((match for match in matches if _moment(match)), None)
 
 

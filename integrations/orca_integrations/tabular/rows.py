@@ -62,7 +62,7 @@ class RowReader:
         self.sheet, self.columns, self.options = sheet, columns, options
         self.points = 0
         self._units = _units(sheet, columns)
-        self._scales = {i: scales.get(unit, 1) for i, (scales, unit) in self._units.items()}
+        self._scales = {i: s[unit] for i, (s, unit) in self._units.items() if s.get(unit, 1) != 1}
         self._to_number: Callable[[str], float] = plain_number
         if sheet.marks:
             cells = partial(sheet.values, *self._units)
@@ -208,8 +208,9 @@ class RowReader:
         try:
             if ":" in text or not text[-1].isdigit():
                 return self._spelt_number(text, column)
-            scale = self._scales.get(column, 1)
-            return self._to_number(text) if scale == 1 else round(self._to_number(text) * scale, 9)
+            if column in self._scales:
+                return round(self._to_number(text) * self._scales[column], 9)
+            return self._to_number(text)
         except ValueError as error:
             raise ValueError(f"{self.sheet.header[column]} {quoted(text)} {error}") from error
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from itertools import islice
+from operator import itemgetter
 
 from orca_integrations.errors import InputError
 from orca_integrations.tabular.spreadsheet import unprotect
@@ -115,7 +116,7 @@ def quoted(text: str) -> str:
 
 
 def lines(text: str) -> Iterator[str]:
-    return (match[0] for match in re.finditer(r".*\n|.+", text))
+    return map(itemgetter(0), re.finditer(r".*\n|.+", text))
 
 
 def top_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -196,8 +197,7 @@ def delimited_sheet(
                     cells = quoted(delimiter.join(row))
                     raise row_error(name, line, f"{cells} has more cells than the header")
                 row = (row + [""] * width)[:width]
-            is_comment = row[0].startswith(("#", "```")) and not any(row[1:])
-            if row != names and not is_comment:
+            if not row[0].startswith(("#", "```")) or any(row[1:]):  # no comment
                 yield line, row
 
     commas = ('"' if delimiter == "," else ",") in text

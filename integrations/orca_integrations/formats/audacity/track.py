@@ -67,6 +67,13 @@ def _is_time(text: str) -> bool:
     return is_number(text) or bool(re.fullmatch(r"\d+(:\d\d?){1,2}([.,]\d+)?", text))
 
 
+def _number(text: str) -> float:
+    try:
+        return plain_number(text)
+    except ValueError as error:
+        raise ValueError(_NO_LABEL) from error
+
+
 def _delimiter(line: str) -> str:
     """What separates the fields, if the line is a label."""
     if "\t" in line.strip():
@@ -123,28 +130,26 @@ class _Track:
         if rest and not details and is_number(rest[0]) and 0 <= plain_number(rest[0]) <= 1:
             details = ScoreFields(score=plain_number(rest.pop(0)))  # BirdNET's place for it
             rest = [text, *rest] if is_number(text) else rest
-        if any(map(is_number, rest)) or (rest and is_number(text)):
+        if rest and any(map(is_number, [text, *rest])):
             raise ValueError(f"has numbers of unknown meaning. {_ADD_HEADER}")
-        extra = {f"Column {index}": cell for index, cell in enumerate(rest, start=4)}
-        self.events.append(
-            Event(min(start, end), max(start, end), label, extra=extra or None, **details)
-        )
+        extra = {f"Column {i}": cell for i, cell in enumerate(rest, start=4)} if rest else None
+        self.events.append(Event(min(start, end), max(start, end), label, extra=extra, **details))
 
     def _add_band(self, fields: list[str]) -> None:
-        if not self.events or len(fields) != 2 or not all(map(is_number, fields)):
+        if not self.events or len(fields) != 2:
             raise ValueError(_NO_LABEL)
-        low, high = (None if hz < 0 else hz for hz in map(plain_number, fields))
-        if low is not None and high is not None and low > high:
+        low, high = map(_number, fields)
+        if low > high >= 0:
             low, high = high, low
-        self.events[-1] = replace(self.events[-1], low_hz=low, high_hz=high)
+        self.events[-1] = replace(
+            self.events[-1], low_hz=None if low < 0 else low, high_hz=None if high < 0 else high
+        )
 
     def _seconds(self, text: str) -> float:
-        if not _is_time(text):
-            raise ValueError(_NO_LABEL)
-        if ":" in text:
+        if ":" in text and _is_time(text):
             seconds = units.with_colons(text, self._unit)
         else:
-            seconds = plain_number(text) * units.SECONDS.get(self._unit, 1)
+            seconds = _number(text) * units.SECONDS.get(self._unit, 1)
         if abs(seconds) >= units.MAX_SECONDS:
             raise ValueError(f"has a time of over 30 years. {_ADD_HEADER}")
         return seconds

@@ -10,7 +10,6 @@ from dataclasses import replace
 from datetime import timedelta
 from itertools import pairwise
 from pathlib import Path
-from statistics import median, median_high
 from typing import Any
 
 from orca_integrations import clock
@@ -155,6 +154,8 @@ def _whistle_rate(header: Any, units: list[Any]) -> float | None:
     It is the width of a frequency bin times the length of the FFT, which is a power of two.
     The samples that pass between two clock times show which.
     """
+    from statistics import median, median_high
+
     widths = [
         float(unit.freq_limits[0]) / lowest
         for unit in units
