@@ -9,10 +9,9 @@ from datetime import datetime, timedelta
 from operator import itemgetter
 from pathlib import Path
 
-from orca_integrations.errors import UsageError
 from orca_integrations.intervals import Interval
 
-ACCEPTED, REJECTED, UNSURE = "accepted", "rejected", "unsure"
+ACCEPTED, REJECTED, UNSURE, WITHDRAWN = "accepted", "rejected", "unsure", "withdrawn"
 
 # For each pause of a recorder: its place in the file, and all the time skipped by then, in seconds.
 Pauses = tuple[tuple[float, float], ...]
@@ -54,6 +53,21 @@ class Recording:
             (origin + skipped + max(start_s, first), origin + skipped + min(end_s, stop))
             for first, stop, skipped in self.unbroken(start_s, end_s)
         ]
+
+    def recorded_in(self, start: float, end: float) -> Interval | None:
+        """The stretch of the file that was recorded between two times, in seconds since 1970."""
+        if self.start_utc is None:
+            return None
+        origin = self.start_utc.timestamp()
+        parts = [
+            (
+                max(first, start - origin - skipped),
+                min(stop, self.duration_s, end - origin - skipped),
+            )
+            for first, stop, skipped in self.unbroken(0, self.duration_s)
+        ]
+        parts = [part for part in parts if part[0] < part[1]]
+        return (round(parts[0][0], 3), round(parts[-1][1], 3)) if parts else None
 
     def unbroken(self, start_s: float, end_s: float) -> Iterator[tuple[float, float, float]]:
         """The stretches between pauses that meet a stretch of the file.
@@ -112,20 +126,6 @@ def with_clock(event: Event, file_start: datetime | None) -> Event:
     if file_start is None:
         return event
     return replace(event, start_utc=file_start + timedelta(seconds=event.start_s))
-
-
-def band(event: Event, recording: Recording | None) -> tuple[float, float]:
-    """An event's band for a format that needs one: all, or no more than, its recording holds."""
-    high = event.high_hz
-    if recording:
-        nyquist = recording.sample_rate / 2
-        high = nyquist if high is None else min(high, nyquist)
-    if high is None:
-        raise UsageError(
-            "Some events have no frequency band, and this format needs one. Give --audio for "
-            "the recording's whole band, or --band LOW HIGH in Hz."
-        )
-    return round(float(min(event.low_hz or 0, high)), 3), round(float(high), 3)
 
 
 def by_file(events: Iterable[Event]) -> dict[str, list[Event]]:

@@ -118,8 +118,13 @@ def epoch_ms(moment: datetime) -> int:
 
 def iso(moment: datetime) -> str:
     """UTC to the nearest millisecond, as in `2023-07-15T08:30:00.250Z`."""
-    rounded = moment.astimezone(UTC) + _HALF_MILLISECOND
-    return rounded.isoformat("T", "milliseconds").removesuffix("+00:00") + "Z"
+    minute, ms = divmod(epoch_ms(moment), 60_000)
+    return f"{_iso_minute(minute)}:{ms / 1000:06.3f}Z"
+
+
+@lru_cache(maxsize=1024)
+def _iso_minute(minute: int) -> str:
+    return (EPOCH + timedelta(minutes=minute)).isoformat()[:16]
 
 
 def fixed_zone(text: str) -> tzinfo | None:

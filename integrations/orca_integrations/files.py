@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -23,12 +24,14 @@ _TELLING = re.compile(
 )
 
 
-def write_whole(path: Path, data: str | bytes) -> None:
+def write_whole(path: Path, data: str | bytes | Iterable[bytes]) -> None:
     """Write a file, and its folders, so that it appears whole or not at all. Text is UTF-8."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{os.urandom(8).hex()}.partial")
+    data = data.encode(errors="replace") if isinstance(data, str) else data
     try:
-        partial.write_bytes(data.encode(errors="replace") if isinstance(data, str) else data)
+        with partial.open("wb") as file:
+            file.writelines([data] if isinstance(data, bytes) else data)
         partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error

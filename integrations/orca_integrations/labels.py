@@ -4,12 +4,13 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from orca_integrations.annotations import Event
 from orca_integrations.files import read_text
 from orca_integrations.paths import folded
-from orca_integrations.tabular.sheet import delimited_sheet, lines, quoted
+from orca_integrations.tabular.sheet import column_key, delimited_sheet, lines, quoted
 
 _OLD = ("old", "old label", "old name", "from", "source", "original", "original label", "label")
 _NEW = ("new", "new label", "new name", "to", "target", "renamed", "class", "label")
@@ -62,3 +63,13 @@ def _first_pair(text: str) -> tuple[int, str]:
             if delimiter in bare.rstrip(delimiter):
                 return above, delimiter
     return 0, ","
+
+
+def is_decision(event: Event) -> bool:
+    """Whether an event is a row of a table that has a column `decision`."""
+    return bool(event.extra) and _has_decision_column(tuple(event.extra or ()))
+
+
+@lru_cache
+def _has_decision_column(names: tuple[str, ...]) -> bool:
+    return "decision" in map(column_key, names)

@@ -13,6 +13,7 @@ from orca_integrations.annotations import Event, Recording, by_file, with_clock
 from orca_integrations.errors import InputError, NoDetectionsError, UsageError
 from orca_integrations.formats.dataframe import read_frame
 from orca_integrations.formats.reading import read_file, read_stream
+from orca_integrations.formats.writing import STANDARD_STREAM
 from orca_integrations.labels import read_mapping, renamed
 from orca_integrations.notes import Caution, counted
 from orca_integrations.options import TableOptions
@@ -22,8 +23,6 @@ from orca_integrations.recordings.locating import Locator
 from orca_integrations.recordings.matching import recording_name
 from orca_integrations.recordings.timeline import Timeline
 from orca_integrations.source import Source
-
-STANDARD_STREAM = Path("-")
 
 
 class AnnotationSet:

@@ -18,7 +18,6 @@ from orca_integrations.options import TableOptions
 from orca_integrations.source import Source
 from orca_integrations.tabular import workbook
 from orca_integrations.tabular.sheet import HeaderTest, Sheet, find_sheet, lines, quoted
-from orca_plugin.results import host_tables
 
 SUFFIXES = {
     ".txt",
@@ -35,6 +34,7 @@ SUFFIXES = {
 
 _DEFAULTS = TableOptions()
 _NAME_THEM = "Give --start-column and --end-column, or name those columns start_s and end_s."
+_OTHER_FORMATS = {"detections.selections.txt", "detections.pamguard.csv", "audacity"}
 _SQLITE = b"SQLite format 3\0"
 
 
@@ -142,11 +142,11 @@ def find_annotations(
 
 def _annotations_in(folder: Path, skip: Path | None) -> Iterator[Path]:
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "$", "~")))
-    copies = {folder / name for name in (host_tables.RAVEN, host_tables.PAMGUARD, "audacity")}
-    if folder / host_tables.CSV in entries and copies.intersection(entries):
+    names = {path.name for path in entries}
+    if "detections.csv" in names and names & _OTHER_FORMATS:
         raise InputError(
             f"{folder} holds the same detections in several formats. Name one of them, such as "
-            f"{folder / host_tables.CSV} or the folder with the tables that you edited."
+            f"{folder / 'detections.csv'} or the folder with the tables that you edited."
         )
     companions = {
         beside(path)

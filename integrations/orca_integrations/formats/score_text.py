@@ -1,9 +1,8 @@
 """Scores and call types as text, for formats with no column for them: `score=0.93 type=S01`."""
 
 import re
+from functools import lru_cache
 from typing import TypedDict
-
-from orca_integrations.annotations import Event
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _SCORE_TEXT = re.compile(
@@ -19,14 +18,15 @@ class ScoreFields(TypedDict, total=False):
     call_type_score: float | None
 
 
-def score_text(event: Event, places: int) -> str:
+@lru_cache(maxsize=8192)
+def score_text(score: float | None, call_type: str, type_score: float | None, places: int) -> str:
     parts = []
-    if event.score is not None:
-        parts.append(f"score={event.score:.{places}f}")
-    if name := event.call_type:
-        parts.append(f'type="{name}"' if len(name.split()) > 1 else f"type={name}")
-    if event.call_type_score is not None:
-        parts.append(f"type_score={event.call_type_score:.{places}f}")
+    if score is not None:
+        parts.append(f"score={score:.{places}f}")
+    if call_type:
+        parts.append(f'type="{call_type}"' if len(call_type.split()) > 1 else f"type={call_type}")
+    if type_score is not None:
+        parts.append(f"type_score={type_score:.{places}f}")
     return " ".join(parts)
 
 

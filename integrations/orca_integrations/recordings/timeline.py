@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from itertools import accumulate, pairwise
 from operator import attrgetter
 from typing import NamedTuple
@@ -34,14 +35,35 @@ class Timeline:
     def __init__(self, recordings: Iterable[Recording]) -> None:
         self.recordings = {str(recording.path): recording for recording in recordings}
         self._order = list(self.recordings.values())
-        self._starts = list(accumulate((r.duration_s for r in self._order), initial=0.0))
-        self._start_of = dict(zip(self.recordings, self._starts, strict=False))
-        self._next = dict(pairwise(self._order))
-        stretches = [stretch for r in self._order for stretch in _stretches(r)]
-        self._following = dict(zip(map(id, stretches), stretches[1:], strict=False))
-        self._timed = sorted(stretches, key=attrgetter("start"))
-        # For each of those, the one that lasts longest of all that have started by then.
-        self._longest = list(accumulate(self._timed, _later_end))
+
+    @cached_property
+    def _starts(self) -> list[float]:
+        return list(accumulate((r.duration_s for r in self._order), initial=0.0))
+
+    @cached_property
+    def _start_of(self) -> dict[str, float]:
+        return dict(zip(self.recordings, self._starts, strict=False))
+
+    @cached_property
+    def _next(self) -> dict[Recording, Recording]:
+        return dict(pairwise(self._order))
+
+    @cached_property
+    def _stretches(self) -> list[_Stretch]:
+        return [stretch for recording in self._order for stretch in _stretches(recording)]
+
+    @cached_property
+    def _following(self) -> dict[int, _Stretch]:
+        return dict(zip(map(id, self._stretches), self._stretches[1:], strict=False))
+
+    @cached_property
+    def _timed(self) -> list[_Stretch]:
+        return sorted(self._stretches, key=attrgetter("start"))
+
+    @cached_property
+    def _longest(self) -> list[_Stretch]:
+        """For each timed stretch, the one that lasts longest of all that have started by then."""
+        return list(accumulate(self._timed, _later_end))
 
     def sequence_s(self, event: Event) -> float:
         return self._start_of[event.file] + event.start_s

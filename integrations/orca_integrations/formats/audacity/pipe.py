@@ -20,7 +20,8 @@ LONGEST_COMMAND = 1020  # bytes; Audacity would run the rest of a longer line as
 _FINISHED = "BatchCommand finished: "
 _NOT_LISTENING = (
     "Audacity is not running, or its scripting module is off. In Audacity, set Edit > "
-    "Preferences > Modules > mod-script-pipe to Enabled, and start Audacity again."
+    "Preferences > Modules > mod-script-pipe to Enabled, and start Audacity again. Audacity 4 "
+    "has no such module: there, import a file from `orca-plugin convert --to audacity`."
 )
 _BLOCKED = "Audacity does not answer. Close any dialog that it shows, and send again."
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError
+from orca_integrations.formats.audacity.audacity_writer import label_text
 from orca_integrations.formats.audacity.pipe import (
     LONGEST_COMMAND,
     Pipe,
@@ -15,7 +16,6 @@ from orca_integrations.formats.audacity.pipe import (
     fits,
     quoted,
 )
-from orca_integrations.formats.audacity.track import label_text
 from orca_integrations.notes import counted
 from orca_integrations.tabular.spreadsheet import one_line
 

@@ -1,28 +1,23 @@
-"""Audacity label tracks."""
+"""Reading Audacity label tracks."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 from unicodedata import normalize
 
 from orca_integrations.annotations import Event
-from orca_integrations.formats.score_text import ScoreFields, score_text, split_score_text
+from orca_integrations.formats.audacity.audacity_writer import OUR_LABEL
+from orca_integrations.formats.score_text import ScoreFields, split_score_text
 from orca_integrations.notes import Caution
 from orca_integrations.options import TableOptions
 from orca_integrations.source import Source
 from orca_integrations.tabular import units
 from orca_integrations.tabular.numbers import is_number, plain_number
 from orca_integrations.tabular.sheet import lines, quoted, row_error, split_line
-from orca_integrations.tabular.spreadsheet import extra_names, one_line
 
-SUFFIX = ".orca.labels.txt"
-
-_OUR_LABEL = "killer_whale"
-_OUR_TEXT = re.compile(rf"{_OUR_LABEL}(?:\s+(\S+))?\s+(-?\d+\.\d\d)")
+_OUR_TEXT = re.compile(rf"{OUR_LABEL}(?:\s+(\S+))?\s+(-?\d+\.\d\d)")
 # Audacity exports six decimals. A spreadsheet drops zeros, quotes cells and doubles quotes.
 _NOT_AS_EXPORTED = re.compile(r'^(?!\\|-?\d+[.,]\d{6}\t-?\d+[.,]\d{6}\t).|\t"[^\t\n]*""', re.M)
-_UNDEFINED_HZ = -1.0
 _TITLE_LINES = 20
 _NO_LABEL = "is not a start, an end and a text, or their band"
 _ADD_HEADER = "Add a first line that names the columns, such as start_s,end_s,low_hz,high_hz,label"
@@ -158,47 +153,10 @@ class _Track:
 def _split_text(text: str) -> tuple[str, ScoreFields]:
     """Undo `label_text`. Any other text is all label."""
     if ours := _OUR_TEXT.fullmatch(text):
-        return _OUR_LABEL, ScoreFields(score=float(ours[2]), call_type=ours[1] or "")
+        return OUR_LABEL, ScoreFields(score=float(ours[2]), call_type=ours[1] or "")
     label, bracket, inside = text.removesuffix("]").rpartition("[")
     if bracket and text.endswith("]"):
         details, rest = split_score_text(inside)
         if details and not rest:
             return label.rstrip(), details
     return text, {}
-
-
-def write(events: Iterable[Event], bands: bool = True) -> str:
-    """A track's text. Without `bands` it has no frequency lines, which trip some other readers."""
-    labels = []
-    for event in events:
-        labels.append(f"{event.start_s:.6f}\t{event.end_s:.6f}\t{label_text(event)}\n")
-        if bands and (event.low_hz is not None or event.high_hz is not None):
-            low = _UNDEFINED_HZ if event.low_hz is None else event.low_hz
-            high = _UNDEFINED_HZ if event.high_hz is None else event.high_hz
-            labels[-1] += f"\\\t{low:.6f}\t{high:.6f}\n"
-    return "".join(labels)
-
-
-def left_out(events: Sequence[Event], bands: bool) -> list[str]:
-    """The names of what some of the events have, and a track does not hold."""
-    tests: dict[str, Callable[[Event], object]] = {
-        "file names": lambda e: e.file,
-        "channels": lambda e: e.channel,
-        "bands": lambda e: not bands and (e.low_hz is not None or e.high_hz is not None),
-        "clock times": lambda e: e.start_utc,
-        "scores' decimals after the second": lambda e: e.score and e.score != round(e.score, 2),
-        "call type scores": lambda e: e.call_type_score is not None and _has_short_form(e),
-    }
-    return [name for name, test in tests.items() if any(map(test, events))] + extra_names(events)
-
-
-def _has_short_form(event: Event) -> bool:
-    return event.label == _OUR_LABEL and event.score is not None and " " not in event.call_type
-
-
-def label_text(event: Event) -> str:
-    """`killer_whale S01 0.93`, or `Song Sparrow [score=0.93]` where that form is ambiguous."""
-    if _has_short_form(event):
-        return " ".join([event.label, *event.call_type.split(), f"{event.score:.2f}"])
-    details = score_text(event, places=2)
-    return one_line(f"{event.label} [{details}]".lstrip() if details else event.label)

@@ -1,20 +1,20 @@
-"""Adding events to the annotation table of a PAMGuard database, where Viewer shows them."""
+"""Sending events to the annotation table of a PAMGuard database, where Viewer shows them."""
 
 import os
 import sqlite3
 import stat
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
-from orca_integrations.formats.pamguard import acquisition, pamguard_writer
+from orca_integrations.formats.pamguard import acquisition, pamguard_writer, sent_rows
 from orca_integrations.formats.pamguard.database import connect, identifier
-from orca_integrations.notes import counted
+from orca_integrations.formats.pamguard.sent_rows import Changes, Offer, SentRows
+from orca_integrations.notes import Caution, counted
 from orca_integrations.tabular.spreadsheet import one_line
 
 MODULE = "Spectrogram Annotation"
@@ -28,7 +28,6 @@ _TYPES = {  # the others are DOUBLE
     **dict.fromkeys(["Note", "Label"], f"CHAR({pamguard_writer.LONGEST_TEXT})"),
 }
 _NEEDED = ("Id", "UTC", "Duration", "f1", "f2")
-_BOX = ("UTC", "ChannelBitmap", "Duration", "f1", "f2")
 _ACQUISITION = acquisition.TABLE.lower()
 _MARKS = {"spectrogram_annotation", "pamguard_settings", "pamguardmodules", _ACQUISITION}
 _REMEDIES = {
@@ -38,51 +37,64 @@ _REMEDIES = {
     "FULL": "Make room on the disk.",
 }
 
-Row = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Added:
-    """How many rows were new and how many were there already, and notes for the user."""
-
-    new: int
-    present: int
-    notes: list[str]
+__all__ = ["MODULE", "Annotations", "Changes", "original_of"]
 
 
 class Annotations:
-    """Events on their way into the table of the annotation module with that name."""
+    """Events on their way into the table of the annotation module with that name.
 
-    def __init__(
-        self,
-        events: Sequence[Event],
-        recordings: Mapping[str, Recording],
-        module: str = MODULE,
-        check_starts: bool = True,
-    ) -> None:
-        self._events, self._check_starts = events, check_starts
+    `scopes` are as for `SentRows.update`.
+    """
+
+    def __init__(self, module: str, check_starts: bool, scopes: Collection[str]) -> None:
+        self.notes: list[str] = []
+        self._check_starts, self._scopes = check_starts, scopes
+        self._events: list[Event] = []
+        self._offers: list[Offer] = []
+        self._cut: Counter[str] = Counter()
         self._table = module.strip().replace(" ", "_")
         if not self._table or not self._table.isprintable():
             raise UsageError(f"{module!r} is no name. Give --module as PAMGuard's menus show it.")
-        self._rows: list[Row] = [
-            dict(
-                zip(
-                    pamguard_writer.COLUMNS,
-                    pamguard_writer.annotation_row(e, 0, recordings),
-                    strict=True,
-                )
-            )
-            for e in events
-        ]
-        self._rows.sort(key=lambda row: row["UTC"])
 
-    def add_in_place(self, path: Path) -> Added:
+    def offer(
+        self,
+        standing: Sequence[Event],
+        wanted: Sequence[Event],
+        rejected: Sequence[Event],
+        recordings: Mapping[str, Recording],
+        origin_of: Callable[[Event], str],
+    ) -> None:
+        """Those of the standing events that are `wanted` are to be sent."""
+        self._events = [event for event in wanted if event.start_utc]
+        chosen = set(map(id, self._events))
+        others = (event for event in (*standing, *rejected) if id(event) not in chosen)
+        events = [*self._events, *(e for e in others if _can_be_row(e, recordings))]
+        gone = set(map(id, rejected))
+        rows = pamguard_writer.annotation_rows(events, recordings)
+        for event, row in zip(events, rows, strict=True):
+            cells = dict(zip(pamguard_writer.COLUMNS, map(_cell, row), strict=True))
+            start = (
+                event.start_utc.timestamp()
+                if event.clock_only and event.start_utc
+                else event.start_s
+            )
+            span = start, start + max(event.duration_s, 0.001)
+            self._offers.append(
+                Offer(cells, origin_of(event), span, id(event) in chosen, id(event) in gone)
+            )
+            for name, text in zip(("Note", "Label"), row[-2:], strict=True):
+                self._cut[name] += (
+                    id(event) in chosen and len(str(text)) > pamguard_writer.LONGEST_TEXT
+                )
+        self._offers.sort(key=lambda offer: offer.cells["UTC"])
+
+    def add_in_place(self, path: Path) -> Changes:
         if not path.stat().st_mode & stat.S_IWUSR:
             raise InputError(f"{path} is read-only. Make it writable, or send to a copy of it.")
         with _opened(path, "rw", path) as database:
             return self._add(database, path)
 
-    def add_to_copy(self, source: Path | None, path: Path) -> Added:
+    def add_to_copy(self, source: Path | None, path: Path) -> Changes:
         """Makes `path` whole or not at all: a copy of `source`, or a new database, with the rows.
 
         A copy that would gain nothing is not made.
@@ -99,19 +111,21 @@ class Annotations:
                         _tables(original)  # takes the lock, for which a backup would wait for ever
                         original.backup(copy)
             with _opened(partial, "rw", source or path) as copy:
-                added = self._add(copy, source or path)
-            if added.new or not source or path.exists():
+                changes = self._add(copy, source or path, str(source.resolve()) if source else "")
+            if changes.added or changes.removed or not source or path.exists():
                 partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
-        return added
+        return changes
 
-    def _add(self, database: sqlite3.Connection, path: Path) -> Added:
+    def _add(
+        self, database: sqlite3.Connection, path: Path, original: str | None = None
+    ) -> Changes:
         """One transaction. Closing the connection undoes it if anything fails."""
         database.execute("BEGIN IMMEDIATE")
         if (verdict := database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise InputError(f"{path} cannot be used ({one_line(verdict)}). {_REMEDIES['CORRUPT']}")
-        tables, notes = _tables(database), []
+        tables, notes = _tables(database), self.notes
         if tables and tables.isdisjoint({*_MARKS, self._table.lower()}):
             raise InputError(f"{path} is not a PAMGuard database. {_REMEDIES['NOTADB']}")
         checked = self._check_starts and _ACQUISITION in tables
@@ -125,10 +139,14 @@ class Annotations:
             module = self._table.replace("_", " ")
             notes.append(f"It had no annotation table. In Viewer, add the module {module}.")
         columns = self._columns(database, path)
-        rows = self._not_in(database, [name for name in _BOX if name in columns])
-        self._insert(database, columns, rows)
-        database.execute("COMMIT")
-        return Added(len(rows), len(self._rows) - len(rows), [*notes, *_losses(rows, columns)])
+        sent = SentRows(database, self._table, columns)
+        changes = sent.update(self._offers, self._scopes)
+        if original is not None:
+            sent.mark_as_copy(original)
+        if changes.added or changes.removed or original is not None:
+            database.execute("COMMIT")
+        notes += self._losses(changes.added, columns)
+        return changes
 
     def _columns(self, database: sqlite3.Connection, path: Path) -> list[str]:
         """Those of our columns that the table has."""
@@ -141,36 +159,26 @@ class Annotations:
             )
         return [name for name in pamguard_writer.COLUMNS if name.lower() in present]
 
-    def _not_in(self, database: sqlite3.Connection, box: list[str]) -> list[Row]:
-        """The rows whose boxes the table lacks. An operator may have relabelled the others."""
+    def _losses(self, rows: Sequence[Mapping[str, Any]], columns: list[str]) -> Iterator[str]:
+        for name, held in {"Label": "labels", "Note": "scores, call types and notes"}.items():
+            if name not in columns and any(row[name] for row in rows):
+                yield Caution(f"The table has no {name} column, so {held} were left out.")
+            elif rows and (cut := self._cut[name]):
+                longest = pamguard_writer.LONGEST_TEXT
+                yield Caution(f"Cut the {name} of {counted(cut, 'row')} to {longest} characters.")
 
-        def key(cells: Sequence[object]) -> tuple[object, ...]:
-            # PAMGuard keeps milliseconds, and may write a row again.
-            return tuple(round(c, 3) if isinstance(c, float) else c for c in cells)
 
-        query = f"SELECT {', '.join(box)} FROM {identifier(self._table)}"
-        present, rows = Counter(map(key, database.execute(query))), []
-        for row in self._rows:
-            cells = key([row[name] for name in box])
-            present[cells] -= 1
-            if present[cells] < 0:
-                rows.append(row)
-        return rows
+def original_of(path: Path) -> str | None:
+    """The database that we made this one from. Empty if from none. None if it is not ours."""
+    with _opened(path, "ro", path) as database:
+        return sent_rows.original_in(database, _tables(database))
 
-    def _insert(self, database: sqlite3.Connection, columns: list[str], rows: list[Row]) -> None:
-        table = identifier(self._table)
-        last = {
-            name: database.execute(f"SELECT max(0 + {name}) FROM {table}").fetchone()[0] or 0
-            for name in ("Id", "UID")
-            if name in columns
-        }
-        database.executemany(
-            f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({','.join('?' * len(columns))})",
-            (
-                [last[name] + number if name in last else _cell(row[name]) for name in columns]
-                for number, row in enumerate(rows, start=1)
-            ),
-        )
+
+def _can_be_row(event: Event, recordings: Mapping[str, Recording]) -> bool:
+    has_band = event.high_hz is not None or event.file in recordings
+    return (
+        bool(event.start_utc) and has_band and (event.channel or 1) <= pamguard_writer.MAX_CHANNEL
+    )
 
 
 def _cell(value: object) -> object:
@@ -178,15 +186,6 @@ def _cell(value: object) -> object:
         return value
     text = one_line(value).replace("\0", " ")[: pamguard_writer.LONGEST_TEXT]
     return text.encode(errors="replace").decode() or None
-
-
-def _losses(rows: list[Row], columns: list[str]) -> Iterator[str]:
-    for name, held in {"Label": "labels", "Note": "scores, call types and notes"}.items():
-        if name not in columns and any(row[name] for row in rows):
-            yield f"The table has no {name} column, so {held} were left out."
-        elif cut := sum(len(row[name]) > pamguard_writer.LONGEST_TEXT for row in rows):
-            longest = pamguard_writer.LONGEST_TEXT
-            yield f"Cut the {name} of {counted(cut, 'row')} to {longest} characters."
 
 
 def _tables(database: sqlite3.Connection) -> set[str]:

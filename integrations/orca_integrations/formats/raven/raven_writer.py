@@ -1,13 +1,26 @@
 """Writing Raven selection tables."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
-from operator import attrgetter
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import count, repeat
+from operator import add, attrgetter
 from pathlib import Path
 
 from orca_integrations import clock
-from orca_integrations.annotations import Event, Recording, band
+from orca_integrations.annotations import Event, Recording
+from orca_integrations.formats.writing import (
+    STANDARD_STREAM,
+    Target,
+    Written,
+    band_losses,
+    bands_of,
+    column,
+    remembered,
+    sequence_time,
+)
+from orca_integrations.notes import Caution, counted
 from orca_integrations.paths import path_parts
+from orca_integrations.recordings.timeline import Timeline
 from orca_integrations.tabular.spreadsheet import (
     distinct,
     extra_cells,
@@ -16,94 +29,151 @@ from orca_integrations.tabular.spreadsheet import (
     rounded,
 )
 
-SUFFIX = ".orca.selections.txt"
 FILE_COLUMN = "Begin File"
-_LEADING = (
-    "Selection",
-    "View",
-    "Channel",
-    "Begin Time (s)",
-    "End Time (s)",
-    "Low Freq (Hz)",
-    "High Freq (Hz)",
-)
 DURATION_COLUMN = "Delta Time (s)"
 
-
-def write(
-    events: Sequence[Event],
-    recordings: Mapping[str, Recording],
-    begin_s: Callable[[Event], float] = attrgetter("start_s"),
-) -> str:
-    """A table's text. `begin_s` gives an event's time in the sound or sequence that Raven shows."""
-    columns = _filled_columns(events)
-    extras = extra_names(events)
-    # PAMGuard's importer of Raven tables fails on a row whose last cell is empty.
-    last_cell = (lambda e: extra_cells(e, extras)[-1]) if extras else [*columns.values()][-1]
-    closing = [] if all(map(last_cell, events)) else [DURATION_COLUMN]
-    extras = [name for name in extras if name not in closing]
-
-    lines = ["\t".join(map(_cell, distinct([*_LEADING, *columns, *extras, *closing])))]
-    for number, event in enumerate(events, start=1):
-        begin = begin_s(event)
-        low, high = band(event, recordings.get(event.file))
-        cells = [
-            f"{number}\tSpectrogram 1\t{event.channel or 1}\t{begin:.6f}"
-            f"\t{begin + event.duration_s:.6f}\t{low}\t{high}",
-            *[column(event) for column in columns.values()],
-        ]
-        if extras:
-            cells += map(_cell, extra_cells(event, extras))
-        if closing:
-            cells.append(_cell(extra_cells(event, closing)[0]) or f"{event.duration_s:.6f}")
-        lines.append("\t".join(cells))
-    return "\n".join([*lines, ""])
+_LEADING = (
+    *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)"),
+    *("Low Freq (Hz)", "High Freq (Hz)"),
+)
 
 
-def list_file(table: Path, recordings: Iterable[Recording]) -> tuple[Path, str]:
-    """The path and text of the list of sounds that goes with a table over a sequence."""
-    paths = (r.path if r.path.is_absolute() else r.path.resolve() for r in recordings)
-    return list_path(table), "".join(f"{path}\n" for path in paths)
+def write(events: Sequence[Event], target: Target) -> Written:
+    timeline = target.timeline
+    if not target.end_to_end:
+        return Written({target.path: lines(events, timeline.recordings)})
+    if not timeline.recordings:
+        return Written({target.path: lines(events, {}, sequence_time(events, timeline))})
+    written = Written({})
+    for path, sequence in sequences(target.path, timeline).items():
+        sounds = sequence.recordings
+        own = events if sequence is timeline else [e for e in events if e.file in sounds]
+        written.files[path] = lines(own, sounds, sequence.sequence_s)
+        written.files[list_path(path)] = (f"{_listed(r.path)}\n" for r in sounds.values())
+    written.notes.append(
+        f"The table runs over {counted(len(timeline.recordings), 'recording')} end to end. In "
+        "Raven, open it as a sound selection table, or first open the listed sounds."
+    )
+    if len(written.files) > 2:
+        written.notes.append("Each sample rate and number of channels has a table of its own.")
+    return written
+
+
+def losses(events: Sequence[Event], timeline: Timeline, bands: bool) -> Iterator[str]:
+    yield from band_losses(events, timeline)
+    cells = (cell for event in events if event.extra for _, cell in event.extra.items())
+    if any(text != one_line(text) for text in ("".join({e.label for e in events}), *cells)):
+        yield Caution("Tabs and line breaks within texts became spaces.")
 
 
 def list_path(table: Path) -> Path:
+    """The list of sounds that goes with a table over a sequence."""
     return table.with_suffix(".list.txt")
 
 
-def _filled_columns(events: Sequence[Event]) -> dict[str, Callable[[Event], str]]:
-    """How to fill each of our columns that some event has a value for."""
-    name = cache(lambda file: _cell(path_parts(file)[-1]))
-    path = cache(lambda file: _cell(_full_path(file)))
-    columns: dict[str, Callable[[Event], str]] = {
-        FILE_COLUMN: lambda e: name(e.file),
-        "Begin Path": lambda e: path(e.file),
-        "File Offset (s)": lambda e: f"{e.start_s:.6f}" if e.file else "",
-        "Annotation": lambda e: _cell(e.label),
-        "Score": lambda e: "" if e.score is None else str(rounded(e.score)),
-        "Call Type": lambda e: _cell(e.call_type),
-        "Call Type Score": lambda e: (
-            "" if e.call_type_score is None else str(rounded(e.call_type_score))
-        ),
-        "Start UTC": lambda e: clock.iso(e.start_utc) if e.start_utc else "",
+def lines(
+    events: Sequence[Event],
+    recordings: Mapping[str, Recording],
+    begin_s: Callable[[Event], float] = attrgetter("start_s"),
+) -> Iterator[str]:
+    """`begin_s` gives an event's time in the sound or sequence that Raven shows."""
+    ours = {
+        title: cells
+        for title, cells in _COLUMNS.items()
+        if title == "Annotation" or any(column(events, *cells))
     }
-    return {
-        title: column
-        for title, column in columns.items()
-        if title == "Annotation" or any(map(column, events))
-    }
+    extras = extra_names(events)
+    # PAMGuard's importer of Raven tables fails on a row whose last cell is empty.
+    last = _extra(events, extras[-1:]) if extras else column(events, *[*ours.values()][-1])
+    closing = [] if all(last) else [DURATION_COLUMN]
+    extras = [name for name in extras if name not in closing]
+    yield "\t".join(map(_cell, distinct([*_LEADING, *ours, *extras, *closing]))) + "\n"
+
+    begins = list(map(begin_s, events))
+    columns: list[Iterable[str]] = [
+        map(str, count(1)),
+        repeat("Spectrogram 1"),
+        column(events, _channel, "channel"),
+        map(_seconds, begins),
+        map(_seconds, map(add, begins, (event.end_s - event.start_s for event in events))),
+        map(_band, bands_of(events, recordings)),
+        *(column(events, *cells) for cells in ours.values()),
+    ]
+    if extras:
+        columns.append(_extra(events, extras))
+    if closing:
+        given = zip(_extra(events, closing), events, strict=True)
+        columns.append(cell or _seconds(event.duration_s) for cell, event in given)
+    yield from map(add, map("\t".join, zip(*columns, strict=False)), repeat("\n"))
 
 
-def _full_path(file: str) -> str:
-    """Where Raven is to look for a sound. A bare name that is not found here gives no path."""
-    if not file or file.startswith(("/", "\\")):
-        return file
-    try:
-        return str(Path(file).resolve(strict=True))
-    except OSError:
-        return file if len(path_parts(file)) > 1 else ""
+def sequences(table: Path, timeline: Timeline) -> dict[Path, Timeline]:
+    """Raven plays a sequence as one sound, so its files must agree in sample rate and channels.
+
+    The commonest kind gets the table that was asked for.
+    """
+    kinds = defaultdict(list)
+    for recording in timeline.recordings.values():
+        kinds[recording.sample_rate, recording.channels].append(recording)
+    if len(kinds) < 2 or table == STANDARD_STREAM:
+        return {table: timeline}
+    name, dot, endings = table.name.partition(".")
+    commonest, *others = sorted(kinds, key=lambda kind: -len(kinds[kind]))
+    tables = {table: Timeline(kinds[commonest])}
+    for rate, channels in others:
+        path = table.with_name(f"{name}.{rate}Hz-{channels}ch{dot}{endings}")
+        tables[path] = Timeline(kinds[rate, channels])
+    return tables
 
 
+def _listed(path: Path) -> str:
+    return one_line(str(path if path.is_absolute() else path.resolve()))
+
+
+def _extra(events: Sequence[Event], names: Sequence[str]) -> Iterator[str]:
+    return ("\t".join(map(_cell, extra_cells(event, names))) for event in events)
+
+
+@remembered
 def _cell(text: str) -> str:
     """Raven does not quote, but other readers would take a leading `"` for a quotation."""
     text = one_line(text)
     return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
+
+
+@remembered
+def _file_name(file: str) -> str:
+    return _cell(path_parts(file)[-1])
+
+
+def _full_path(file: str) -> str:
+    """Where Raven is to look for a sound. A bare name that is not found here gives no path."""
+    if file and not file.startswith(("/", "\\")) and file[1:2] != ":":
+        return _found(file, Path.cwd())
+    return _cell(file)
+
+
+@remembered
+def _found(file: str, folder: Path) -> str:
+    try:
+        return _cell(str((folder / file).resolve(strict=True)))
+    except OSError:
+        return _cell(file) if len(path_parts(file)) > 1 else ""
+
+
+_seconds = "{:.6f}".format
+_channel = remembered(lambda channel: str(channel or 1))
+_band = remembered(lambda band: f"{band[0]}\t{band[1]}")
+_score = remembered(lambda score: "" if score is None else str(rounded(score)))
+
+# How to fill each of our columns, and from which attributes. One with no value is left out.
+_COLUMNS: dict[str, tuple[Callable[..., str], *tuple[str, ...]]] = {
+    FILE_COLUMN: (_file_name, "file"),
+    "Begin Path": (_full_path, "file"),
+    "File Offset (s)": (lambda file, start_s: file and _seconds(start_s), "file", "start_s"),
+    "Annotation": (_cell, "label"),
+    "Score": (_score, "score"),
+    "Call Type": (_cell, "call_type"),
+    "Call Type Score": (_score, "call_type_score"),
+    "Start UTC": (lambda moment: clock.iso(moment) if moment else "", "start_utc"),
+}

@@ -1,0 +1,149 @@
+"""Telling sites apart, by the recordings' folders and by the recorders' names in theirs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from itertools import accumulate, combinations
+from typing import Literal, NamedTuple
+
+from orca_integrations.filename_times import stamp_in, time_in_name
+from orca_integrations.paths import folded, path_parts
+
+SitesBy = Literal["auto", "folders", "one"]
+
+_COPY = re.compile(r"(?<![a-z])(copy of|copy|copies|backups?|bak)(?![a-z])|\(\d+\)", re.I)
+_MONTH = (
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|"
+    "oct(ober)?|nov(ember)?|dec(ember)?|spring|summer|autumn|fall|winter"
+)
+_STORAGE = (
+    "audio|recordings?|recs?|sounds?|data|files|raw|wavs?|flacs?|mp3s?|hls|archive|originals?|"
+    "converted|compressed|old|new|sd|cards?|disks?|drives?|deployments?|batch|parts?|days?|weeks?"
+)
+# These folders say when or on what a recording was stored, and nothing of where it was made.
+_NO_PLACE = re.compile(
+    rf"(({_MONTH}|{_STORAGE})[-_ ]*)+(\d[-_ \d]*|[-_ ][a-z])?|(\d+[-_ ]?)({_MONTH})[-_ \d]*"
+    r"|(19|20)\d\d([-_. T]?\d\d)*|\d{10}|[a-z]:|earlier-\w+|",
+    re.I,
+)
+_DATE_IN_NAME = re.compile(r"(?<!\d)(19|20)\d\d([-_.]?\d\d){1,2}(?!\d)")
+_SERIAL = re.compile(r"\d{3}")
+_ZEROED = str.maketrans("123456789", "0" * 9)
+
+
+class _Recorder(NamedTuple):
+    """`name` comes before the time in its files' names, or else it is the `ending` after that."""
+
+    folders: tuple[str, ...]
+    name: str
+    ending: bool = False
+
+
+def sites_of(files: Collection[str], by: SitesBy = "auto") -> dict[str, str]:
+    """The name of each file's site. When a recorder was on or off plays no part."""
+    folders = {file: file[: max(file.rfind("/"), file.rfind("\\"), 0)] for file in files}
+    parts = {folder: tuple(path_parts(folder)) for folder in set(folders.values())}
+    if by != "auto":
+        depth = shared_depth(parts.values()) + (by == "folders")
+        return {file: "".join(parts[folder][:depth][-1:]) for file, folder in folders.items()}
+
+    places = {folder: _place(names) for folder, names in parts.items()}
+    spans: dict[str, tuple[int, int]] = {}
+    recorders = defaultdict(list)
+    for file, folder in folders.items():
+        name = file[len(folder) :].lstrip("/\\")
+        if (shape := name.translate(_ZEROED)) not in spans:
+            spans[shape] = stamp.span() if (stamp := stamp_in(name)) else (0, len(name))
+        start, end = spans[shape]
+        ending = "" if start else name[end:].rpartition(".")[0]
+        recorders[places[folder], name[:start], ending].append(file)
+    found: dict[_Recorder, list[str]] = defaultdict(list)
+    for (place, before, after), own in recorders.items():
+        ending = _cleaned(after.removeprefix("Z"))
+        ending = ending if ending.isalpha() else ""
+        found[_Recorder(place, _cleaned(before) or ending, bool(ending))] += own
+
+    stored = {folders[own[0]] for own in found.values()}
+    names = _site_names(found, next(iter(parts[min(stored)][-1:]), "") if stored else "")
+    return {file: names[recorder] for recorder, own in found.items() for file in own}
+
+
+def shared_depth(folders: Iterable[tuple[str, ...]]) -> int:
+    """How many leading folders all the paths have in common."""
+    return [*(len(set(names)) == 1 for names in zip(*folders, strict=False)), False].index(False)
+
+
+def _cleaned(name: str) -> str:
+    return _COPY.sub("", name).strip("-_.$ ")
+
+
+def _place(folders: tuple[str, ...]) -> tuple[str, ...]:
+    """The folders that may name a place. Months and days, as numbers, follow their year."""
+    place, dated = [], False
+    for folder in folders:
+        if dated and re.fullmatch(r"\d{1,3}", folder):
+            continue
+        dated = bool(re.fullmatch(r"(19|20)\d\d([-_.]?\d\d)*", folder))
+        if not _NO_PLACE.fullmatch(name := _cleaned(_DATE_IN_NAME.sub("", folder))):
+            place.append(name)
+    return tuple(place)
+
+
+def _site_names(recorders: dict[_Recorder, list[str]], last_folder: str) -> dict[_Recorder, str]:
+    by_place, by_name = defaultdict(list), defaultdict(list)
+    for recorder in sorted(recorders):
+        by_place[recorder.folders].append(recorder)
+        by_name[folded(recorder.name)].append(recorder)
+    depth, names = shared_depth(by_place), {}
+    for place, own in by_place.items():
+        folder = "/".join(place[depth:])
+        if _are_apart({recorder: recorders[recorder] for recorder in own if recorder.name}):
+            spellings = {folded(recorder.name): recorder.name for recorder in own}
+            for recorder in own:
+                name = spellings[folded(recorder.name)]
+                names[recorder] = "/".join(filter(None, (folder, name))) or last_folder
+        else:
+            # A folder such as `recordings` names no site, so its recorder's name serves better.
+            unnamed = len(by_place) == 1 and _NO_PLACE.fullmatch(last_folder)
+            name = folder or (unnamed and own[-1].name) or "".join(place[-1:]) or last_folder
+            names.update(dict.fromkeys(own, name))
+    for name, namesakes in by_name.items():
+        for first, second in combinations(namesakes, 2) if name else ():
+            if _is_one_recorder(first, second, recorders):
+                names[second] = names[first]
+    return names
+
+
+def _are_apart(recorders: dict[_Recorder, list[str]]) -> bool:
+    """Whether the recorders of one folder lay at several sites.
+
+    Serial numbers that follow each other in time are one mooring whose recorder was swapped.
+    """
+    if len({folded(recorder.name) for recorder in recorders}) < 2:
+        return False
+    if not any(recorder.ending or _SERIAL.search(recorder.name) for recorder in recorders):
+        return True
+    spans = sorted(
+        (_time(min(own, key=_name)), _time(max(own, key=_name))) for own in recorders.values()
+    )
+    reached = accumulate((last for _, last in spans), max)
+    return any(first <= earlier for earlier, (first, _) in zip(reached, spans[1:], strict=False))
+
+
+def _is_one_recorder(
+    first: _Recorder, second: _Recorder, files: dict[_Recorder, list[str]]
+) -> bool:
+    """For two of the same name: a site that goes on on another drive, or a copy of its files."""
+    if first.folders[-1:] == second.folders[-1:]:
+        return True
+    stems = ({_name(file).rpartition(".")[0] for file in files[one]} for one in (first, second))
+    return bool(_SERIAL.search(first.name) and set.intersection(*stems))
+
+
+def _name(file: str) -> str:
+    return path_parts(file)[-1]
+
+
+def _time(file: str) -> str:
+    moment = time_in_name(_name(file))
+    return moment.isoformat()[:19] if moment else ""
