@@ -16,6 +16,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import soundfile
+from orca_plugin.results.old_stamps import stamp_of
 from playwright.sync_api import sync_playwright
 from process import cell, measure
 
@@ -23,7 +24,6 @@ from orca_integrations.annotations import Event, Recording
 from orca_plugin.analysis import Analysis
 from orca_plugin.audio import demonstration
 from orca_plugin.engine import Engine, Settings
-from orca_plugin.results.old_stamps import stamp_of
 from orca_plugin.results.records import Record, Records
 
 REPEATS = 30  # of the demonstration, in each recording

@@ -13,12 +13,19 @@ if TYPE_CHECKING:
     from orca_plugin.analysis import Analysis as Analysis
     from orca_plugin.api import Detector as Detector
     from orca_plugin.api import detect as detect
+    from orca_plugin.exchange.clips import cut_clips as cut_clips
     from orca_plugin.exchange.conversion import convert as convert
     from orca_plugin.exchange.conversion import from_dataframe as from_dataframe
     from orca_plugin.exchange.conversion import read_annotations as read_annotations
     from orca_plugin.exchange.conversion import to_dataframe as to_dataframe
+    from orca_plugin.exchange.sending import send_to_audacity as send_to_audacity
+    from orca_plugin.exchange.sending import send_to_pamguard as send_to_pamguard
     from orca_plugin.live.listener import Listener as Listener
-    from orca_plugin.results.records import read_results as read_results
+    from orca_plugin.results.folder import read_results as read_results
+    from orca_plugin.results.forgetting import forget as forget
+    from orca_plugin.results.reviewing import add_decisions as add_decisions
+    from orca_plugin.results.reviewing import decide as decide
+    from orca_plugin.review.report import report as report
 
 _MODULES = {
     "orca_integrations.annotations": ["Event"],
@@ -32,7 +39,12 @@ _MODULES = {
         "to_dataframe",
     ],
     "orca_plugin.live.listener": ["Listener"],
-    "orca_plugin.results.records": ["read_results"],
+    "orca_plugin.exchange.clips": ["cut_clips"],
+    "orca_plugin.exchange.sending": ["send_to_audacity", "send_to_pamguard"],
+    "orca_plugin.results.folder": ["read_results"],
+    "orca_plugin.results.forgetting": ["forget"],
+    "orca_plugin.results.reviewing": ["add_decisions", "decide"],
+    "orca_plugin.review.report": ["report"],
 }
 __all__ = [name for names in _MODULES.values() for name in names]
 

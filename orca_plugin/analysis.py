@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Analysis:
-    """`events` has a row for each channel. `analysed` is the effort: seconds that were scored."""
+    """`events` has a row for each channel. `analysed` is the effort: seconds that were scored.
+
+    In an analysis from a result folder, the events that reviewers rejected are in `rejected`.
+    """
 
     recording: Recording
     events: list[Event] = field(default_factory=list, repr=False)
@@ -28,6 +31,7 @@ class Analysis:
     notes: list[str] = field(default_factory=list)
     start: Start = field(default_factory=Start, repr=False, compare=False)
     error: str = ""
+    rejected: Sequence[Event] = field(default=(), repr=False)
 
     @classmethod
     def failed(cls, path: Path, error: str) -> Self:
@@ -65,7 +69,7 @@ def analyse(engine: Engine, audio: Audio, scores: Scores) -> Analysis:
     file = str(audio.path) if isinstance(audio, AudioFile) else ""
     events = [replace(event, file=file) for event in engine.name(audio, engine.find(audio, scores))]
     analysed = engine.grid(audio.frames, audio.sample_rate).seconds(
-        np.isfinite(scores.values).any(0)
+        np.isfinite(scores.values).any(axis=0).ravel()
     )
     recording = Recording(Path(file), audio.sample_rate, audio.frames, audio.channels)
     return Analysis(recording, events, analysed, _notes(engine, audio, scores))

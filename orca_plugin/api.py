@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from orca_integrations.errors import UsageError
+from orca_integrations.notes import log_notes
 from orca_plugin.analysis import Analysis, analyse
 from orca_plugin.audio.discovery import recordings_in
 from orca_plugin.audio.reading import (
@@ -41,9 +42,10 @@ class Detector:
         *,
         start_time: str | datetime | None = None,
         timezone: str | None = None,
+        name_pattern: str | None = None,
     ) -> Analysis:
         """Finds the calls in a file, or in samples shaped [time] or [time, channel]."""
-        starts = Starts(start_time, timezone)
+        starts = Starts(start_time, timezone, name_pattern)
         if not isinstance(audio, str | os.PathLike):
             samples = _array(np.asarray(audio), sample_rate)
             analysis = analyse(self.engine, samples, self.engine.score(samples))
@@ -63,15 +65,21 @@ class Detector:
         scores: bool = False,
         start_time: str | datetime | None = None,
         timezone: str | None = None,
+        name_pattern: str | None = None,
+        keep_other_zones: bool = False,
         force: bool = False,
     ) -> list[Analysis]:
         """Writes a result folder for files and folders. A file that fails has an `error`."""
         from orca_plugin.runs import runner
 
         found = recordings_in([paths] if isinstance(paths, str | os.PathLike) else paths, Path(out))
-        starts = Starts(start_time, timezone)
-        request = runner.Request(found, Path(out), formats, scores, starts, force)
-        return runner.run(self.engine, request).analyses
+        starts = Starts(start_time, timezone, name_pattern)
+        request = runner.Request(
+            found, Path(out), formats, scores, starts, force, keep_other_zones=keep_other_zones
+        )
+        summary = runner.run(self.engine, request)
+        log_notes(summary.notes)
+        return summary.analyses
 
 
 def detect(
@@ -80,10 +88,13 @@ def detect(
     *,
     start_time: str | datetime | None = None,
     timezone: str | None = None,
+    name_pattern: str | None = None,
     **options: Any,
 ) -> Analysis:
     """Finds the calls in one file or array. Options are those of `Detector`."""
-    return Detector(**options).detect(audio, sample_rate, start_time=start_time, timezone=timezone)
+    return Detector(**options).detect(
+        audio, sample_rate, start_time=start_time, timezone=timezone, name_pattern=name_pattern
+    )
 
 
 def _array(samples: np.typing.NDArray[Any], sample_rate: int | None) -> AudioArray:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from orca_integrations.annotations import Event
+from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
 from orca_plugin.audio.reading import Audio, AudioFile
 from orca_plugin.inference import classification, frequency_bounds
@@ -21,6 +21,8 @@ from orca_plugin.inference.scoring import Grid, Scores, blocks, score_block
 
 T = TypeVar("T")
 MAX_WINDOW_S = 60.0
+# Raise this when the same scores would give other events. Stored events are then found again.
+EVENTS_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -103,8 +105,15 @@ class Engine:
             "threshold": vars(self.smoothing),
             "pooling window and hop": self._sliding and list(self._sliding),
             "call model": call_model and call_model.sha256,
+            "version": EVENTS_VERSION,
         }
         return {"scores": scores, "events": events}
+
+    @property
+    def blur_s(self) -> float:
+        """How far an event may reach past its sound, because windows overlap."""
+        window, hop = self._sliding or self._steps
+        return max(0, window - hop) / self.model.metadata.sample_rate
 
     def channels(self, count: int) -> list[int]:
         """The channels to analyse, in a recording that has `count`."""
@@ -136,10 +145,10 @@ class Engine:
             return pooled(grid.series(values), *self._sliding)
         return grid.series(values)
 
-    def find(self, audio: Audio, scores: Scores) -> list[Event]:
-        """The boxes in a sound's scores, in order of time."""
+    def find(self, audio: Audio | Recording, scores: Scores) -> list[Event]:
+        """The boxes in a sound's scores, in order of time. The samples are not needed."""
         metadata, grid = self.model.metadata, self.grid(audio.frames, audio.sample_rate)
-        events, pauses = [], audio.pauses if isinstance(audio, AudioFile) else ()
+        events, pauses = [], audio.pauses if isinstance(audio, AudioFile | Recording) else ()
         for row, channel in enumerate(self.channels(audio.channels)):
             for target in metadata.targets:
                 values = scores.values[row] * (scores.classes[row] == target)

@@ -23,11 +23,16 @@ NO_LABEL = "(no label)"
 # A whistle or a click may be a dolphin's, so only the user can place those.
 _SPELLINGS = {
     KILLER_WHALE: "killer whale, killerwhale, orca, orcinus orca, kw, srkw, nrkw, call",
-    OTHER_ANIMAL: "other animal, humpback, humpback whale, dolphin, sperm whale, seal, sea lion",
-    NOISE: "noise, not killer whale, background, negative, ship, boat, vessel",
+    OTHER_ANIMAL: "other animal, other species, humpback, humpback whale, humpback song, "
+    "megaptera novaeangliae, dolphin, sperm whale, pilot whale, gray whale, grey whale, "
+    "fin whale, minke, minke whale, bowhead, beluga, narwhal, false killer whale, porpoise, seal, "
+    "sea lion, walrus, fish, bird",
+    NOISE: "noise, not killer whale, background, negative, ship, boat, vessel, sonar, mooring",
     IGNORE: "ignore, uncertain, unsure, ?",
 }
 _WORDS = {word: label for label, words in _SPELLINGS.items() for word in words.split(", ")}
+_ANIMAL = re.compile(r"^humpback|\w (whale|dolphin|porpoise|seal|sea lion)s?$")
+_ORCA = re.compile(r"killer|orca|resident|transient|bigg|offshore|unknown|unidentified")
 _CATALOGUE = re.compile(r"([snt]) ?0*(\d{1,2}) ?([a-z]{0,4})")
 _NUMBERED = re.compile(r"([a-z]{1,3}) ?(\d+)(\w*)")
 _DOUBT = re.compile(r"[?+/&,]|^(unknown|unsure|uncertain|unk|na|none)$")
@@ -36,6 +41,18 @@ _DOUBT = re.compile(r"[?+/&,]|^(unknown|unsure|uncertain|unk|na|none)$")
 class Meaning(NamedTuple):
     label: str
     call_type: str = ""
+
+
+def kind_of(name: str) -> str | None:
+    """Whether a word stands for killer whales, another animal, noise or doubt, if we know it."""
+    key = _key(name)
+    if key not in _WORDS and _ANIMAL.search(key) and not _ORCA.search(key):
+        return OTHER_ANIMAL
+    return _WORDS.get(key)
+
+
+def animal_names() -> list[str]:
+    return [word for word, kind in _WORDS.items() if kind == OTHER_ANIMAL]
 
 
 def type_name(text: str) -> str:
@@ -72,11 +89,13 @@ class Vocabulary:
         return self._placed[label, call_type] or Meaning(IGNORE)
 
     def _place(self, label: str, call_type: str, where: str) -> Meaning | None:
-        meaning = _known(self._renamed(label) or label)
+        meaning = known_meaning(self._renamed(label) or label)
         if meaning and meaning.label == KILLER_WHALE and call_type:
             if not (renamed := self._renamed(call_type)):
+                if (kind := kind_of(call_type)) in (OTHER_ANIMAL, NOISE):
+                    return Meaning(kind or NOISE)
                 return Meaning(KILLER_WHALE, type_name(call_type))
-            label, meaning = call_type, _known(renamed)
+            label, meaning = call_type, known_meaning(renamed)
         if meaning is None:
             self._unplaced.setdefault(label, where)
         return meaning
@@ -112,11 +131,11 @@ def _key(label: str) -> str:
     return label_key(re.sub("[-_]", " ", label))
 
 
-def _known(label: str) -> Meaning | None:
+def known_meaning(label: str) -> Meaning | None:
     """Only a catalogue number, or a name after `killer_whale`, is taken for a call type."""
     key = _key(label)
-    if key in _WORDS:
-        return Meaning(_WORDS[key])
+    if kind := kind_of(label):
+        return Meaning(kind)
     if _CATALOGUE.fullmatch(key.rstrip("? ")):
         return Meaning(KILLER_WHALE, type_name(key))
     if label.split()[:1] == [KILLER_WHALE]:

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -116,8 +117,8 @@ def test_neither_a_model_nor_stored_scores_are_unpickled(detect, record):
     path = record("a.wav")
     Path("model.onnx").write_bytes(pickle.dumps(Trap()))
     detect(path, "--model", "model.onnx", status=1)
+    shutil.copytree(Path(__file__).parent / "released/0.1.0/results", "out")
+    for scores in Path("out/records").glob("*.npz"):
+        np.savez(scores, made_from=np.array([Trap()]))
     detect(path)
-    (scores,) = Path("out/records").glob("*.npz")
-    np.savez(scores, made_from=np.array([Trap()]))
-    detect(path, "--threshold", 0.2)
     assert not Path("unpickled").exists()

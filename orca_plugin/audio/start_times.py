@@ -82,9 +82,9 @@ class Starts:
         )
         named = filename_times.read_name(path.as_posix(), self.name_pattern)
         if stated and (stated.moment.tzinfo or not named):
-            start = self._at(*stated)
+            start = self.at(*stated)
         elif named:
-            start = self._at(named.moment, _NAME)
+            start = self.at(named.moment, _NAME)
             start = replace(start, notes=self._on_zone(named))
         else:
             start = Start(remedy="the file name holds no time; give --name-pattern or --start-time")
@@ -92,7 +92,8 @@ class Starts:
             start = replace(start, notes=(*start.notes, note))
         return replace(start, pauses=pauses)
 
-    def _at(self, moment: datetime, source: str) -> Start:
+    def at(self, moment: datetime, source: str) -> Start:
+        """The start at a time that `source` gives, in the user's zone if it names none."""
         zone = "" if moment.tzinfo else self.timezone or ""
         if utc := clock.to_utc(moment, self.zone):
             return Start(utc, source, zone=zone)

@@ -12,6 +12,7 @@ from orca_integrations.errors import InputError, UsageError
 COMMANDS = (
     "demo",
     "detect",
+    "forget",
     "report",
     "convert",
     "send",

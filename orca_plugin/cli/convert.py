@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from orca_integrations.formats.writing import SUFFIXES
+from orca_integrations.formats.registry import FORMATS
 from orca_integrations.notes import counted
 from orca_plugin.cli.options import tell
-from orca_plugin.cli.review_options import filter_options
+from orca_plugin.cli.review_options import decisions_options, filter_options
 from orca_plugin.cli.table_options import audio_option, band_option, rename_option, table_options
 from orca_plugin.exchange import conversion
 
@@ -15,7 +15,7 @@ from orca_plugin.exchange import conversion
 @click.command()
 @click.argument("inputs", metavar="IN...", nargs=-1, required=True)
 @click.argument("out")
-@click.option("--to", required=True, type=click.Choice(list(SUFFIXES), case_sensitive=False))
+@click.option("--to", required=True, type=click.Choice(list(FORMATS), case_sensitive=False))
 @audio_option
 @table_options
 @band_option
@@ -24,11 +24,12 @@ from orca_plugin.exchange import conversion
 @click.option("--split", is_flag=True, help="Make OUT a folder, with a table for each recording.")
 @click.option("--no-bands", is_flag=True, help="Write no frequency lines in Audacity tracks.")
 @click.option("--force", is_flag=True, help="Replace files that exist.")
+@decisions_options("inputs")
 def convert(inputs: tuple[str, ...], out: str, to: str, **options: Any) -> None:
     """Convert annotations between Raven, Audacity, PAMGuard and CSV.
 
-    IN is files or folders, in any format. OUT is a file for one table, or a folder for a table
-    for each recording. Either can be - for standard input or output.
+    IN is files or folders in any format, or a result folder. OUT is a file for one table, or a
+    folder for a table for each recording. Either can be - for standard input or output.
     """
     result = conversion.convert(inputs, out, to, **options)
     tell(result.notes)

@@ -11,7 +11,7 @@ import click
 
 from orca_integrations import clock
 from orca_integrations.annotations import Event
-from orca_integrations.formats.audacity.track import label_text
+from orca_integrations.formats.audacity.audacity_writer import label_text
 from orca_plugin.cli.options import engine_options, say
 
 

@@ -1,7 +1,7 @@
 """Options and output that several commands share."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -102,6 +102,20 @@ def say(text: str = "") -> None:
 
 
 def tell(notes: Iterable[str]) -> None:
+    for line in worded(notes):
+        say(line)
+
+
+def worded(notes: Iterable[str]) -> Iterator[str]:
     """Routine remarks, and then the losses and assumptions."""
     for note in sorted(notes, key=lambda note: isinstance(note, Caution)):
-        say(f"Warning: {note}" if isinstance(note, Caution) else note)
+        yield f"Warning: {note}" if isinstance(note, Caution) else note
+
+
+def kept_lines(tables: Sequence[Path], most: int = 10) -> Iterator[str]:
+    for path in tables[:most]:
+        yield f"Kept {path}, which was edited or is not ours, as it was. --force replaces it."
+    if len(tables) > most:
+        yield f"Kept {len(tables) - most} more edited tables."
+    if any(path.suffix == ".txt" for path in tables):
+        yield "To apply corrections from Raven or Audacity, give the table to report --decisions."

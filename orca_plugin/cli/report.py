@@ -6,21 +6,11 @@ from typing import Any
 
 import click
 
-from orca_plugin.cli.options import say
-
-_TIME = click.DateTime(["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S"])
-
-decisions_option = click.option(
-    "--decisions",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The file that the report saved.  [default: the result folder's decisions.csv]",
-)
-audio_option = click.option(
-    "--audio",
-    type=click.Path(exists=True, path_type=Path),
-    multiple=True,
-    help="Where the recordings are, if they are not found. Repeat for more.",
-)
+from orca_integrations.notes import counted
+from orca_plugin.cli.options import kept_lines, say, tell
+from orca_plugin.cli.progress import progress_bar
+from orca_plugin.cli.review_options import decisions_options, filter_options
+from orca_plugin.cli.table_options import audio_option
 
 
 def _minutes(context: click.Context, option: click.Parameter, minutes: float) -> float:
@@ -31,7 +21,6 @@ def _minutes(context: click.Context, option: click.Parameter, minutes: float) ->
 
 @click.command()
 @click.argument("folder", type=Path, metavar="DIR")
-@decisions_option
 @audio_option
 @click.option(
     "--gap",
@@ -49,65 +38,29 @@ def _minutes(context: click.Context, option: click.Parameter, minutes: float) ->
     type=click.Choice(["auto", "folders", "one"]),
     default="auto",
     show_default=True,
-    help="Whether each folder is a site. auto says yes if they recorded at once.",
+    help="auto tells sites apart by folders and recorders' names.",
 )
 @click.option("--all", "everything", is_flag=True, help="Show every call, however many.")
-@click.option("--min-score", type=float, metavar="P", help="Show calls that score at least this.")
-@click.option("--max-score", type=float, metavar="P", help="Show calls that score at most this.")
-@click.option("--type", "types", multiple=True, help="Show this call type. Repeat for more.")
-@click.option(
-    "--recording",
-    "recordings",
-    multiple=True,
-    help="Show recordings with this in their path. Repeat for more.",
-)
-@click.option(
-    "--since", type=_TIME, metavar="T", help="Show calls from a time: 2025-05-01 [14:30]."
-)
-@click.option(
-    "--before", type=_TIME, metavar="T", help="Show calls before a time, in --timezone too."
-)
-@click.option("--unreviewed", is_flag=True, help="Show calls that have no decision yet.")
+@filter_options
 @click.option("--force", is_flag=True, help="Replace tables even if they have been edited.")
-def report(
-    folder: Path,
-    decisions: Path | None,
-    audio: tuple[Path, ...],
-    gap_s: float,
-    timezone: str,
-    sites: Any,
-    everything: bool,
-    force: bool,
-    **part: Any,
-) -> None:
+@decisions_options("folder")
+def report(folder: Path, force: bool, **options: Any) -> None:
     """Make a page for reviewing the calls in a result folder, and tables for R.
 
-    The options that say "show" choose the calls on the page. Charts and tables cover the whole run.
+    The options that say "Only" choose the calls on the page. Charts and tables cover the whole run.
     """
-    from tqdm import tqdm
-
-    from orca_integrations import clock
-    from orca_integrations.notes import counted
     from orca_plugin.review import media, summaries
-    from orca_plugin.review.report import PAGE, Options, Report
-    from orca_plugin.review.selection import Part
+    from orca_plugin.review.report import PAGE, Report
 
-    zone = clock.parse_zone(timezone)
-    for name in ("since", "before"):
-        part[name] = part[name] and part[name].replace(tzinfo=zone)
-    made = Report(folder, Options(decisions, audio, gap_s, zone, sites, Part(**part), everything))
-    shown = len(made.selection.shown)
-    with tqdm(total=shown, unit=" calls", leave=False, disable=None) as bar:
-        kept = made.write(force, bar.update)
-
-    for note in made.notes():
-        say(note)
-    for path in kept:
-        say(f"Kept {path}, which was edited or is not ours, as it was. --force replaces it.")
+    made = Report(folder, **options)
+    shown = len(made.sample.shown)
+    with progress_bar() as progress:
+        kept = made.write(force, progress)
+    tell([*made.notes(), *kept_lines(kept)])
     total, verdicts = made.verdicts.total(), made.verdicts
     calls = counted(total, "call") if shown == total else f"{shown} of {counted(total, 'call')}"
     beside = "" if made.self_contained else f" (keep {folder / media.FOLDER} beside it)"
     say(f"  Report    open {folder / PAGE} in a browser, to see and hear {calls}{beside}")
     review = f"{verdicts['accepted']} accepted, {verdicts['rejected']} rejected"
-    review = review if made.decisions else "none reviewed yet"
+    review = review if made.results.decisions else "none reviewed yet"
     say(f"  For R     tables are in {folder / summaries.FOLDER} ({review})")

@@ -1,11 +1,14 @@
 """The options that choose events, and those that add decisions to a result folder."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
 
-from orca_plugin.cli.options import together
+from orca_plugin.cli.options import F, tell, together
+from orca_plugin.exchange.loading import paths_in, with_decisions
 
 
 def _names(option: str, text: str) -> Any:
@@ -28,10 +31,36 @@ filter_options = together(
     ]
 )
 
-decisions_option = click.option(
-    "--decisions",
-    type=click.Path(exists=True, path_type=Path),
-    multiple=True,
-    metavar="FILE",
-    help="Add these decisions to the result folder first. Repeat for more.",
+_decisions_options = together(
+    [
+        click.option(
+            "--decisions",
+            type=click.Path(exists=True, path_type=Path),
+            multiple=True,
+            metavar="FILE",
+            help="Add a decisions file or a corrected table to the result folder. Repeat for more.",
+        ),
+        click.option("--reviewer", default="", metavar="NAME", help="Who made those decisions."),
+        click.option("--reviewed", is_flag=True, help="Accept a corrected table's untouched rows."),
+    ]
 )
+
+
+def decisions_options(inputs: str) -> Callable[[F], F]:
+    """The decisions go into the result folder that the argument `inputs` names, first of all."""
+
+    def add(command: F) -> F:
+        @wraps(command)
+        def deciding(
+            decisions: tuple[Path, ...], reviewer: str, reviewed: bool, **others: Any
+        ) -> Any:
+            tell(
+                with_decisions(
+                    paths_in(others[inputs]), decisions, reviewer=reviewer, reviewed=reviewed
+                )
+            )
+            return command(**others)
+
+        return cast(F, _decisions_options(deciding))
+
+    return add

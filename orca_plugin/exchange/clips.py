@@ -7,22 +7,28 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
 
-from orca_integrations.annotations import Event, Recording
+from orca_integrations.annotations import Event, Recording, merge_channels
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.files import write_whole
+from orca_integrations.filters import Filter
 from orca_integrations.formats import detections
+from orca_integrations.options import PathLike, TableOptions
 from orca_integrations.paths import output_stems
 from orca_integrations.tabular.spreadsheet import distinct
+from orca_plugin.audio.discovery import find_audio
 from orca_plugin.audio.reading import AudioFile
+from orca_plugin.exchange.audio_paths import audio_named_in
+from orca_plugin.exchange.loading import Loaded, Reader, inputs_of, paths_in
 
+MAX_PAD_S = 600
 INDEX = Path("index.csv")
 MAX_SAMPLES = 100_000_000  # of the recording under one clip, over all its channels
 
-_DEEP = ("PCM_24", "PCM_32", "FLOAT", "DOUBLE")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.I)
 
 
@@ -37,7 +43,58 @@ class Clip:
     path: Path
 
 
-def plan(found: Iterable[tuple[Recording, Event]], pad_s: float) -> list[Clip]:
+@dataclass
+class Cuttings:
+    """The clips that were written, notes for the user, and why any recording failed."""
+
+    files: list[Path]
+    notes: list[str]
+    failures: list[str]
+
+
+def cut_clips(
+    annotations: PathLike | Iterable[PathLike],
+    out: PathLike,
+    *,
+    pad_s: float = 0.5,
+    force: bool = False,
+    progress: Callable[[float], object] = float,
+    **options: Any,
+) -> Cuttings:
+    """Cuts the calls of result folders or tables. Other options are as for `convert`."""
+    if not 0 <= pad_s <= MAX_PAD_S:
+        raise UsageError(f"--pad takes a number of seconds, from 0 to {MAX_PAD_S}.")
+    only, folder = Filter.take_from(options), Path(out)
+    loaded = _load(paths_in(annotations), TableOptions(**options))
+    loaded.choose(only)
+    recordings = loaded.timeline.recordings
+    found = [(recordings[str(path)], e) for path, own in loaded.by_recording().items() for e in own]
+    cuttings = Cuttings([], loaded.summary(), loaded.failures)
+    if cuttings.failures and (folder / INDEX).exists():
+        cuttings.notes.append(f"Kept the clips in {folder}, as some could not be cut again.")
+    elif clips := _plan(found, pad_s):
+        cuttings.failures += _cut(clips, folder, force, progress)
+        cuttings.files = [folder / clip.path for clip in clips if (folder / clip.path).exists()]
+    else:
+        cuttings.notes.append("There is nothing to cut, so nothing was written.")
+    return cuttings
+
+
+def _load(paths: Sequence[Path], options: TableOptions) -> Loaded:
+    """The audio of tables is given, or named in them, or beside them."""
+    reader = Reader(paths_in(options.audio), once=True, find_audio=True)
+    inputs, given = inputs_of(paths), find_audio(reader.audio)
+    audio = find_audio([*given, *audio_named_in(inputs, given, options, reader)])
+    if not audio and not all(path.is_dir() for path in inputs):
+        raise InputError(f"The audio for {paths[0]} was not found. Give --audio.")
+    loaded = Loaded(inputs, replace(options, audio=audio), reader)
+    for source in loaded.sources:
+        if source.recordings is not None:
+            source.events = merge_channels(source.events)
+    return loaded
+
+
+def _plan(found: Iterable[tuple[Recording, Event]], pad_s: float) -> list[Clip]:
     pairs = sorted(found, key=lambda pair: (pair[0].path, pair[1].start_s))
     stems = output_stems(recording.path for recording, _ in pairs)
     kinds = sorted({_kind(event) for _, event in pairs})
@@ -54,8 +111,8 @@ def plan(found: Iterable[tuple[Recording, Event]], pad_s: float) -> list[Clip]:
     return clips
 
 
-def cut(
-    clips: Sequence[Clip], out: Path, force: bool, progress: Callable[[int], object] = int
+def _cut(
+    clips: Sequence[Clip], out: Path, force: bool, progress: Callable[[float], object]
 ) -> list[str]:
     """Writes the clips and their index. Returns a message for each recording that failed."""
     if out.exists() and any(out.iterdir()) and not force:
@@ -68,10 +125,9 @@ def cut(
         for path, of_recording in groupby(clips, lambda clip: clip.recording.path):
             try:
                 with AudioFile(path) as audio:
-                    bits = 24 if soundfile.info(path).subtype in _DEEP else 16
                     for clip in of_recording:
-                        rows.append(_write(audio, clip, bits, out))
-                        progress(1)
+                        rows.append(_write(audio, clip, out))
+                        progress(1 / len(clips))
             except InputError as error:
                 failures.append(str(error))
     finally:
@@ -110,8 +166,9 @@ def _check(clip: Clip) -> None:
         )
 
 
-def _write(audio: AudioFile, clip: Clip, bits: int, out: Path) -> Event:
+def _write(audio: AudioFile, clip: Clip, out: Path) -> Event:
     """The samples are the recording's own, unless they must be turned down to fit in integers."""
+    bits = audio.bits
     samples, channel = audio.read(clip.first, clip.stop), clip.event.channel
     samples = np.nan_to_num(samples[:, [channel - 1]] if channel else samples, posinf=0, neginf=0)
     gain, full_scale = 1 / float(np.abs(samples).max(initial=1)), 2 ** (bits - 1)

@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 
-from orca_integrations.annotations import Event, Recording
+from orca_integrations.annotations import ACCEPTED, REJECTED, Event, Recording
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.intervals import touches, union
-from orca_integrations.tabular.numbers import is_number, plain_number
-from orca_integrations.tabular.sheet import MISSING
+from orca_integrations.labels import is_decision
 from orca_plugin.labelled.recording import AnnotatedRecording, Span
 from orca_plugin.labelled.selection import Selection
-from orca_plugin.results.decisions import ACCEPTED, FORMAT_VERSION, REJECTED
+from orca_plugin.results.decisions import decisions_in
 from orca_plugin.vocabulary import (
     IGNORE,
     KILLER_WHALE,
     LONGEST_CALL_S,
     NOISE,
+    OTHER_ANIMAL,
     OTHER_TYPE,
     Meaning,
     Vocabulary,
@@ -34,7 +34,6 @@ def annotated_recordings(
     vocabulary: Vocabulary,
 ) -> Iterator[AnnotatedRecording]:
     """One for each annotated channel. `original` are the detections before correction."""
-    _check_agreement(recording, events)
     spans: dict[int, set[Span]] = defaultdict(set)
     for event in events:
         meaning = _meaning(event, recording, vocabulary)
@@ -46,7 +45,7 @@ def annotated_recordings(
             spans[_channel(event.channel, recording, selection)].add(deleted)
 
     # Whoever judged detections has not listened to the time between them.
-    reviewed = selection.reviewed and all(event.decision is None for event in events)
+    reviewed = selection.reviewed and not any(map(is_decision, events))
     reviewed = reviewed or is_vouched_for(recording, selection)
     if reviewed and not spans:
         spans[_channel(None, recording, selection)] = set()
@@ -65,36 +64,14 @@ def is_vouched_for(recording: Recording, selection: Selection) -> bool:
 
 def _meaning(event: Event, recording: Recording, vocabulary: Vocabulary) -> Meaning:
     where = f"at {event.start_s:g} s in {recording.path}"
-    decision = event.decision
-    if decision is not None:
-        _check_version(event)
-    if decision == REJECTED:
-        return Meaning(NOISE)
-    if decision in {cell.lower() for cell in MISSING}:
+    if event.decision == REJECTED:
+        row = next(decisions_in([event], "")) if is_decision(event) else None
+        return Meaning(OTHER_ANIMAL if row and row.species else NOISE)
+    if event.decision not in (None, ACCEPTED):
         return Meaning(IGNORE)
-    if decision not in (None, ACCEPTED):
-        raise InputError(f"The decision {where} is {decision!r}. Write accepted or rejected.")
     # A model's `other` only says that it would not choose. A person's is a verdict.
     abstained = event.call_type == OTHER_TYPE and event.call_type_score is not None
     return vocabulary.meaning(event.label, "" if abstained else event.call_type, where)
-
-
-def _check_version(event: Event) -> None:
-    version = (event.extra or {}).get("format_version", "")
-    if is_number(version) and plain_number(version) > FORMAT_VERSION:
-        raise InputError(f"The decisions on {event.file} are from a newer orca-plugin. Upgrade.")
-
-
-def _check_agreement(recording: Recording, events: Sequence[Event]) -> None:
-    seen: dict[object, tuple[str, str]] = {}
-    for event in events:
-        if (decision := event.decision) in (ACCEPTED, REJECTED):
-            verdict = decision, event.call_type if decision == ACCEPTED else ""
-            if seen.setdefault((event.channel, event.start_s, event.end_s), verdict) != verdict:
-                raise InputError(
-                    f"There are two different decisions at {event.start_s:g} s in "
-                    f"{recording.path}. Give only the newest file of decisions."
-                )
 
 
 def _span(event: Event, meaning: Meaning, recording: Recording) -> Span:

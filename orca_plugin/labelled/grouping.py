@@ -1,20 +1,11 @@
-"""Sites, and the groups that a split never divides."""
+"""The groups that a split never divides."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from orca_integrations import filename_times
 from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.labelled.selection import GroupBy
-
-
-def sites_of(paths: Collection[Path]) -> dict[Path, str]:
-    """Each recording's site: the first folder in which the recordings' paths differ."""
-    folders = {path.parent.parts for path in paths}
-    differ = [len(set(names)) > 1 for names in zip(*folders, strict=False)]
-    depth = [*differ, True].index(True)
-    return {path: path.parent.parts[: depth + 1][-1] for path in paths}
 
 
 def regrouped(

@@ -11,15 +11,20 @@ from orca_integrations.formats.reading import find_annotations
 from orca_integrations.labels import read_mapping
 from orca_integrations.notes import counted
 from orca_integrations.paths import folded
+from orca_integrations.recordings.sites import sites_of
 from orca_plugin.audio.discovery import find_audio
 from orca_plugin.audio.reading import SUFFIXES, probe
+from orca_plugin.exchange.audio_paths import audio_named_in
+from orca_plugin.exchange.loading import Reader
 from orca_plugin.labelled.annotated import annotated_recordings, is_vouched_for
-from orca_plugin.labelled.annotation_tables import audio_named_in, detections_in, rows_by_recording
+from orca_plugin.labelled.annotation_tables import detections_in, rows_by_recording
 from orca_plugin.labelled.clip_folders import lists_clips, read_clips
 from orca_plugin.labelled.corpus import MANIFEST, find_manifest, read_corpus
-from orca_plugin.labelled.grouping import regrouped, sites_of
+from orca_plugin.labelled.grouping import regrouped
 from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.labelled.selection import Selection
+from orca_plugin.results.decision_log import decision_files
+from orca_plugin.results.paths import is_result_folder
 from orca_plugin.vocabulary import Vocabulary
 
 
@@ -98,6 +103,10 @@ class Loader:
     def _tables_in(self, path: Path, audio: Sequence[Path]) -> list[Path]:
         if not path.is_dir():
             return [] if audio else [path]
+        if is_result_folder(path):
+            if not (decisions := decision_files(path)):
+                raise InputError(f"{path} has no decisions to go by. Review it with report first.")
+            return decisions
         unwanted = [other.resolve() for other in self.unwanted]
         return [
             table
@@ -110,7 +119,8 @@ class Loader:
         """The rows of each recording that has a table or is said to be reviewed."""
         selection = self.selection
         vouched = find_audio(selection.reviewed_in)
-        named = audio_named_in(tables, given, selection.tables)
+        reader = Reader(given)
+        named = audio_named_in(tables, given, selection.tables, reader)
         for path in find_audio([*given, *named, *vouched] if tables else vouched):
             try:
                 self._recordings.append(probe(path.parent.resolve() / path.name))
@@ -128,10 +138,10 @@ class Loader:
                 f"Cannot find the recordings that {tables[0]} describes. "
                 "Check that it has rows, and give the recordings or their folder with --audio."
             )
-        return rows | rows_by_recording(tables, audio, selection.tables, self.notes)
+        return rows | rows_by_recording(tables, audio, selection.tables, self.notes, reader)
 
     def _annotated(self, rows: dict[Path, list[Event]]) -> Iterator[AnnotatedRecording]:
-        selection, sites = self.selection, sites_of(rows)
+        selection, sites = self.selection, sites_of([str(path) for path in rows], "folders")
         original = {}
         if selection.corrected_from:
             original = detections_in([selection.corrected_from], list(rows), selection.tables, [])
@@ -141,7 +151,7 @@ class Loader:
                     recording,
                     events,
                     original.get(path, []),
-                    sites[path],
+                    sites[str(path)],
                     selection,
                     self.vocabulary,
                 )
@@ -179,4 +189,6 @@ class Loader:
 
 
 def _audio_in(path: Path) -> list[Path]:
+    if is_result_folder(path):
+        return []
     return find_audio([path]) if path.is_dir() or path.suffix.lower() in SUFFIXES else []

@@ -2,65 +2,170 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from orca_integrations.files import write_whole
-from orca_plugin.results.records import FOLDER, FORMAT_VERSION
+from orca_integrations.formats.raven.raven_writer import list_path
+from orca_plugin.results import paths
+
+DIGITS = 16  # of a SHA-256 digest
+WHOLE = "*"
 
 
-class Ledger:
-    """Remembers the formats that a folder holds, and a digest of each table as it was written.
+class Table(NamedTuple):
+    """A file to write. It is made again only if `content`, a digest of its sources, has changed.
 
-    A digest is appended before its table is written, so a run that is killed between the two
+    `scope` is the key of its recording, or `WHOLE`. It stays as it is if the table that it
+    `follows` does.
+    """
+
+    name: str
+    text: Callable[[], Iterable[str]]
+    content: str = ""
+    scope: str = WHOLE
+    follows: str = ""
+
+
+class Entry(NamedTuple):
+    """A table as we wrote it. `status` is its size and time of change."""
+
+    digest: str
+    scope: str
+    edition: str
+    content: str
+    status: str
+
+
+class Checksums:
+    """Remembers the formats that a folder holds, and each table as it was written.
+
+    A table's entry is added just before the table appears, so a run that is killed between the two
     still knows its own files.
     """
 
     def __init__(self, folder: Path, name: str = "tables") -> None:
-        self._folder, self._file = folder, folder / FOLDER / f"{name}.jsonl"
+        self._folder, self._file = folder, folder / paths.RECORDS / f"{name}.tsv"
         self.formats: set[str] = set()
-        self._digests: dict[str, set[str]] = {}
-        for line in self._file.read_bytes().splitlines() if self._file.exists() else []:
-            if line.endswith(b"}"):  # a full disk may have cut the last one short
-                entry = json.loads(line)
-                self.formats.update(entry.get("formats", ()))
-                if "table" in entry:
-                    self._digests.setdefault(entry["table"], set()).add(entry["sha256"])
+        self._entries: dict[str, str] = {}  # as text, a line for each, since there may be 200 000
+        with (
+            suppress(FileNotFoundError),
+            self._file.open(encoding="utf-8", errors="replace") as file,
+        ):
+            with suppress(KeyError, TypeError, ValueError):
+                self.formats = set(json.loads(file.readline())["formats"])
+            for line in file:
+                if line.count("\t") == len(Entry._fields):
+                    self._add(*line.rstrip("\n").split("\t", 1))
 
-    def write(self, tables: Iterable[tuple[Path, str]], force: bool) -> list[Path]:
+    def names(self) -> Iterable[str]:
+        return self._entries.keys()
+
+    def entry(self, name: str) -> Entry | None:
+        """The last version that we wrote, which the user may have edited since."""
+        return next(reversed(self._known(name)), None)
+
+    def is_ours(self, name: str) -> bool:
+        """Whether a table is there as we wrote it."""
+        return digest_of(self._folder / name) in (entry.digest for entry in self._known(name))
+
+    def adopt(self, name: str, digests: Iterable[str], scope: str, edition: int) -> None:
+        for digest in digests:
+            self._add(name, "\t".join([digest, scope, str(edition), "", ""]))
+
+    def write(self, tables: Iterable[Table], force: bool, edition: int = 0) -> list[Path]:
         """Makes the folder hold these tables and no older ones. Returns those it had to spare."""
-        spared, current = [], set()
-        self._rewrite()
-        with self._file.open("a", encoding="ascii", buffering=1) as log:
-            for relative, text in tables:
-                name, data = relative.as_posix(), text.encode(errors="replace")
-                digest, found = hashlib.sha256(data).hexdigest(), self._digest_on_disk(name)
-                current.add(name)
-                if found not in (None, digest, *self._digests.get(name, ())) and not force:
-                    spared.append(self._folder / relative)
-                    continue
-                if found != digest:
-                    log.write(_entry(name, digest))
-                    write_whole(self._folder / relative, data)
-                self._digests[name] = {digest}
-        for name in self._digests.keys() - current:
-            inside = (self._folder / name).resolve().is_relative_to(self._folder.resolve())
-            if self._digest_on_disk(name) in self._digests.pop(name) and inside:
-                (self._folder / name).unlink()
-        self._rewrite()
-        return spared
+        spared, stale, root = {}, set(self._entries), f"{self._folder}{os.sep}"
+        self._append([] if self._file.exists() else [self._heading()])
+        for table in tables:
+            stale.discard(table.name)
+            status = _status(root + table.name)
+            ending = f"\t{table.content}\t{status}"
+            if table.content and self._entries.get(table.name, "").endswith(ending):
+                continue
+            if table.follows in spared and status:
+                continue
+            if not self._write(table, force or not status, edition):
+                spared[table.name] = self._folder / table.name
+        # An edited Raven table that stays needs its list of sounds.
+        edited = (name for name in stale if _status(root + name) and not self.is_ours(name))
+        for name in stale - {list_path(Path(name)).as_posix() for name in edited}:
+            path = self._folder / name
+            if self.is_ours(name) and path.resolve().is_relative_to(self._folder.resolve()):
+                path.unlink()
+            if not path.exists():
+                del self._entries[name]
+        self.save()
+        return list(spared.values())
 
-    def _digest_on_disk(self, name: str) -> str | None:
-        try:
-            return hashlib.sha256((self._folder / name).read_bytes()).hexdigest()
-        except FileNotFoundError:
-            return None
+    def save(self) -> None:
+        lines = (
+            f"{name}\t{line}\n" for name, text in self._entries.items() for line in text.split("\n")
+        )
+        write_whole(self._file, _encoded(chain([self._heading()], lines)))
 
-    def _rewrite(self) -> None:
-        head = json.dumps({"format_version": FORMAT_VERSION, "formats": sorted(self.formats)})
-        entries = (_entry(name, one) for name, digests in self._digests.items() for one in digests)
-        write_whole(self._file, head + "\n" + "".join(entries))
+    def _write(self, table: Table, force: bool, edition: int) -> bool:
+        path, text = self._folder / table.name, table.text()
+        facts, hashed = [table.scope, str(edition), table.content], hashlib.sha256()
+
+        def data() -> Iterator[bytes]:
+            for block in _encoded(text):
+                hashed.update(block)
+                yield block
+            entry = "\t".join([hashed.hexdigest()[:DIGITS], *facts, ""])
+            self._append([f"\n{table.name}\t{entry}\n"])
+
+        if force or self.is_ours(table.name):
+            write_whole(path, data())
+            digest = hashed.hexdigest()[:DIGITS]
+        elif table.name in self._entries or (digest := digest_of_text(text)) != digest_of(path):
+            return False
+        self._entries[table.name] = "\t".join([digest, *facts, _status(str(path))])
+        return True
+
+    def _known(self, name: str) -> list[Entry]:
+        return [Entry(*line.split("\t")) for line in self._entries.get(name, "").splitlines()]
+
+    def _add(self, name: str, entry: str) -> None:
+        self._entries[name] = f"{self._entries[name]}\n{entry}" if name in self._entries else entry
+
+    def _append(self, lines: list[str]) -> None:
+        with self._file.open("ab") as file:
+            file.writelines(_encoded(lines))
+
+    def _heading(self) -> str:
+        return json.dumps({"formats": sorted(self.formats)}) + "\n"
 
 
-def _entry(name: str, digest: str) -> str:
-    return json.dumps({"table": name, "sha256": digest}) + "\n"
+def digest_of(path: Path) -> str:
+    """Empty if there is no such file."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:DIGITS]
+    except FileNotFoundError:
+        return ""
+
+
+def digest_of_text(text: Iterable[str]) -> str:
+    hashed = hashlib.sha256()
+    for block in _encoded(text):
+        hashed.update(block)
+    return hashed.hexdigest()[:DIGITS]
+
+
+def _encoded(text: Iterable[str]) -> Iterator[bytes]:
+    pieces = iter(text)
+    while some := list(islice(pieces, 2000)):
+        yield "".join(some).encode(errors="replace")
+
+
+def _status(path: str) -> str:
+    try:
+        status = os.stat(path)  # noqa: PTH116 (a Path for each table would take longer than this)
+    except FileNotFoundError:
+        return ""
+    return f"{status.st_size} {status.st_mtime_ns}"

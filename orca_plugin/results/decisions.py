@@ -1,76 +1,226 @@
-"""The decisions file: rows of `detections.csv` that a reviewer has accepted or rejected."""
+"""A decision, and the file that holds decisions: rows like those of `detections.csv`."""
 
-from collections.abc import Collection
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import UTC
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-from orca_integrations.annotations import Event
-from orca_integrations.errors import InputError
-from orca_integrations.files import read_text
+from orca_integrations import clock
+from orca_integrations.annotations import ACCEPTED, REJECTED, UNSURE, WITHDRAWN, Event
+from orca_integrations.errors import InputError, UsageError
 from orca_integrations.formats import detections
-from orca_integrations.formats.reading import read_sheet
+from orca_integrations.formats.reading import open_sheet, read_sheet
+from orca_integrations.intervals import Interval
+from orca_integrations.labels import label_key
+from orca_integrations.tabular import columns, time_columns
 from orca_integrations.tabular.numbers import is_number, plain_number
-from orca_integrations.tabular.sheet import MISSING, Sheet, column_key, find_sheet, quoted
-from orca_plugin.review.sources import Sources
+from orca_integrations.tabular.sheet import MISSING, Row, Sheet, column_key, quoted
+from orca_plugin.vocabulary import (
+    IGNORE,
+    KILLER_WHALE,
+    LONGEST_CALL_S,
+    NOISE,
+    OTHER_ANIMAL,
+    kind_of,
+)
 
-FILE = Path("decisions.csv")
-FORMAT_VERSION = 1
-ACCEPTED, REJECTED = "accepted", "rejected"
-COLUMNS = (*detections.COLUMNS, "decision", "decided_utc", "detection_id", "format_version")
+FORMAT_VERSION = 2
+WHOLE_RECORDING_S = 1e8  # the end of a decision that has no start and no end
+COLUMNS = (
+    *("decision", "decided_utc", "detection_id", "format_version", "reviewer", "species"),
+    *("sound", "only_channel", "replaces", "source"),
+)
+
+_key = lru_cache(column_key)
+_VERDICTS = {KILLER_WHALE: ACCEPTED, OTHER_ANIMAL: REJECTED, NOISE: REJECTED, IGNORE: UNSURE}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Decision:
-    """`event` is the detection, with the call type that the reviewer left on it."""
+    """What a person said about the stretch of a recording that `event` marks.
+
+    `word` is accepted, rejected, unsure or withdrawn. A rejection is of another `species`, or
+    else of noise. `sound` is the recording's fingerprint. `replaces` has the identities of
+    decisions that this one knowingly overrules. `source` is the file that it first came from, and
+    `time` is when it was made, in seconds since 1970.
+    """
 
     event: Event
-    verdict: str
-    decided_utc: str
+    word: str
+    species: str = ""
+    reviewer: str = ""
+    decided_utc: str = ""
+    sound: str = ""
+    only_channel: bool = False
+    replaces: tuple[str, ...] = ()
+    source: str = ""
+    time: float = 0.0
+    site: str = ""
+    old_id: str = ""  # the `detection_id` of a row in format 1
 
+    @property
+    def author(self) -> str:
+        """Who decided. Each file without names counts as one person's."""
+        return label_key(self.reviewer) or self.source
 
-def read_decisions(folder: Path, given: Path | None, sources: Sources) -> dict[str, Decision]:
-    """Those in the file given, or else in the result folder's own, by their detections' identity.
+    @property
+    def span(self) -> Interval:
+        return round(self.event.start_s, 3), round(self.event.end_s, 3)
 
-    A row with an empty `decision` is undecided.
-    """
-    path = given or folder / FILE
-    if not given and not path.exists():
-        return {}
-    with path.open("rb") as stream:
-        sheet = find_sheet(str(path), read_text(str(path), stream), _is_header)
-    if sheet is None:
-        raise InputError(
-            f"{path} has no header with the columns file and decision. "
-            "Give the file that the report's Save button made."
+    @property
+    def summary(self) -> str:
+        detail = self.event.call_type if self.word == ACCEPTED else self.species
+        return f"{self.word} {detail}".strip()
+
+    @property
+    def is_stretch(self) -> bool:
+        """Whether it is about a stretch of time, and not about one call."""
+        return self.event.duration_s > LONGEST_CALL_S
+
+    @cached_property
+    def gist(self) -> str:
+        """What was said, whenever that was."""
+        event = self.event
+        clock_time = (
+            event.clock_only and event.start_utc and (clock.iso(event.start_utc), self.site)
         )
-    _check(sheet)
-    decisions: dict[str, Decision] = {}
-    for event in read_sheet(sheet).events:
-        cells = {
-            column_key(name): "" if c in MISSING else c for name, c in (event.extra or {}).items()
-        }
-        if (verdict := cells["decision"].lower()) and verdict in (ACCEPTED, REJECTED):
-            key = cells.get("detectionid") or sources.identity(event)
-            decision = Decision(replace(event, extra=None), verdict, cells.get("decidedutc", ""))
-            first = decisions.setdefault(key, decision)
-            if (first.verdict, first.event.call_type) != (verdict, event.call_type):
-                raise InputError(
-                    f"{path} decides in two ways on {event.file} at {event.start_s:g} s. "
-                    "Remove one of those lines."
-                )
-    return decisions
+        said = self.word, event.call_type, self.species, label_key(self.reviewer)
+        return ascii((self.span, clock_time, self.only_channel and event.channel, said))
+
+    @cached_property
+    def identity(self) -> str:
+        """The same for each copy of a row. It tells the decisions on one recording apart."""
+        return "i" + hashlib.sha256(f"{self.gist} {self.decided_utc}".encode()).hexdigest()[:12]
+
+
+def meaning_of(*names: str) -> tuple[str, str] | None:
+    """The word and the species, if one of the names says that a sound is no killer whale."""
+    for name in names:
+        if (kind := kind_of(name)) in (OTHER_ANIMAL, NOISE):
+            return REJECTED, name if kind == OTHER_ANIMAL else ""
+    return None
+
+
+def read_decisions(path: Path, source: str = "") -> list[Decision] | None:
+    """None if the file has no column `decision`. A row that leaves it empty has no word."""
+    if (sheet := open_sheet(path, _is_header)) is None:
+        return None
+    _check_versions(sheet.name, sheet.values(*sheet.find_all(["format_version"])))
+    for line, row in sheet.rows():
+        if (cell := row[sheet.keys.index("decision")]) not in MISSING and not _word(cell):
+            raise sheet.error(line, _unknown(cell))
+    events = read_sheet(_with_whole_recordings(sheet)).events
+    return list(decisions_in(events, source or path.name, path.stat().st_mtime))
+
+
+def decisions_in(events: Iterable[Event], source: str, time: float = 0.0) -> Iterator[Decision]:
+    """`source` and `time` stand in for what a row does not say. An undecided row has no word."""
+    for event in events:
+        named = (event.extra or {}).items()
+        cells = defaultdict(str, {_key(name): c for name, c in named if c not in MISSING})
+        _check_versions(source, [cells["formatversion"]])
+        if not (word := _word(said := cells["decision"])) and said:
+            raise InputError(f"{source}, at {event.start_s:g} s: {_unknown(said)}.")
+        # A column called Species is read as the label if the table has no other.
+        names = cells["specie"], said, event.label, *([event.call_type] * (word == ACCEPTED))
+        species = ""
+        if word in (ACCEPTED, REJECTED):
+            word, species = meaning_of(*names) or (word, "")
+            if cells["specie"] and kind_of(cells["specie"]) not in _VERDICTS:
+                word, species = REJECTED, cells["specie"]
+        decided, moment = cells["decidedutc"], time
+        with suppress(UsageError):
+            if decided:
+                utc = clock.parse_time(decided, UTC)
+                decided, moment = clock.iso(utc), utc.timestamp()
+        yield Decision(
+            *(event, word, species, cells["reviewer"], decided, cells["sound"]),
+            cells["onlychannel"].lower() in ("true", "1", "yes"),
+            *(tuple(cells["replace"].split()), cells["source"] or source, moment, cells["site"]),
+            cells["detectionid"] if cells["formatversion"] == "1" else "",
+        )
+
+
+def standing(decisions: Iterable[Decision]) -> list[Decision]:
+    """Those of one recording's decisions that nothing has withdrawn or replaced, oldest first.
+
+    A withdrawal takes back all that its author has said of that very stretch.
+    """
+    log = {(d.identity, d.author): d for d in decisions if d.word}.values()
+    said: dict[tuple[str, Interval], list[Decision]] = defaultdict(list)
+    for decision in sorted(log, key=lambda d: (d.time, d.word == WITHDRAWN)):
+        if decision.word == WITHDRAWN:
+            said[decision.author, decision.span].clear()
+        said[decision.author, decision.span].append(decision)
+    made = [decision for own in said.values() for decision in own]
+    replaced = {(identity, d.is_stretch) for d in made for identity in d.replaces}
+    return sorted(
+        (d for d in made if d.word != WITHDRAWN and (d.identity, d.is_stretch) not in replaced),
+        key=lambda d: d.time,
+    )
+
+
+def as_event(decision: Decision) -> Event:
+    """A decision as a row of a decisions file."""
+    version = "1" if decision.old_id else str(FORMAT_VERSION)
+    cells = (
+        *(decision.word, decision.decided_utc, decision.old_id, version, decision.reviewer),
+        *(decision.species, decision.sound, "TRUE" * decision.only_channel),
+        *(" ".join(decision.replaces), decision.source),
+    )
+    extra = dict(zip(COLUMNS, cells, strict=True))
+    if decision.event.clock_only:
+        extra["site"] = decision.site
+    return replace(decision.event, extra=extra, sequence_s=None, decision=decision.word)
+
+
+def text(decisions: Iterable[Decision]) -> str:
+    events = list(map(as_event, decisions))
+    return detections.write(events) if events else ",".join([*detections.COLUMNS, *COLUMNS]) + "\n"
 
 
 def _is_header(keys: Collection[str]) -> bool:
-    return {"file", "decision"} <= set(keys)
+    return "decision" in keys and len(keys) > 1
 
 
-def _check(sheet: Sheet) -> None:
-    versions = filter(is_number, sheet.values(*sheet.find_all(["format_version"])))
-    if max(map(plain_number, versions), default=0) > FORMAT_VERSION:
-        raise InputError(f"{sheet.name} was written by a newer orca-plugin. Upgrade to read it.")
-    column = sheet.keys.index("decision")
-    for line, row in sheet.rows():
-        if row[column] not in MISSING and row[column].casefold() not in (ACCEPTED, REJECTED):
-            remedy = f"Write {ACCEPTED}, {REJECTED} or nothing"
-            raise sheet.error(line, f"{quoted(row[column])} is no decision. {remedy}")
+def _word(cell: str) -> str:
+    """One of our words, or nothing. A person may also write what the sound was."""
+    if (word := cell.casefold()) in (ACCEPTED, REJECTED, UNSURE, WITHDRAWN):
+        return word
+    return _VERDICTS.get(kind_of(cell) or "", "") if cell not in MISSING else ""
+
+
+def _unknown(cell: str) -> str:
+    return f"{quoted(cell)} is no decision. Write accepted, rejected, unsure or nothing"
+
+
+def _check_versions(name: str, cells: Iterable[str]) -> None:
+    if max(map(plain_number, filter(is_number, cells)), default=0) > FORMAT_VERSION:
+        raise InputError(f"{name} was written by a newer orca-plugin. Upgrade to read it.")
+
+
+def _with_whole_recordings(sheet: Sheet) -> Sheet:
+    """A row that names a file, and no time in it, is about all of that recording."""
+    file, width = sheet.find(*columns.FILE), len(sheet.header)
+    start, end = (
+        sheet.find(*time_columns.START),
+        sheet.find(*time_columns.END, *time_columns.DURATION),
+    )
+    header = sheet.header
+    if file is not None and start is None and sheet.find(*time_columns.CLOCK) is None:
+        header, start, end = [*header, "start_s", "end_s"], width, width + 1
+    if file is None or start is None or end is None:
+        return sheet
+
+    def rows() -> Iterator[tuple[int, Row]]:
+        for line, cells in sheet.rows():
+            row = [*cells, *[""] * (len(header) - width)]
+            if row[file] and row[start] in MISSING and row[end] in MISSING:
+                row[start], row[end] = "0", f"{WHOLE_RECORDING_S:.0f}"
+            yield line, row
+
+    return replace(sheet, header=header, rows=rows)

@@ -1,58 +1,57 @@
-"""The tables of a result folder."""
+"""The tables that a result folder has for Raven, Audacity and PAMGuard."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
-from orca_integrations.annotations import Event, Recording, by_file, merge_channels, with_clock
-from orca_integrations.formats import detections
-from orca_integrations.formats.audacity import track
+from orca_integrations.annotations import Event
 from orca_integrations.formats.pamguard import pamguard_writer
 from orca_integrations.formats.raven import raven_writer
+from orca_integrations.formats.registry import FORMATS
+from orca_integrations.formats.writing import Target
 from orca_integrations.paths import output_stems
 from orca_integrations.recordings.timeline import Timeline
-
-__all__ = ["CSV", "PAMGUARD", "RAVEN", "detection_tables", "output_stems"]
-
-CSV = Path("detections.csv")
-RAVEN = Path("detections.selections.txt")
-PAMGUARD = Path("detections.pamguard.csv")
+from orca_plugin.analysis import Analysis
+from orca_plugin.results import paths
+from orca_plugin.results.checksums import Table
 
 
-def detection_tables(
-    events: Iterable[Event], recordings: Sequence[Recording], formats: Collection[str]
-) -> Iterator[tuple[Path, str]]:
-    """Each table's path within the folder, and its text.
+def raven_sequences(analyses: Sequence[Analysis], content: str) -> Iterator[Table]:
+    """A table's times depend on its list of sounds, so an edited table keeps its list."""
+    target = Target(paths.RAVEN, _timeline(analyses), end_to_end=True)
+    files = raven_writer.write(_events(analyses), target).files
+    lists = {raven_writer.list_path(table): table.name for table in files}
+    for path, text in files.items():
+        yield Table(path.name, partial(iter, text), content, follows=lists.get(path, ""))
 
-    An event's `file` is `str(recording.path)`. The combined Raven table lays all the recordings
-    end to end, in the order given. The PAMGuard files cover those that have a clock time, and
-    are left out if none has.
-    """
-    timeline = Timeline(recordings)
-    known = timeline.recordings
-    found = by_file(events)
-    groups = {
-        file: sorted(
-            (e if e.start_utc else with_clock(e, recording.start_utc) for e in found.pop(file, ())),
-            key=lambda event: (event.start_s, event.channel or 0),
-        )
-        for file, recording in known.items()
-    }
-    if found:
-        raise ValueError(f"{next(iter(found))!r} has events but is not among the recordings")
-    ordered = [event for group in groups.values() for event in group]
-    stems = output_stems(recording.path for recording in recordings)
 
-    yield CSV, detections.write(ordered)
-    for file, group in groups.items():
-        stem = stems[known[file].path]
-        if "raven" in formats:
-            yield Path("raven", stem + raven_writer.SUFFIX), raven_writer.write(group, known)
-        if "audacity" in formats:
-            yield Path("audacity", stem + track.SUFFIX), track.write(merge_channels(group))
-    if "raven" in formats:
-        yield RAVEN, raven_writer.write(ordered, known, timeline.sequence_s)
-        yield raven_writer.list_file(RAVEN, known.values())
-    if "pamguard" in formats and any(recording.start_utc for recording in recordings):
-        timed = [event for event in ordered if event.start_utc]
-        yield PAMGUARD, pamguard_writer.write(timed, known)
-        yield pamguard_writer.import_path(PAMGUARD), pamguard_writer.write_import(timed, known)
+def for_pamguard(analyses: Sequence[Analysis], content: str) -> Iterator[Table]:
+    if timed := [analysis for analysis in analyses if analysis.recording.start_utc]:
+        events = [e for e in _events(timed) if (e.channel or 1) <= pamguard_writer.MAX_CHANNEL]
+        files = pamguard_writer.write(events, Target(paths.PAMGUARD, _timeline(timed))).files
+        yield from (Table(path.name, partial(iter, text), content) for path, text in files.items())
+
+
+def of_each_recording(
+    analyses: Mapping[str, Analysis], formats: Collection[str], contents: Mapping[str, str]
+) -> Iterator[Table]:
+    """The analyses and their tables' contents go by their records' keys."""
+    stems = output_stems(analysis.recording.path for analysis in analyses.values())
+    for host in sorted({"raven", "audacity"}.intersection(formats)):
+        suffix = FORMATS[host].suffix
+        for key, analysis in analyses.items():
+            name = f"{host}/{stems[analysis.recording.path]}{suffix}"
+            yield Table(name, partial(_text, host, analysis), contents.get(key, ""), key)
+
+
+def _text(host: str, analysis: Analysis) -> Iterable[str]:
+    target = Target(Path(), _timeline([analysis]))
+    return FORMATS[host].write(analysis.events, target).files[target.path]
+
+
+def _timeline(analyses: Iterable[Analysis]) -> Timeline:
+    return Timeline(analysis.recording for analysis in analyses)
+
+
+def _events(analyses: Iterable[Analysis]) -> list[Event]:
+    return [event for analysis in analyses for event in analysis.events]

@@ -1,188 +1,175 @@
-"""The records in a result folder: one for each recording, from which every table is derived."""
+"""A record: all that a result folder knows of one recording, and its form as a line of text."""
 
 import hashlib
-import io
 import json
 import os
-import zipfile
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, Literal, Self
 
 from orca_integrations.annotations import Event, Recording
-from orca_integrations.errors import InputError
-from orca_integrations.files import write_whole
 from orca_plugin.analysis import Analysis
+from orca_plugin.audio.stamps import Stamp
 from orca_plugin.audio.start_times import Start
-from orca_plugin.inference.scoring import Grid, Scores
 
-FORMAT_VERSION = 1
-FOLDER = "records"
+# A forgotten record still tells whose decisions are whose. A merged one lives on in another.
+State = Literal["", "forgotten", "merged"]
 
-_RECORD = ".record.json"
-_SCORES = ".scores.npz"
-_EVENT_FIELDS = (
-    "start_s",
-    "end_s",
-    "label",
-    "channel",
-    "low_hz",
-    "high_hz",
-    "score",
-    "call_type",
+_box = attrgetter(
+    *("start_s", "end_s", "label", "channel", "low_hz", "high_hz", "score", "call_type"),
     "call_type_score",
 )
+# A year's events share few different numbers and words, so each is kept once.
+_shared = lru_cache(maxsize=2**16)(str)
+_parse = json.JSONDecoder(parse_float=lru_cache(maxsize=2**16)(float)).decode
+_dump = json.JSONEncoder(separators=(",", ":")).encode
 
 
 @dataclass(frozen=True)
-class Record:
-    """An analysis and all that it depends on.
+class Setup:
+    """How a recording was analysed. `settings` is `Engine.recipe`, and `run` is for people.
 
-    `stamp` is `stamp_of` the audio file, and `settings` is `Engine.recipe`.
-    `run` names the models and the device, for people to read.
+    `blur_s` is how far an event may reach past its sound, because windows overlap.
+    """
+
+    settings: dict[str, dict[str, Any]]
+    run: dict[str, str]
+    blur_s: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """The paths and fingerprints that a recording has had, and when it came into the folder.
+
+    `late` has the start, the end and the time of finding of each event that the first analysis
+    did not find. These times are seconds since 1970.
+    """
+
+    added: int = 0
+    paths: Sequence[str] = ()
+    sounds: Sequence[str] = ()
+    late: Sequence[Sequence[float]] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """`key` stays with a recording wherever it moves, and each change raises `revision`.
+
+    `sound` is its fingerprint, and `scores` says where its scores are stored. `clock_options`
+    are the time zone and the name pattern that its start was last read with.
     """
 
     analysis: Analysis
-    stamp: list[int]
-    settings: dict[str, dict[str, Any]]
-    run: dict[str, str]
+    setup: Setup
+    stamp: Stamp | None
+    sound: str = ""
+    scores: str = ""
+    clock_options: tuple[str | None, str | None] | None = None
+    history: History = History()
+    key: str = ""
+    revision: int = 0
+    state: State = ""
 
     @property
     def path(self) -> Path:
         return self.analysis.recording.path
 
+    @property
+    def file(self) -> str:
+        return str(self.analysis.recording.path)
 
-class Records:
-    def __init__(self, results: Path) -> None:
-        self.folder = results / FOLDER
-
-    def all(self, skip: Iterable[Path] = ()) -> dict[Path, Record]:
-        """The record of each recording, but for those to `skip`."""
-        names = os.listdir(self.folder) if self.folder.is_dir() else []  # noqa: PTH208
-        wanted = {name for name in names if name.endswith(_RECORD)}
-        if wanted:
-            wanted -= {_key(path) + _RECORD for path in skip}
-        records = filter(None, (_read(self.folder / name) for name in wanted))
-        return {record.path: record for record in records}
-
-    def read(self, path: Path) -> Record | None:
-        return _read(self._file(path, _RECORD))
-
-    def write(self, record: Record) -> None:
-        analysis, recording = record.analysis, record.analysis.recording
-        stored = {
-            "format_version": FORMAT_VERSION,
-            "path": str(recording.path),
-            "stamp": record.stamp,
-            "sample_rate": recording.sample_rate,
-            "frames": recording.frames,
-            "channels": recording.channels,
-            "start_utc": recording.start_utc and recording.start_utc.isoformat(),
-            "clock_source": analysis.start.source,
-            "run": record.run,
-            "settings": record.settings,
-            "error": analysis.error,
-            "notes": analysis.notes,
-            "analysed": analysis.analysed,
-            "events": {name: [getattr(e, name) for e in analysis.events] for name in _EVENT_FIELDS},
-        }
-        write_whole(self._file(recording.path, _RECORD), json.dumps(stored))
-
-    def read_scores(
-        self, path: Path, stamp: list[int], settings: object
-    ) -> tuple[Scores, Grid] | None:
-        """The stored scores, if they were made from the same file in the same way."""
-        try:
-            with np.load(self._file(path, _SCORES)) as stored:
-                if json.loads(stored["made_from"].item()) != [stamp, settings]:
-                    return None
-                scores = Scores(stored["values"], stored["classes"], stored["outlines"])
-                return scores, Grid(*stored["grid"].tolist())
-        except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):
-            return None
-
-    def write_scores(
-        self, path: Path, stamp: list[int], settings: object, scores: Scores, grid: Grid
-    ) -> None:
-        buffer, made_from = io.BytesIO(), json.dumps([stamp, settings]).encode()
-        np.savez(buffer, made_from=made_from, grid=list(vars(grid).values()), **vars(scores))
-        write_whole(self._file(path, _SCORES), buffer.getvalue())
-
-    def move(self, record: Record, path: Path) -> Record:
-        """Files a record, and its scores, under its recording's new path."""
+    def moved_to(self, path: Path) -> Self:
+        if str(path) == self.file:
+            return self
         analysis = replace(
-            record.analysis,
-            recording=replace(record.analysis.recording, path=path),
-            events=[replace(event, file=str(path)) for event in record.analysis.events],
+            self.analysis,
+            recording=replace(self.analysis.recording, path=path),
+            events=[replace(event, file=str(path)) for event in self.analysis.events],
         )
-        with suppress(FileNotFoundError):
-            self._file(record.path, _SCORES).replace(self._file(path, _SCORES))
-        # In this order, a run that is killed between the two leaves no recording counted twice.
-        self._file(record.path, _RECORD).unlink(missing_ok=True)
-        self.write(moved := replace(record, analysis=analysis))
-        return moved
-
-    def remove(self, path: Path) -> None:
-        for suffix in (_RECORD, _SCORES):
-            self._file(path, suffix).unlink(missing_ok=True)
-
-    def _file(self, path: Path, suffix: str) -> Path:
-        return self.folder / (_key(path) + suffix)
+        history = replace(self.history, paths=joined(self.history.paths, [self.file]))
+        return replace(self, analysis=analysis, history=history)
 
 
-def _key(path: Path) -> str:
-    return hashlib.sha256(os.fsencode(os.path.normcase(path))).hexdigest()[:24]
+def joined(*lists: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(name for names in lists for name in names if name))
 
 
-def read_results(folder: str | os.PathLike[str]) -> list[Analysis]:
-    """Every recording's analysis in a folder that `detect` wrote."""
-    return [record.analysis for record in read_records(folder)]
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
-def read_records(folder: str | os.PathLike[str]) -> list[Record]:
-    records = sorted(Records(Path(folder)).all().values(), key=lambda record: record.path)
-    if not records:
-        raise InputError(f"{folder} holds no results. Give the --out folder of `detect`.")
-    if len({json.dumps(r.settings) for r in records if not r.analysis.error}) > 1:
-        raise InputError(f"{folder} is part way through a change of settings. Run `detect` again.")
-    return records
+def place_of(path: str | Path) -> str:
+    """A path as this system compares it. Sorted, these come folder by folder."""
+    return os.path.normcase(path).replace(os.sep, "\0")
 
 
-def _read(file: Path) -> Record | None:
-    try:
-        stored = json.loads(file.read_bytes())
-    except (FileNotFoundError, ValueError):  # a power cut can leave a file empty: it is made again
-        return None
-    if stored["format_version"] > FORMAT_VERSION:
-        raise InputError(f"{file} was written by a newer orca-plugin. Upgrade to read it.")
-    columns = stored["events"]
-    events = [
-        Event(file=stored["path"], **dict(zip(columns, row, strict=True)))
-        for row in zip(*columns.values(), strict=True)
+def encode(record: Record) -> str:
+    analysis, history = record.analysis, record.history
+    recording, start = analysis.recording, analysis.start
+    facts = [
+        *(record.file, recording.sample_rate, recording.frames, recording.channels),
+        [start.utc and start.utc.isoformat(), start.source, start.remedy, start.zone],
+        *(start.pauses, start.notes, analysis.analysed, analysis.notes, analysis.error),
+        *(record.stamp, record.sound, record.scores, record.clock_options, record.state),
+        [history.added, history.paths, history.sounds, history.late],
+        list(map(_box, analysis.events)),
     ]
-    analysis = Analysis(
-        Recording(
-            Path(stored["path"]), stored["sample_rate"], stored["frames"], stored["channels"]
-        ),
-        events,
-        [(start, end) for start, end in stored["analysed"]],
-        stored["notes"],
-        error=stored["error"],
+    return f"{record.key}\t{record.revision}\t{_dump(facts)}\t{_dump(vars(record.setup))}"
+
+
+def decode(line: str) -> Record:
+    key, revision, facts, setup = line.split("\t")
+    file, rate, frames, channels, clock, pauses, remarks, analysed, *rest = _parse(facts)
+    notes, error, stamp, sound, scores, options, state, history, boxes = rest
+    utc, pauses = clock[0] and datetime.fromisoformat(clock[0]), tuple(map(tuple, pauses))
+    start = Start(
+        utc, _shared(clock[1]), _shared(clock[2]), _shared(clock[3]), pauses, tuple(remarks)
     )
-    start_utc = stored["start_utc"] and datetime.fromisoformat(stored["start_utc"])
-    analysis = analysis.starting_at(Start(start_utc, stored["clock_source"]))
+    recording = Recording(Path(file), rate, frames, channels, utc, pauses)
+    events = events_of(boxes, recording)
     return Record(
-        analysis, stored["stamp"], *_shared(json.dumps([stored["settings"], stored["run"]]))
+        Analysis(recording, events, list(map(tuple, analysed)), notes, start, error),
+        _setup(setup),
+        stamp and Stamp(*stamp),
+        sound,
+        scores,
+        options and _options(*options),
+        History(*history) if any(history[1:]) else _unchanged_since(history[0]),
+        key,
+        int(revision),
+        state,
     )
+
+
+def encode_events(events: Iterable[Event]) -> str:
+    return _dump(list(map(_box, events)))
+
+
+def events_of(boxes: Iterable[Sequence[Any]], recording: Recording) -> list[Event]:
+    file, utc_at = str(recording.path), recording.utc_at
+    return [
+        Event(
+            *(start, end, _shared(label), file, channel, low, high, score),
+            *(_shared(call_type), type_score, utc_at(start)),
+        )
+        for start, end, label, channel, low, high, score, call_type, type_score in boxes
+    ]
 
 
 @lru_cache
-def _shared(text: str) -> Any:
-    """One copy of what is the same in many records, since a folder may hold 100 000."""
-    return json.loads(text)
+def _setup(text: str) -> Setup:
+    return Setup(**json.loads(text))
+
+
+@lru_cache
+def _options(zone: str | None, pattern: str | None) -> tuple[str | None, str | None]:
+    return zone, pattern
+
+
+@lru_cache
+def _unchanged_since(added: int) -> History:
+    return History(added)

@@ -1,69 +1,145 @@
-"""The tables of a result folder, derived from its records."""
+"""The tables of a result folder, made from its records and its decisions."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from orca_integrations import clock
+from orca_integrations.errors import InputError
+from orca_integrations.formats import detections
+from orca_integrations.formats.registry import HOSTS
 from orca_integrations.paths import output_stems
-from orca_integrations.tabular.spreadsheet import csv_text
+from orca_integrations.tabular.spreadsheet import csv_lines
 from orca_plugin.analysis import Analysis
-from orca_plugin.engine import Engine
-from orca_plugin.results.host_tables import detection_tables
-from orca_plugin.results.records import FORMAT_VERSION, Record, Records
+from orca_plugin.inference.postprocessing import pooled
+from orca_plugin.results import editions, host_tables, paths
+from orca_plugin.results.checksums import Checksums, Table
+from orca_plugin.results.decision_log import keep_replaced
+from orca_plugin.results.folder import ResultFolder
+from orca_plugin.results.records import Record, digest
+from orca_plugin.results.store import FORMAT_VERSION
 
-HOST_FORMATS = ("raven", "audacity", "pamguard")
-RECORDINGS = Path("recordings.csv")
-RUN = Path("run.json")
+SCORES = "scores"
+
+_FORM = 1  # raise it when a table's form changes, so that old folders' tables are written again
+_RECORDINGS = (
+    *("file", "status", "calls", "duration_s", "analysed_s", "sample_rate", "channels"),
+    *("start_utc", "clock_source", "notes", "site", "timezone"),
+)
 
 
-def tables(
-    engine: Engine, store: Records, records: Sequence[Record], formats: Collection[str]
-) -> Iterator[tuple[Path, str]]:
-    readable = [record for record in records if record.analysis.recording.frames]
-    events = (event for record in readable for event in record.analysis.events)
-    yield from detection_tables(events, [record.analysis.recording for record in readable], formats)
-    yield RECORDINGS, _recordings([record.analysis for record in records])
-    devices = sorted({record.run["device"] for record in readable})
-    run = {"format_version": FORMAT_VERSION, **engine.description, "devices": devices}
-    yield RUN, json.dumps(run | {"settings": engine.recipe}, indent=2) + "\n"
-    if "scores" in formats:
+class Published(NamedTuple):
+    """The folder's formats, the tables that were kept because of edits, and notes for the user."""
+
+    formats: set[str]
+    kept: list[Path]
+    notes: list[str]
+
+
+def publish(results: ResultFolder, formats: Collection[str] = (), force: bool = False) -> Published:
+    """Brings the tables up to date, and adds `formats` to the folder's. Hold the store's lock."""
+    store, checksums = results.store, Checksums(results.path)
+    checksums.formats |= {*formats}
+    events = {r.key: a.events for r, a in zip(results.records, results.analyses, strict=True)}
+    contents = {key: _content(results, record) for key, record in store.records.items()}
+    rows = (
+        (r, events.get(key, r.analysis.events), contents[key]) for key, r in store.records.items()
+    )
+    edition = editions.publish(store.home, rows)
+    del events
+    kept = checksums.write(_tables(results, checksums.formats, contents), force, edition)
+    store.tidy()
+    return Published(checksums.formats, kept, list(keep_replaced(results.path)))
+
+
+def reviewed_texts(results: ResultFolder) -> dict[str, Callable[[], Iterable[str]]]:
+    """Each table of events with today's decisions, which `detections.csv` itself leaves aside."""
+    events = [event for analysis in results.analyses for event in analysis.events]
+    texts = {table.name: table.text for table in _host_tables(results, HOSTS, {}, "")}
+    return texts | {paths.DETECTIONS.name: partial(detections.lines, events)}
+
+
+def _content(results: ResultFolder, record: Record) -> str:
+    return f"{_FORM}.{record.revision}" + (
+        "." + digest(*(d.identity for d in own))
+        if (own := results.decisions.get(record.key))
+        else ""
+    )
+
+
+def _tables(
+    results: ResultFolder, formats: Collection[str], contents: dict[str, str]
+) -> Iterator[Table]:
+    whole = digest(sorted(contents.items()))
+    readable = [record for record in results.records if record.analysis.recording.frames]
+
+    def detected() -> Iterable[str]:
+        return detections.lines([event for r in readable for event in r.analysis.events])
+
+    yield Table(paths.DETECTIONS.name, detected, digest([(r.key, r.revision) for r in readable]))
+    yield Table(paths.RECORDINGS.name, partial(_recordings, results), whole)
+    yield Table(paths.RUN.name, partial(_run, readable), whole)
+    yield from _host_tables(results, formats, contents, whole)
+    if SCORES in formats:
         stems = output_stems(record.path for record in readable)
         for record in readable:
-            yield Path(f"{stems[record.path]}.scores.csv"), _scores(engine, store, record)
+            text, content = partial(_scores, results, record), f"{_FORM}.{record.revision}"
+            yield Table(f"{stems[record.path]}.scores.csv", text, content, record.key)
 
 
-def _recordings(analyses: Sequence[Analysis]) -> str:
+def _host_tables(
+    results: ResultFolder, formats: Collection[str], contents: Mapping[str, str], whole: str
+) -> Iterator[Table]:
+    pairs = zip(results.records, results.analyses, strict=True)
+    readable = {record.key: analysis for record, analysis in pairs if analysis.recording.frames}
+    if "raven" in formats:
+        yield from host_tables.raven_sequences(list(readable.values()), whole)
+    if "pamguard" in formats:
+        yield from host_tables.for_pamguard(results.counted, whole)
+    yield from host_tables.of_each_recording(readable, formats, contents)
+
+
+def _recordings(results: ResultFolder) -> Iterator[str]:
     def row(analysis: Analysis) -> list[object]:
-        recording = analysis.recording
+        recording, start, file = analysis.recording, analysis.start, str(analysis.recording.path)
         if analysis.error:
-            return [str(recording.path), analysis.status, *[None] * 7, analysis.error]
+            return [file, analysis.status, *[None] * 7, analysis.error, None, None]
         return [
-            str(recording.path),
-            analysis.status,
-            len(analysis.calls) if analysis.analysed else None,
-            round(recording.duration_s, 3),
-            round(float(analysis.analysed_s), 3),
-            recording.sample_rate,
-            recording.channels,
-            recording.start_utc and clock.iso(recording.start_utc),
-            analysis.start.source,
-            "; ".join(analysis.notes),
+            *(file, analysis.status, len(analysis.calls) if analysis.analysed else None),
+            *(round(recording.duration_s, 3), round(float(analysis.analysed_s), 3)),
+            *(recording.sample_rate, recording.channels, start.utc and clock.iso(start.utc)),
+            *(start.source, "; ".join(analysis.notes), results.sites[file], start.zone),
         ]
 
-    header = "file status calls duration_s analysed_s sample_rate channels start_utc clock_source"
-    return csv_text([*header.split(), "notes"], map(row, analyses))
+    return csv_lines(_RECORDINGS, map(row, results.analyses))
 
 
-def _scores(engine: Engine, store: Records, record: Record) -> str:
-    lines = ["channel,start_s,end_s,score\n"]
-    if stored := store.read_scores(record.path, record.stamp, engine.recipe["scores"]):
-        scores, grid = stored
-        channels = engine.channels(record.analysis.recording.channels)
-        for channel, values in zip(channels, scores.values, strict=True):
-            starts, ends, pooled, rate = engine.series(grid, values)
-            rows = np.column_stack([starts / rate, ends / rate, pooled])[~np.isnan(pooled)]
-            lines += [f"{channel},{a:.3f},{b:.3f},{score:.6f}\n" for a, b, score in rows.tolist()]
-    return "".join(lines)
+def _run(records: Sequence[Record]) -> list[str]:
+    run: dict[str, object] = {"format_version": FORMAT_VERSION}
+    if records:
+        setup = records[0].setup
+        run |= {name: text for name, text in setup.run.items() if name != "device"}
+        run["devices"] = sorted({record.setup.run["device"] for record in records})
+        run["settings"] = setup.settings
+    return [json.dumps(run, indent=2) + "\n"]
+
+
+def _scores(results: ResultFolder, record: Record) -> Iterator[str]:
+    if not (stored := results.store.packs.read(record.scores)):
+        raise InputError(
+            f"The stored scores of {record.path} are damaged. Run detect on it with --scores, "
+            "or take it out of the folder with forget."
+        )
+    yield "channel,start_s,end_s,score\n"
+    (scores, grid), settings = stored, record.setup.settings
+    channels = settings["scores"]["channels"] or range(1, len(scores.values) + 1)
+    sliding = settings["events"]["pooling window and hop"]
+    for channel, values in zip(channels, scores.values, strict=True):
+        series = grid.series(values)
+        starts, ends, best, rate = pooled(series, *sliding) if sliding else series
+        rows = np.column_stack([starts / rate, ends / rate, best])[~np.isnan(best)]
+        yield from (f"{channel},{a:.3f},{b:.3f},{score:.6f}\n" for a, b, score in rows.tolist())

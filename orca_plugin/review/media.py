@@ -12,14 +12,13 @@ import numpy as np
 import soundfile
 from PIL import Image
 
-from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
 from orca_plugin.audio.reading import Audio, AudioFile
 from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.audio.spectrogram import TOP_HZ, spectrogram
 from orca_plugin.inference.runtime import usable_cores
-from orca_plugin.review.sources import Sources
+from orca_plugin.results.records import digest
 from orca_plugin.review.survey import Call
 
 FOLDER = Path("report")
@@ -49,7 +48,8 @@ class View:
     top_hz: float
 
     @classmethod
-    def of(cls, event: Event, recording: Recording) -> Self:
+    def of(cls, call: Call) -> Self:
+        event, recording = call.event, call.record.analysis.recording
         seconds = min(max(event.duration_s + 2 * _CONTEXT_S, _SHORTEST_S), _LONGEST_S)
         start = event.start_s - max(_CONTEXT_S, (seconds - event.duration_s) / 2)
         start = max(0, min(start, recording.duration_s - seconds))
@@ -59,30 +59,31 @@ class View:
 
 def files(call: Call) -> list[Path]:
     """Within the result folder. No one folder gets more than a 256th of them."""
-    return [FOLDER / call.id[1:3] / (call.id + suffix) for suffix in TYPES]
+    name = digest(call.record.sound or call.record.key, View.of(call), call.event.channel)
+    return [FOLDER / name[:2] / (name + suffix) for suffix in TYPES]
 
 
 def make(
     folder: Path,
-    views: Sequence[tuple[Call, View]],
-    sources: Sources,
-    progress: Callable[[int], object],
+    calls: Sequence[Call],
+    find: Callable[[Call], Path | None],
+    progress: Callable[[float], object],
 ) -> set[str]:
     """Makes what is missing, where the audio can be read. Returns the ids that have both files."""
 
-    def one(call: Call, view: View) -> bool:
-        paths, event = [folder / file for file in files(call)], call.detected
-        if not all(path.exists() for path in paths) and (source := sources.find(event.file)):
+    def one(call: Call) -> bool:
+        paths, event = [folder / file for file in files(call)], call.event
+        if not all(path.exists() for path in paths) and (source := find(call)):
             with suppress(InputError), AudioFile(source) as audio:
                 for path, render in zip(paths, (picture, sound), strict=True):
-                    write_whole(path, render(audio, view, event.channel or 1))
+                    write_whole(path, render(audio, View.of(call), event.channel or 1))
         return all(path.exists() for path in paths)
 
     ready = set()
     with ThreadPoolExecutor(usable_cores()) as pool:
-        for (call, _), done in zip(views, pool.map(lambda pair: one(*pair), views), strict=True):
+        for call, done in zip(calls, pool.map(one, calls), strict=True):
             ready.update([call.id] if done else [])
-            progress(1)
+            progress(1 / len(calls))
     return ready
 
 

@@ -69,7 +69,7 @@ def _end_to_end(sites: Sequence[Site]) -> tuple[list[Interval], list[float]]:
         for start, end in analysis.analysed
     ]
     calls = (call for site in sites for call in standing(site.calls))
-    return effort, [offsets[call.detected.file] + call.span[0] for call in calls]
+    return effort, [offsets[call.event.file] + call.span[0] for call in calls]
 
 
 def time_of_day(sites: Sequence[Site], zone: tzinfo) -> dict[str, list[float]]:

@@ -6,19 +6,24 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 
 from orca_integrations import clock
+from orca_integrations.annotations import ACCEPTED, REJECTED
 from orca_integrations.formats import detections
 from orca_integrations.tabular.spreadsheet import csv_text
-from orca_plugin.results.decisions import ACCEPTED, REJECTED
+from orca_plugin.results import decisions
+from orca_plugin.results.folder import ResultFolder
 from orca_plugin.review import periods
 from orca_plugin.review.survey import Call, Site, encounters, standing
 
 FOLDER = Path("summary")
 
 _ENCOUNTER = "site encounter start_utc end_utc duration_s file start_s calls accepted unreviewed"
+_DISAGREEMENT = "disagreement file start_s end_s start_utc reviewer source said decided_utc"
 _COUNTS = "effort_s effort_minutes calls positive_minutes accepted unreviewed rejected"
 
 
-def tables(sites: Sequence[Site], gap_s: float, zone: tzinfo) -> Iterator[tuple[Path, str]]:
+def tables(
+    results: ResultFolder, sites: Sequence[Site], gap_s: float, zone: tzinfo
+) -> Iterator[tuple[Path, str]]:
     """Each table's path within the result folder, and its text."""
     runs = [(site, run) for site in sites for run in encounters(standing(site.calls), gap_s)]
     yield FOLDER / "calls.csv", _calls(runs)
@@ -38,21 +43,36 @@ def tables(sites: Sequence[Site], gap_s: float, zone: tzinfo) -> Iterator[tuple[
             daily.append([site.name, clock.iso(start), start.astimezone(zone).date(), *counts])
     yield FOLDER / "hourly.csv", csv_text(f"site start_utc date hour {_COUNTS}".split(), hourly)
     yield FOLDER / "daily.csv", csv_text(f"site start_utc date {_COUNTS}".split(), daily)
+    if results.log or results.strays:
+        stand = (decision for own in results.decisions.values() for decision in own)
+        in_order = sorted(stand, key=lambda d: (d.event.file, d.span, d.time))
+        yield FOLDER / "decisions.csv", decisions.text(in_order)
+        yield FOLDER / "disagreements.csv", csv_text(_DISAGREEMENT.split(), _disagreements(results))
+
+
+def _disagreements(results: ResultFolder) -> Iterator[list[object]]:
+    for number, verdict in enumerate(results.disagreements, 1):
+        for d in verdict.decisions:
+            event = d.event
+            yield [
+                *(number, event.file, *d.span, event.start_utc and clock.iso(event.start_utc)),
+                *(d.reviewer, d.source, d.summary, d.decided_utc),
+            ]
 
 
 def _calls(runs: Sequence[tuple[Site, list[Call]]]) -> str:
     header, rows = detections.tabulate([call.event for _, run in runs for call in run])
     more = (
-        [site.name, number, "TRUE" if call.decision else "FALSE"]
+        [site.name, number, "TRUE" if call.verdict else "FALSE"]
         for number, (site, run) in enumerate(runs, 1)
         for call in run
     )
-    whole = (row + cells for row, cells in zip(rows, more, strict=True))
+    whole = ((*row, *cells) for row, cells in zip(rows, more, strict=True))
     return csv_text([*header, "site", "encounter", "reviewed"], whole)
 
 
 def _encounter(run: Sequence[Call]) -> list[object]:
-    first, end = run[0].detected, max(call.span[1] for call in run)
+    first, end = run[0].event, max(call.span[1] for call in run)
     accepted = sum(call.verdict == ACCEPTED for call in run)
     types = Counter(filter(None, (call.event.call_type for call in run)))
     return [

@@ -1,53 +1,48 @@
-"""A result folder's calls and effort, site by site, with a reviewer's decisions applied."""
+"""A result folder's calls and effort, site by site."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
-from pathlib import Path
-from typing import Literal
 
 from orca_integrations import intervals
-from orca_integrations.annotations import Event
+from orca_integrations.annotations import ACCEPTED, REJECTED, Event, merge_channels
 from orca_integrations.intervals import Interval
 from orca_plugin.analysis import Analysis
-from orca_plugin.results.decisions import ACCEPTED, REJECTED, Decision
-from orca_plugin.review.sources import Sources
-
-Sites = Literal["auto", "folders", "one"]
-
-_CLOCK_SLACK_S = 60  # one recorder's files may seem to overlap a little, as its clock drifts
+from orca_plugin.results.decisions import Decision
+from orca_plugin.results.folder import ResultFolder
+from orca_plugin.results.records import Record, digest
+from orca_plugin.results.verdicts import coincide, span_of
 
 
 @dataclass(frozen=True, slots=True)
 class Call:
-    """`detected` is the model's own, whatever has been decided about it."""
+    """`event` has the decisions applied. A call to `recheck` is newer than its rejection."""
 
-    id: str
-    detected: Event
-    decision: Decision | None
+    event: Event
+    record: Record
+    recheck: bool = False
+    disputed: bool = False
+
+    @property
+    def id(self) -> str:
+        """It starts with a letter so that a spreadsheet does not take it for a number."""
+        event, record = self.event, self.record
+        return "c" + digest(record.key, round(event.start_s, 3), round(event.end_s, 3), event.label)
 
     @property
     def verdict(self) -> str:
-        return self.decision.verdict if self.decision else ""
+        """Accepted, rejected, or empty while a reviewer is unsure or two disagree."""
+        return decision if (decision := self.event.decision) in (ACCEPTED, REJECTED) else ""
 
     @property
     def score(self) -> float:
-        return self.detected.score or 0.0
-
-    @property
-    def event(self) -> Event:
-        """The detection, with the reviewer's call type."""
-        retyped = self.decision.event.call_type if self.decision else ""
-        if self.verdict != ACCEPTED or retyped in ("", self.detected.call_type):
-            return self.detected
-        return replace(self.detected, call_type=retyped, call_type_score=None)
+        return self.event.score or 0.0
 
     @property
     def span(self) -> Interval:
         """Seconds since 1970, or within the file where that has no clock time."""
-        event = self.detected
+        event = self.event
         start = event.start_utc.timestamp() if event.start_utc else event.start_s
         return start, start + event.duration_s
 
@@ -63,51 +58,64 @@ class Site:
     @cached_property
     def effort(self) -> list[Interval]:
         """The analysed time that has a place on the clock, in seconds since 1970."""
-        return intervals.union(span for a in self.analyses for span in _clock_effort(a))
+        return intervals.union(
+            part
+            for a in self.analyses
+            for span in a.analysed
+            for part in a.recording.on_the_clock(*span)
+        )
+
+    @property
+    def analysed_s(self) -> float:
+        untimed = (a.analysed_s for a in self.analyses if not a.recording.start_utc)
+        return intervals.length(self.effort) + sum(untimed)
 
     @cached_property
     def timed(self) -> list[Call]:
-        return [call for call in self.calls if call.detected.start_utc]
+        return [call for call in self.calls if call.event.start_utc]
 
 
-def survey(
-    analyses: Sequence[Analysis], sources: Sources, decisions: Mapping[str, Decision], sites: Sites
-) -> list[Site]:
-    """With `auto`, folders are sites only if they hold recordings of the same time."""
-    heard = [analysis for analysis in analyses if analysis.analysed]
-    folders: dict[str, list[Analysis]] = defaultdict(list)
-    depth = shared_depth(analysis.recording.path for analysis in heard)
-    for analysis in heard:
-        folders["".join(analysis.recording.path.parent.parts[depth : depth + 1])].append(analysis)
-    if sites == "one" or (sites == "auto" and not simultaneous(folders.values())):
-        folders = {"": heard}
+def survey(results: ResultFolder) -> list[Site]:
+    """Where there is only one site, it has no name."""
+    analyses: dict[str, list[Analysis]] = defaultdict(list)
+    calls: dict[str, list[Call]] = defaultdict(list)
+    disagreements = defaultdict(list)
+    for verdict in results.disagreements:
+        disagreements[verdict.decisions[0].event.file].append(verdict.span)
+    several = len(set(results.sites.values())) > 1
+    for record, analysis in zip(results.records, results.counted, strict=True):
+        if analysis.analysed or analysis.events:
+            name = results.sites[record.file] if several else ""
+            decisions = results.decisions.get(record.key, ())
+            disputes = intervals.union(disagreements.get(record.file, ()))
+            analyses[name].append(analysis)
+            calls[name] += [
+                Call(
+                    e,
+                    record,
+                    disputed=bool(disputes)
+                    and not e.decision
+                    and intervals.touches(span_of(e), disputes),
+                )
+                for e in analysis.calls
+            ]
+            calls[name] += [
+                Call(event, record, _came_later(event, record, decisions))
+                for event in merge_channels(analysis.rejected)
+            ]
+    return [
+        Site(name, analyses[name], sorted(calls[name], key=lambda call: (_clock(call), call.span)))
+        for name in sorted(analyses) or [""]
+    ]
 
-    def calls(group: Iterable[Analysis]) -> list[Call]:
-        keyed = ((sources.identity(event), event) for analysis in group for event in analysis.calls)
-        found = (Call(key, event, decisions.get(key)) for key, event in keyed)
-        return sorted(found, key=lambda call: (_clock(call), call.span))
 
-    return [Site(name, group, calls(group)) for name, group in sorted(folders.items())]
-
-
-def shared_depth(paths: Iterable[Path]) -> int:
-    """How many leading folders all the paths have in common."""
-    levels = zip(*{path.parent.parts for path in paths}, strict=False)
-    return [*(len(set(names)) == 1 for names in levels), False].index(False)
-
-
-def simultaneous(groups: Iterable[Iterable[Analysis]]) -> bool:
-    """Whether two of the groups were recording at once, for longer than clocks are out by."""
-    spans = sorted(
-        span
-        for group in groups
-        for span in intervals.union(s for analysis in group for s in _clock_effort(analysis))
-    )
-    reached = accumulate((end for _, end in spans), max)
-    return any(
-        min(earlier, end) - start > min(_CLOCK_SLACK_S, (end - start) / 2)
-        for earlier, (start, end) in zip(reached, spans[1:], strict=False)
-    )
+def _came_later(event: Event, record: Record, decisions: Sequence[Decision]) -> bool:
+    """Whether it was first found after the decisions on its time, which were on stretches."""
+    found = [
+        time for start, end, time in record.history.late if coincide((start, end), span_of(event))
+    ]
+    own = [d for d in decisions if coincide(d.span, span_of(event))] if found else []
+    return bool(own) and all(d.is_stretch and d.time < min(found) for d in own)
 
 
 def standing(calls: Iterable[Call]) -> list[Call]:
@@ -131,10 +139,4 @@ def encounters(calls: Iterable[Call], gap_s: float) -> Iterator[list[Call]]:
 
 def _clock(call: Call) -> str:
     """What its span counts from."""
-    return "" if call.detected.start_utc else call.detected.file
-
-
-def _clock_effort(analysis: Analysis) -> list[Interval]:
-    if not (start := analysis.recording.start_utc):
-        return []
-    return [(start.timestamp() + a, start.timestamp() + b) for a, b in analysis.analysed]
+    return "" if call.event.start_utc else call.event.file

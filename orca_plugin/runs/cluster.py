@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -15,14 +15,15 @@ from distributed import Client, KilledWorker, as_completed, get_worker
 from distributed.utils import silence_logging_cmgr
 
 from orca_integrations.errors import InputError
-from orca_plugin.analysis import Analysis
 from orca_plugin.audio.start_times import Starts
 from orca_plugin.engine import Engine, Settings
 from orca_plugin.inference import bundled
 from orca_plugin.inference.runtime import Device
-from orca_plugin.results.old_stamps import stamp_of
-from orca_plugin.results.records import Record, Records
-from orca_plugin.runs import job
+from orca_plugin.results.journal import unique_name
+from orca_plugin.results.paths import RECORDS
+from orca_plugin.results.records import Record
+from orca_plugin.results.store import Store
+from orca_plugin.runs.job import Job
 
 _SHARED = "Every machine must see the recordings, the models and --out under the same paths."
 _KILLER = "every worker that took it died. Give them more memory or more time."
@@ -31,14 +32,18 @@ _loading = Lock()
 log = logging.getLogger(__name__)
 
 
-def run(
-    address: str,
-    device: Device,
-    engine: Engine,
-    records: Records,
-    paths: Sequence[Path],
-    starts: Starts,
-) -> Iterator[Record]:
+@dataclass(frozen=True)
+class _Run:
+    """What every worker is told."""
+
+    name: str
+    settings: Settings
+    recipe: str
+    out: Path
+    starts: Starts
+
+
+def run(address: str, device: Device, job: Job, paths: Sequence[Path]) -> Iterator[Record]:
     """Each recording's record, as it is finished. Dask repeats the work of a worker that dies."""
     try:
         client = Client(address, set_as_default=False)
@@ -47,20 +52,19 @@ def run(
             f"No Dask scheduler answers at {address}. Give the address that `dask scheduler` "
             "printed, such as tcp://HOST:8786."
         ) from error
-    settings, out = _portable(engine.settings, device), records.folder.parent.absolute()
+    settings, out = _portable(job.engine.settings, device), job.store.folder.absolute()
     try:
         with silence_logging_cmgr(logging.CRITICAL), client:  # Dask logs whole tracebacks
             assert client.loop
             client.loop.add_callback(_watch_workers, client)
-            shared = settings, engine.recipe, out, starts
+            shared = _Run(unique_name(), settings, repr(job.engine.recipe), out, job.starts)
             futures = client.map(_update, paths, shared=shared, pure=False)
             path_of = dict(zip(futures, paths, strict=True))
             for future in as_completed(futures, loop=client.loop):
                 try:
                     yield future.result()
                 except KilledWorker:
-                    failed = Analysis.failed(path_of[future], _KILLER)
-                    yield Record(failed, stamp_of(path_of[future]), engine.recipe, {})
+                    yield job.failed(path_of[future], _KILLER)
     except (CancelledError, OSError) as error:
         if getattr(error, "errno", None):  # from a worker's disk; Dask's own errors have none
             raise
@@ -96,23 +100,23 @@ def _portable(settings: Settings, device: Device) -> Settings:
     )
 
 
-def _update(path: Path, shared: tuple[Settings, object, Path, Starts]) -> Record:
-    settings, recipe, out, starts = shared
-    worker, records = get_worker(), Records(out)
-    if not records.folder.is_dir():
-        raise InputError(f"The worker {worker.address} cannot see {out}. {_SHARED}")
-    settings = replace(settings, workers=settings.workers or worker.state.nthreads)
+def _update(path: Path, shared: _Run) -> Record:
+    """A worker stores the scores, and the record goes back to be stored."""
     with _loading:
-        engine = _engine(settings, repr(recipe))
-    if engine.recipe != recipe:
+        job = _job(shared)
+    return job.updated(path)
+
+
+@lru_cache(maxsize=1)
+def _job(run: _Run) -> Job:
+    """Made once on each worker for each run."""
+    worker = get_worker()
+    if not (run.out / RECORDS).is_dir():
+        raise InputError(f"The worker {worker.address} cannot see {run.out}. {_SHARED}")
+    engine = Engine(replace(run.settings, workers=run.settings.workers or worker.state.nthreads))
+    if repr(engine.recipe) != run.recipe:
         raise InputError(
             f"The worker {worker.address} has other models than this machine. "
             "Install the same version of orca-plugin on both."
         )
-    return job.update(engine, records, path, starts)
-
-
-@lru_cache(maxsize=1)
-def _engine(settings: Settings, recipe: str) -> Engine:
-    """Loaded once for each run. The recipe tells runs apart when a model file has changed."""
-    return Engine(settings)
+    return Job(engine, Store(run.out), run.starts)

@@ -1,73 +1,177 @@
-"""Bringing one recording's record up to date, with no more work than it needs."""
+"""Bringing recordings' records up to date, with no more work than each needs."""
 
+import threading
+import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
+from orca_integrations import intervals
 from orca_integrations.errors import InputError
 from orca_plugin.analysis import Analysis, analyse
+from orca_plugin.audio.fingerprint import fingerprint
 from orca_plugin.audio.reading import AudioFile, why_unreadable
-from orca_plugin.audio.start_times import GIVEN, Start, Starts
+from orca_plugin.audio.stamps import Stamp, stamp_of
+from orca_plugin.audio.start_times import Starts
 from orca_plugin.engine import Engine
-from orca_plugin.results.old_stamps import stamp_of, status_of
-from orca_plugin.results.records import Record, Records
+from orca_plugin.inference.scoring import Scores
+from orca_plugin.results.identity import is_sound_of
+from orca_plugin.results.records import History, Record, Setup, joined
+from orca_plugin.results.store import Store
+from orca_plugin.runs import clocks
+from orca_plugin.runs.moves import Moves
+from orca_plugin.vocabulary import OTHER_TYPE
+
+_NO_MEMORY = "there was not enough memory for it. Close other programs, or give fewer --workers."
+_UNNAMED = "its audio was not found, so new events have no call type"
 
 
-def update(
-    engine: Engine,
-    records: Records,
-    path: Path,
-    starts: Starts,
-    old: Record | None = None,
-    on_share: Callable[[float], object] = float,
-) -> Record:
-    """A recording that cannot be read gives a failed analysis. Failing to store one raises.
+class Job:
+    """One run's work on a result folder. With `check_scores`, damaged scores are made again.
 
-    `old` is its record, if that has been read already.
+    `before` has the folder's records as they were when the run began.
     """
-    stamp, old = stamp_of(path), old or records.read(path)
-    same_file = old if old and old.stamp == stamp and not old.analysis.error else None
-    if same_file and same_file.settings == engine.recipe:
-        analysis, run = same_file.analysis, same_file.run
-    else:
-        analysis = _analyse(engine, records, path, stamp, on_share)
-        run = engine.description | {"device": engine.device}
-    analysis = analysis.starting_at(start_of(path, starts, same_file))
-    record = Record(analysis, stamp, engine.recipe, run)
-    if old and record == old:
-        return old
-    if stamp:  # a drive that is unplugged does not undo its results
-        records.write(record)
-    return record
+
+    def __init__(
+        self, engine: Engine, store: Store, starts: Starts, check_scores: bool = False
+    ) -> None:
+        self.engine, self.store, self.starts = engine, store, starts
+        self.before = dict(store.records)
+        self._setup = Setup(
+            engine.recipe, engine.description | {"device": engine.device}, engine.blur_s
+        )
+        self._check_scores, self._lock = check_scores, threading.Lock()
+        self._placed: dict[str, str] = {}  # the path at which each key was found in this run
+        self._moves: Moves | None = None
+
+    def finished(self, path: Path) -> Record | None:
+        """The record at a path, if neither the file nor the settings have changed since."""
+        record = self.store.at(path)
+        if record and record.sound and self._is_reusable(record) and record.stamp == stamp_of(path):
+            self._placed[record.key] = record.file
+            return record
+        return None
+
+    def updated(self, path: Path, on_share: Callable[[float], object] = float) -> Record:
+        """A recording that cannot be read gives a failed analysis. Only its scores are stored."""
+        stamp = stamp_of(path)
+        try:
+            with AudioFile(path) as audio:
+                sound = fingerprint(audio)
+                old = self.identify(audio, sound, stamp)
+                record, scores = self._analysed(audio, sound, stamp, old, on_share)
+        except (InputError, OSError) as error:
+            return self.failed(path, why_unreadable(path, error))
+        except MemoryError:
+            return self.failed(path, _NO_MEMORY)
+        if scores:
+            grid = self.engine.grid(audio.frames, audio.sample_rate)
+            record = replace(record, scores=self.store.packs.write(scores, grid))
+        if not old and (start := self.store.lost.get(path)):
+            old = replace(record, analysis=record.analysis.starting_at(start))
+        return clocks.timed(record, self.starts, old)
+
+    def failed(self, path: Path, reason: str) -> Record:
+        return Record(Analysis.failed(path, reason), self._setup, stamp_of(path))
+
+    def identify(self, audio: AudioFile, sound: str, stamp: Stamp | None) -> Record | None:
+        """The record that the folder has of this sound, at this path or at one that it has left."""
+        here = self.store.at(audio.path)
+        if here and not here.analysis.error and is_sound_of(here, audio, sound):
+            return here
+        with self._lock:
+            unplaced = (record for key, record in self.before.items() if key not in self._placed)
+            self._moves = self._moves or Moves(unplaced)
+        return self._moves.claim(audio, sound, stamp)
+
+    def keep(self, record: Record) -> Record:
+        """Stores a record. A failure never takes the place of a result."""
+        if record.analysis.error:
+            here = self.store.at(record.path)
+            if not record.stamp or (here and here.analysis == record.analysis):
+                return record
+            if here and not here.analysis.error:
+                return record
+        with self._lock:  # on a cluster, two copies may each have claimed one record
+            if record.key and self._placed.setdefault(record.key, record.file) != record.file:
+                record = replace(record, key="", revision=0, history=History())
+        return self.store.put(record)
+
+    def without_audio(self, old: Record) -> Record | None:
+        """The events from the stored scores alone, if those are what the settings would give."""
+        if not (scores := self.stored_scores(old)):
+            return None
+        before, events = old.analysis, []
+        named = self.engine.call_model is not None
+        types = {
+            (e.channel, e.start_s): e
+            for e in before.events
+            if named and self._same(old, "call model")
+        }
+        unnamed = False
+        for event in self.engine.find(before.recording, scores):
+            known = types.get((event.channel, event.start_s))
+            unnamed = unnamed or (named and not known)
+            event = replace(event, file=old.file, call_type=OTHER_TYPE * named)
+            if known:
+                event = replace(
+                    event, call_type=known.call_type, call_type_score=known.call_type_score
+                )
+            events.append(event)
+        notes = joined(before.notes, [_UNNAMED * unnamed])
+        analysis = replace(before, events=events, notes=notes).starting_at(before.start)
+        # Without a stamp, it is looked at again when its file is back.
+        return replace(
+            old, analysis=analysis, setup=self._setup, stamp=None if old.sound else old.stamp
+        )
+
+    def stored_scores(self, record: Record) -> Scores | None:
+        if record.setup.settings["scores"] != self.engine.recipe["scores"]:
+            return None
+        stored = self.store.packs.read(record.scores)
+        return stored[0] if stored else None
+
+    def _is_reusable(self, record: Record) -> bool:
+        same = record.setup.settings == self.engine.recipe and not record.state
+        return same and (not self._check_scores or bool(self.stored_scores(record)))
+
+    def _same(self, record: Record, setting: str) -> bool:
+        return bool(
+            record.setup.settings["events"][setting] == self.engine.recipe["events"][setting]
+        )
+
+    def _analysed(
+        self,
+        audio: AudioFile,
+        sound: str,
+        stamp: Stamp | None,
+        old: Record | None,
+        on_share: Callable[[float], object],
+    ) -> tuple[Record, Scores | None]:
+        """The record without its start, and its scores if those are new."""
+        if not old:
+            scores = self.engine.score(audio, on_share)
+            return Record(analyse(self.engine, audio, scores), self._setup, stamp, sound), scores
+        # A fingerprint can miss a small edit, so a file that was written again is scored again.
+        edited = old.path == audio.path and old.stamp not in (None, stamp)
+        intact = not edited and old.analysis.recording.frames == audio.frames
+        record = old.moved_to(audio.path)
+        sounds = joined(old.history.sounds, [old.sound * (old.sound != sound)])
+        history = replace(record.history, sounds=sounds)
+        record = replace(record, stamp=stamp, sound=sound, state="", history=history)
+        if intact and old.stamp and self._is_reusable(old):
+            return record, None
+        stored = self.stored_scores(old) if intact else None
+        scores = stored or self.engine.score(audio, on_share)
+        analysis = analyse(self.engine, audio, scores)
+        if old.setup.settings["scores"] != self.engine.recipe["scores"]:
+            history = replace(history, late=[*history.late, *_late(old.analysis, analysis)])
+        record = replace(record, analysis=analysis, setup=self._setup, history=history)
+        return record, None if stored else scores
 
 
-def start_of(path: Path, starts: Starts, old: Record | None) -> Start:
-    """As `starts.of`, except that a clock time is not lost by leaving its option out."""
-    source = old.analysis.start.source if old else ""
-    if old and source and not starts.start_utc and (source == GIVEN or not starts.zone):
-        return old.analysis.start
-    return starts.of(path)
-
-
-def is_done(engine: Engine, record: Record | None, path: Path) -> bool:
-    """Whether a record has these settings, and its file's present size and time of change."""
-    return bool(record and record.settings == engine.recipe and record.stamp[:2] == status_of(path))
-
-
-def _analyse(
-    engine: Engine,
-    records: Records,
-    path: Path,
-    stamp: list[int],
-    on_share: Callable[[float], object],
-) -> Analysis:
-    stored = records.read_scores(path, stamp, engine.recipe["scores"])
-    try:
-        with AudioFile(path) as audio:
-            scores = stored[0] if stored else engine.score(audio, on_share)
-            analysis = analyse(engine, audio, scores)
-    except (InputError, OSError) as error:
-        return Analysis.failed(path, why_unreadable(path, error))
-    if not stored:
-        grid = engine.grid(audio.frames, audio.sample_rate)
-        records.write_scores(path, stamp, engine.recipe["scores"], scores, grid)
-    return analysis
+def _late(before: Analysis, now: Analysis) -> list[list[float]]:
+    """The start, end and time of finding of each call that an earlier model had not found."""
+    known = intervals.union((event.start_s, event.end_s) for event in before.events)
+    spans = ((call.start_s, call.end_s) for call in now.calls)
+    return [[*span, time.time()] for span in spans if not intervals.touches(span, known)]

@@ -1,28 +1,26 @@
 """Running the engine over many recordings, into a result folder."""
 
-import errno
-import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from filelock import FileLock
-
-from orca_integrations.errors import InputError, UsageError
+from orca_integrations.errors import UsageError
+from orca_integrations.formats.registry import HOSTS
 from orca_plugin.analysis import Analysis
 from orca_plugin.audio.reading import UNDECODABLE
+from orca_plugin.audio.stamps import stamp_of
 from orca_plugin.audio.start_times import Starts
 from orca_plugin.engine import Engine
 from orca_plugin.inference.runtime import Device
 from orca_plugin.results import tables
-from orca_plugin.results.checksums import Ledger
-from orca_plugin.results.old_stamps import stamp_of, status_of
-from orca_plugin.results.records import Record, Records
-from orca_plugin.runs import job
+from orca_plugin.results.folder import ResultFolder
+from orca_plugin.results.records import Record
+from orca_plugin.results.store import Store
+from orca_plugin.runs import clocks, upkeep
+from orca_plugin.runs.job import Job
 from orca_plugin.runs.threads import in_threads
 
-Progress = Callable[[float], object]  # takes the bytes of audio that have just been dealt with
+Progress = Callable[[float], object]  # takes the share of the work that has just been done
 
 
 @dataclass(frozen=True)
@@ -38,40 +36,42 @@ class Request:
     shard: tuple[int, int] = (1, 1)
     scheduler: str | None = None
     worker_device: Device = "auto"  # of the scheduler's workers
+    keep_other_zones: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Summary:
-    """`analyses` are this run's. `kept` are the tables that were edited, and so not replaced."""
+    """`analyses` are this run's, with the folder's decisions applied.
+
+    `results` and `published` are None if the tables were not written.
+    """
 
     analyses: list[Analysis]
-    formats: set[str]
-    kept: list[Path]
-    waiting: int  # recordings that other shards have yet to finish; the tables wait for them
-    reused: int  # recordings that an earlier run had finished
-    changed: int  # recordings that are no longer the files that an earlier run analysed
+    notes: list[str] = field(default_factory=list)
+    results: ResultFolder | None = None
+    published: tables.Published | None = None
+    waiting: int = 0  # recordings that other shards have yet to finish; the tables wait for them
+    reused: int = 0  # recordings that an earlier run had finished
+    moved: int = 0  # recordings that an earlier run had at another path
+    changed: int = 0  # files that are no longer what an earlier run analysed
 
 
 def run(engine: Engine, request: Request, progress: Progress = float) -> Summary:
-    records, paths = Records(request.out), share(request.paths, *request.shard)
-    of_other_shards = set(request.paths).difference(paths)
-    old = records.all(skip=of_other_shards)
-    _check_options(request, paths, old)
-    with _writing(request.out):
-        records.folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=records.folder).close()
-        _follow_moves(records, old, paths)
-        _check_unmixed(engine, request, (old[path] for path in old.keys() - set(paths)))
-        new = _update(engine, records, request, {path: old.get(path) for path in paths}, progress)
-        waiting = sum(
-            not job.is_done(engine, records.read(path), path) and path.exists()
-            for path in of_other_shards
-        )
-        formats, kept = (set(), []) if waiting else _gather(engine, records, request, new)
-    before = [(old[r.path], r) for r in new if r.path in old and not r.analysis.error]
-    reused = sum(a.stamp == b.stamp and a.settings == b.settings for a, b in before)
-    changed = sum(a.stamp != b.stamp and not a.analysis.error for a, b in before)
-    return Summary([record.analysis for record in new], formats, kept, waiting, reused, changed)
+    store, paths = Store(request.out), share(request.paths, *request.shard)
+    _check_options(request, paths, store)
+    with store.writing():
+        job = Job(engine, store, request.starts, request.scores)
+        upkeep.check_settings(job, request.paths)
+        were = list(map(store.at, paths))
+        ours = _update(job, request, paths, progress)
+        summary = _summary(job, were, ours)
+        store.refresh()
+        of_other_shards = set(request.paths).difference(paths) if request.shard[1] > 1 else ()
+        summary.waiting = sum(not _is_done(job, path) for path in of_other_shards)
+        if not summary.waiting and (store.records or store.lost):
+            with store.locked():
+                _gather(job, request, ours, summary)
+    return summary
 
 
 def share(paths: Sequence[Path], shard: int, shards: int) -> list[Path]:
@@ -80,123 +80,92 @@ def share(paths: Sequence[Path], shard: int, shards: int) -> list[Path]:
 
 
 def size_of(path: Path) -> int:
-    return next(iter(status_of(path)), 0)
+    return stamp.size if (stamp := stamp_of(path)) else 0
 
 
-def _update(
-    engine: Engine,
-    records: Records,
-    request: Request,
-    old: dict[Path, Record | None],
-    progress: Progress,
-) -> list[Record]:
+def _update(job: Job, request: Request, paths: Sequence[Path], progress: Progress) -> list[Record]:
+    records = list(map(job.finished, paths))
+    for index, record in enumerate(records):
+        if record and not clocks.is_timed(record, job.starts):
+            timed = clocks.timed(record, job.starts, record)
+            same = (timed.analysis.start, timed.clock_options) == (
+                record.analysis.start,
+                record.clock_options,
+            )
+            records[index] = record if same else job.keep(timed)
+    sizes = {path: size_of(path) for path, record in zip(paths, records, strict=True) if not record}
+    total = sum(sizes.values()) or 1
+
+    def here(path: Path) -> Record:
+        shares = []
+
+        def on_share(share: float) -> None:
+            shares.append(share)
+            progress(sizes[path] * share / total)
+
+        record = job.keep(job.updated(path, on_share))
+        on_share(max(0, 1 - sum(shares)))
+        return record
+
     new = {}
     if request.scheduler:
         from orca_plugin.runs import cluster
 
-        left = [
-            path
-            for path, record in old.items()
-            if not record or record.analysis.error or not job.is_done(engine, record, path)
-        ]
-        where = request.scheduler, request.worker_device
-        for record in cluster.run(*where, engine, records, left, request.starts):
-            new[record.path] = record
-            progress(size_of(record.path))
-
-    def here(path: Path) -> Record:
-        size, shares = size_of(path), []
-
-        def on_share(share: float) -> None:
-            shares.append(share)
-            progress(size * share)
-
-        record = job.update(engine, records, path, request.starts, old[path], on_share)
-        on_share(max(0, 1 - sum(shares)))
-        return record
-
-    # These threads mostly wait for the engine's. One extra keeps it busy between recordings.
-    left = [path for path in old if path not in new]
-    new.update(zip(left, in_threads(here, left, engine.workers + 1, engine.cancel), strict=True))
-    return [new[path] for path in old]
+        for record in cluster.run(request.scheduler, request.worker_device, job, list(sizes)):
+            new[record.path] = job.keep(record)
+            progress(sizes[record.path] / total)
+    else:
+        # These threads mostly wait for the engine's. One extra keeps it busy between recordings.
+        done = in_threads(here, list(sizes), job.engine.workers + 1, job.engine.cancel)
+        new.update(zip(sizes, done, strict=True))
+    return [record or new[path] for path, record in zip(paths, records, strict=True)]
 
 
-def _gather(
-    engine: Engine, records: Records, request: Request, ours: list[Record]
-) -> tuple[set[str], list[Path]]:
-    """Writes the tables of the whole folder. Returns its formats, and the tables it spared."""
-    with FileLock(records.folder / "tables.lock"):
-        everything = {record.path: record for record in ours}
-        others = records.all(skip=(record.path for record in ours if record.stamp))
-        # Another run may have begun since the first check.
-        _check_unmixed(engine, request, (r for r in others.values() if r.path not in everything))
-        for path, record in others.items():
-            if record.settings == engine.recipe or path not in everything:
-                everything[path] = record
-        for path in _mended(everything) - set(request.paths):
-            records.remove(everything.pop(path).path)
-        ledger = Ledger(request.out)
-        ledger.formats |= {*(request.formats or tables.HOST_FORMATS)}
-        ledger.formats |= {"scores"} if request.scores else set()
-        in_order = [everything[path] for path in sorted(everything)]
-        texts = tables.tables(engine, records, in_order, ledger.formats)
-        return ledger.formats, ledger.write(texts, request.force)
+def _summary(job: Job, were: Sequence[Record | None], ours: Sequence[Record]) -> Summary:
+    """`were` are the records that the run found at its paths."""
+    summary = Summary([record.analysis for record in ours], job.store.notes[:])
+    for was, record in zip(were, ours, strict=True):
+        if record.analysis.error:
+            continue
+        old = job.before.get(record.key)
+        if old and not old.state:
+            summary.reused += old.scores == record.scores and old.setup == record.setup
+            summary.moved += old.file != record.file
+        if was and not was.analysis.error:
+            summary.changed += was.key != record.key or was.stamp not in (None, record.stamp)
+    return summary
 
 
-def _mended(records: dict[Path, Record]) -> set[Path]:
-    """The files that failed, and have since been deleted or converted to another format."""
-    failed = {path for path, record in records.items() if record.analysis.error}
-    read = {path.with_suffix("") for path in records.keys() - failed} if failed else set()
-    return {
-        p for p in failed if p.with_suffix("") in read or (p.parent.is_dir() and not p.exists())
-    }
+def _is_done(job: Job, path: Path) -> bool:
+    """Whether another shard has dealt with a file, though that may have failed."""
+    record = job.store.at(path)
+    failed = record and record.analysis.error and record.stamp == stamp_of(path)
+    return bool(failed or job.finished(path) or not path.exists())
 
 
-def _follow_moves(records: Records, old: dict[Path, Record], paths: Sequence[Path]) -> None:
-    """A recording that has moved, or whose drive has a new letter, keeps its one record."""
-    unclaimed = {(path.name, *old[path].stamp): path for path in old.keys() - set(paths)}
-    names = {name for name, *_ in unclaimed}
-    for path in paths:
-        if path.name in names and path not in old:
-            before = unclaimed.pop((path.name, *stamp_of(path)), None)
-            if before and not before.exists():
-                old[path] = records.move(old.pop(before), path)
+def _gather(job: Job, request: Request, ours: Sequence[Record], summary: Summary) -> None:
+    """Writes the tables of the whole folder."""
+    job.store.refresh()
+    summary.notes += upkeep.rebuild_lost(job)
+    if request.starts.timezone and not request.keep_other_zones:
+        summary.notes += upkeep.follow_zone(job, ours, upkeep.others_than(job, request.paths))
+    summary.notes += upkeep.bring_along(job, set(request.paths))
+    summary.results = results = ResultFolder(job.store)
+    formats = [*(request.formats or HOSTS), *[tables.SCORES] * request.scores]
+    summary.published = tables.publish(results, formats, request.force)
+    summary.notes = list(dict.fromkeys([*summary.notes, *results.notes, *summary.published.notes]))
+    reviewed = {r.key: a for r, a in zip(results.records, results.analyses, strict=True)}
+    summary.analyses = [reviewed.get(record.key, record.analysis) for record in ours]
 
 
-@contextmanager
-def _writing(out: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        remedy = "Close any program that has it open, or give another --out folder."
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            remedy = "Make room. The same command then carries on where it stopped."
-        cause = error.strerror or error
-        raise InputError(f"Cannot write to {error.filename or out} ({cause}). {remedy}") from error
-
-
-def _check_options(request: Request, paths: Sequence[Path], old: dict[Path, Record]) -> None:
+def _check_options(request: Request, paths: Sequence[Path], store: Store) -> None:
     """Finds, before any audio is read, whatever would stop the results from being written."""
-    if unknown := set(request.formats) - set(tables.HOST_FORMATS):
-        raise UsageError(f"{unknown.pop()!r} is not one of {', '.join(tables.HOST_FORMATS)}.")
+    if unknown := set(request.formats) - set(HOSTS):
+        raise UsageError(f"{unknown.pop()!r} is not one of {', '.join(HOSTS)}.")
     request.starts.check(request.paths)
     for path in paths if "pamguard" in request.formats else ():
-        start = job.start_of(path, request.starts, old.get(path))
+        if (old := store.at(path)) and old.analysis.start.utc:
+            continue
+        start = clocks.start_of(path, request.starts, old)
         if not start.utc and size_of(path) and path.suffix.lower() not in UNDECODABLE:
             raise UsageError(f"PAMGuard needs a clock time for {path}, but {start.remedy}.")
-
-
-def _check_unmixed(engine: Engine, request: Request, others: Iterable[Record]) -> None:
-    differences = dict.fromkeys(
-        name
-        for record in others
-        if record.settings != engine.recipe and not record.analysis.error
-        for stage, settings in engine.recipe.items()
-        for name, value in settings.items()
-        if record.settings[stage].get(name) != value
-    )
-    if differences:
-        raise UsageError(
-            f"{request.out} holds results for other recordings with a different "
-            f"{' and '.join(differences)}. Name those recordings too, or give another --out folder."
-        )

@@ -46,9 +46,9 @@ def test_labels_are_placed(label, call_type, meaning):
     vocabulary.check()
 
 
-@pytest.mark.parametrize("label", ["whistle", "false killer whale", "killer whale prey", "mn", ""])
+@pytest.mark.parametrize("label", ["whistle", "unknown whale", "killer whale prey", "mn", ""])
 def test_a_meaning_is_never_guessed(label):
-    vocabulary = Vocabulary({"mn": "minke"})
+    vocabulary = Vocabulary({"mn": "boing"})
     vocabulary.meaning(label, "", "here")
     with pytest.raises(InputError, match="--rename"):
         vocabulary.check()
@@ -163,9 +163,8 @@ def test_decisions_load_by_themselves(record, write):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        ("1,2,orca,1,,,rejected,1", "two different decisions at 1 s"),
-        ("3,4,orca,1,,,maybe,1", "'maybe'. Write accepted or rejected"),
-        ("3,4,orca,1,,,accepted,2", "newer orca-plugin"),
+        ("3,4,orca,1,,,maybe,1", "'maybe' is no decision"),
+        ("3,4,orca,1,,,accepted,3", "newer orca-plugin"),
     ],
 )
 def test_unclear_decisions_are_refused(record, write, cells, message):
@@ -174,6 +173,20 @@ def test_unclear_decisions_are_refused(record, write, cells, message):
     write("second.csv", f"{DECISIONS},format_version", f"a.wav,1,{cells}")
     with pytest.raises(InputError, match=message):
         load(".")
+
+
+def test_a_call_that_reviewers_disagree_on_teaches_nothing(record, write):
+    record("a.wav")
+    write("first.csv", DECISIONS, "a.wav,1,1,2,orca,1,,,accepted", "a.wav,1,3,4,orca,1,,,accepted")
+    write(
+        "second.csv",
+        DECISIONS,
+        "a.wav,1,1,2,orca,1,,,rejected",
+        "a.wav,1,5,6,orca,1,humpback,,accepted",
+    )
+    (recording,) = load(".")
+    labels = [(span.start_s, span.label) for span in recording.spans]
+    assert labels == [(1, "ignore"), (3, "killer_whale"), (5, "other_animal")]
 
 
 def test_a_deleted_row_is_a_rejection_only_if_the_user_says_so(record, raven, write):

@@ -8,12 +8,11 @@ import pytest
 import soundfile
 
 from orca_integrations.errors import UsageError
+from orca_integrations.formats.audacity import scripting
 from orca_integrations.formats.reading import read
-from orca_integrations.options import TableOptions
-from orca_plugin import read_results
+from orca_plugin import read_results, send_to_audacity
 from orca_plugin.audio import demonstration
 from orca_plugin.exchange.conversion import convert
-from orca_plugin.exchange.sending import gather
 
 
 @pytest.fixture
@@ -39,32 +38,34 @@ def test_a_result_folder_gives_a_row_for_each_channel_once(cli, analyses):
         (e.start_utc, e.channel, e.score) for e in found
     )
     assert "run detect again" in cli(
-        "send", "out", "--to", "pamguard", "--timezone", "PDT", status=2
+        "send", "out", "--to", "pamguard", "--start-time", "2023-07-15T08:30Z", status=2
     )
 
 
-@pytest.mark.parametrize("source", ["out", "out/detections.csv"])
-def test_a_decision_holds_in_every_channel(analyses, source):
-    (north, south), (first, second, *_) = analyses, analyses[0].calls
+@pytest.mark.parametrize("source", ["out", "out/detections.csv", "out/detections.selections.txt"])
+def test_a_decision_holds_in_every_channel(analyses, source, monkeypatch):
+    (north, south), (first, second, *_), tracks = analyses, analyses[0].calls, []
+    monkeypatch.setattr(scripting, "add_track", lambda calls, *_: tracks.append(calls) or [])
     decided = [
         replace(first, extra={"decision": "rejected"}),
         replace(second, call_type="S04", extra={"decision": "accepted"}),
     ]
     convert(decided, "out/decisions.csv", "csv")
-    parcel = gather(Path(source), "audacity", TableOptions(rename={"killer_whale": "orca"}))
-    _, events = parcel.of_recording("north/20230715T083000Z.wav")
-    assert [e.start_s for e in events] == [e.start_s for e in north.events if e.end_s > first.end_s]
-    assert [e.call_type for e in events] == ["S04" * (e.end_s <= second.end_s) for e in events]
-    assert {event.label for event in events} == {"orca"}
-    assert len(parcel.of_recording(str(south.recording.path))[1]) == len(south.events)
-    itself = gather(Path("out/decisions.csv"), "audacity", TableOptions())
-    assert [event.call_type for event in itself.events] == ["S04"]
+    send_to_audacity(source, "north/20230715T083000Z.wav", rename={"killer_whale": "orca"})
+    send_to_audacity(source, str(south.recording.path))
+    send_to_audacity("out/decisions.csv")
+    ours, others, itself = tracks
+    assert [e.start_s for e in ours] == pytest.approx([e.start_s for e in north.calls[1:]])
+    assert [e.call_type for e in ours] == ["S04", *[""] * (len(ours) - 1)]
+    assert {event.label for event in ours} == {"orca"}
+    assert len(others) == len(south.calls)
+    assert [event.call_type for event in itself] == ["S04"]
 
 
 @pytest.mark.parametrize("name", [None, "20230715T083000Z.wav", "other.wav"])
 def test_audacity_needs_one_recording(analyses, name):
     with pytest.raises(UsageError, match=r"(?s)--recording.*north.*south"):
-        gather(Path("out"), "audacity", TableOptions()).of_recording(name)
+        send_to_audacity("out", name)
 
 
 def test_wrong_options_and_inputs(cli):

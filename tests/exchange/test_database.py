@@ -218,7 +218,11 @@ def test_files_that_pamguard_ran_on_into(add, refused, shared):
 def test_sending_in_parts_equals_sending_once(tmp_path_factory, rows, cut):
     events = [with_clock(Event(a, a + b, text, high_hz=b), START) for a, b, text in rows]
     path = tmp_path_factory.mktemp("parts") / "a #1 é%20.sqlite3"
-    added = [Annotations(events[:cut], {}).add_to_copy(None, path).new]
-    added += [Annotations(events, {}).add_in_place(path).new for _ in range(2)]
+    added = []
+    for part in (events[:cut], events, events):
+        table = Annotations(TABLE, False, {"table"})
+        table.offer(part, part, [], {}, lambda _: "table")
+        changes = table.add_in_place(path) if added else table.add_to_copy(None, path)
+        added.append(len(changes.added))
     assert added == [len(events[:cut]), len(events[cut:]), 0]
     assert query(path, f"SELECT count(DISTINCT UID) FROM {TABLE}") == [(len(events),)]

@@ -25,7 +25,7 @@ def test_it_says_which_label_column_it_chose_and_what_it_left_out(cli, put):
     assert result.stdout.splitlines()[0] == "1.500000\t2.500000\tKW [score=0.90]"
     assert result.stderr.splitlines() == [
         'Labels come from the column "Species".',
-        "Left out, as the track has no place for them: channels, bands, Observer.",
+        "Warning: Left out, as the track has no place for them: channels, bands, Observer.",
         "Wrote 2 events to standard output.",
     ]
 

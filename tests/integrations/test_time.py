@@ -14,9 +14,11 @@ from orca_integrations.errors import InputError
 from orca_integrations.formats.reading import find_annotations, read
 from orca_integrations.options import TableOptions
 from orca_integrations.recordings.timeline import Timeline
+from orca_plugin.analysis import Analysis
 from orca_plugin.audio.reading import probe
+from orca_plugin.exchange.loading import Reader
 from orca_plugin.labelled.annotation_tables import rows_by_recording
-from orca_plugin.results.host_tables import detection_tables
+from orca_plugin.results import host_tables
 
 DUTY_CYCLE = ("--audio", "audio", "--timezone", "America/Vancouver")
 
@@ -157,7 +159,7 @@ def test_sequence_to_clock_and_back(files, shares):
 def attach(tables, recordings, **options):
     """Each recording's events, or None if no table speaks of it."""
     audio = [recording.path for recording in recordings]
-    rows = rows_by_recording(find_annotations(tables), audio, TableOptions(**options), [])
+    rows = rows_by_recording(find_annotations(tables), audio, TableOptions(**options), [], Reader())
     return [rows.get(path) for path in audio]
 
 
@@ -185,8 +187,13 @@ def test_a_table_that_fits_two_recordings_is_a_question(put, wav):
 def test_each_table_of_a_result_folder_attaches_alike(put, wav, tmp_path):
     recordings = [probe(wav(name)) for name in ("north/a.wav", "south/a.wav", "quiet.wav")]
     events = [Event(n, n + 1, "call", str(r.path), 1, 1, 2) for n, r in enumerate(recordings[:2])]
-    for path, text in detection_tables(events, recordings, ["raven", "audacity"]):
-        put(Path("results", path), text)
+    files = [*events, None]
+    analyses = [Analysis(r, [e] if e else []) for r, e in zip(recordings, files, strict=True)]
+    keyed = dict(enumerate(analyses))
+    of_each = host_tables.of_each_recording(keyed, ["raven", "audacity"], {})
+    for table in (*host_tables.raven_sequences(analyses, ""), *of_each):
+        put(Path("results", table.name), "".join(table.text()))
+    put("results/detections.csv", "file,start_s,end_s")
     for part in ("raven", "audacity", "detections.selections.txt"):
         attached = attach([tmp_path / "results" / part], recordings)
         assert [[e.start_s for e in events] for events in attached] == [[0], [1], []]

@@ -21,24 +21,23 @@ def test_every_table_can_be_made_again_from_the_records(detect, archive, tables,
     assert (tables(), scored) == (first, [])
 
 
-def test_a_record_says_what_was_done_and_how(detect, record, detector):
+def test_the_folder_says_what_was_done_and_how(detect, record, detector):
     path = record("a_20230715T083000Z.wav")
     detect(path, "--threshold", 0.6)
-    (stored,) = (json.loads(f.read_text()) for f in Path("out/records").glob("*.record.json"))
-    expected = {"format_version": 1, "path": str(path), "frames": 384_000, "channels": 1}
-    assert stored | expected | {"clock_source": "file name"} == stored
-    assert stored["settings"]["scores"]["model"] == detector.engine.model.sha256
     run = json.loads(Path("out/run.json").read_text())
     assert (run["model"], run["devices"]) == ("detector", ["cpu"])
+    assert run["settings"]["scores"]["model"] == detector.engine.model.sha256
     assert run["settings"]["events"]["threshold"]["on"] == 0.6
 
 
-def test_a_newer_format_is_refused_and_left_alone(detect, record, tables):
+@pytest.mark.parametrize("name", ["records/folder.record.json", "run.json"])
+def test_a_newer_format_is_refused_and_left_alone(cli, detect, record, tables, name):
     detect(path := record("a.wav"))
-    (file,) = Path("out/records").glob("*.record.json")
-    file.write_text('{"format_version": 2}')
-    assert "Upgrade" in detect(path, status=1)
-    assert file.read_text() == '{"format_version": 2}'
+    Path("out", name).write_text('{"format_version": 3}')
+    before = tables()
+    assert "Upgrade" in detect(path, "--force", status=1)
+    assert "Upgrade" in cli("report", "out", status=1)
+    assert (tables(), Path("out", name).read_text()) == (before, '{"format_version": 3}')
 
 
 def test_all_formats_hold_the_same_events(detect, archive):
@@ -93,11 +92,11 @@ def test_a_change_of_settings_that_was_stopped_is_not_read_as_results(detect, ar
 def test_a_changed_file_is_analysed_again_though_its_size_and_time_agree(
     detect, record, calls, rows
 ):
-    path = record("a.wav")
+    path = record("a_20230715T083000Z.wav")
     detect(path)
     assert rows()
     status = path.stat()
-    record("a.wav", np.zeros_like(calls))
+    record(path.name, np.zeros_like(calls))
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert "1 file that had changed" in detect(path)
     assert not rows()

@@ -10,10 +10,13 @@ from playwright.sync_api import sync_playwright
 
 from orca_integrations.annotations import Event, Recording
 from orca_plugin.analysis import Analysis
+from orca_plugin.audio.fingerprint import fingerprint
+from orca_plugin.audio.reading import AudioFile
+from orca_plugin.audio.stamps import stamp_of
 from orca_plugin.audio.start_times import Start
 from orca_plugin.engine import Engine, Settings
-from orca_plugin.results.old_stamps import stamp_of
-from orca_plugin.results.records import Record, Records
+from orca_plugin.results.records import Record, Setup
+from orca_plugin.results.store import Store
 
 RATE = 8000
 
@@ -51,7 +54,12 @@ def record(tmp_path, engine):
         analysis = analysis.starting_at(Start(start and datetime.fromisoformat(start), "file name"))
         analysis = Analysis.failed(path, error) if error else analysis
         run = engine.description | {"device": "cpu"}
-        Records(tmp_path / "results").write(Record(analysis, stamp_of(path), engine.recipe, run))
+        store, mark = Store(tmp_path / "results"), f"s{zlib.crc32(name.encode())}"
+        if path.exists():
+            with AudioFile(path) as audio:
+                mark = fingerprint(audio)
+        with store.writing():
+            store.put(Record(analysis, Setup(engine.recipe, run), stamp_of(path), mark))
         return path
 
     return add

@@ -11,10 +11,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import filelock
 import pytest
 
-from orca_plugin import Detector, UsageError, read_results
-from orca_plugin.runs import job
+from orca_plugin import Detector, InputError, UsageError, read_results
+from orca_plugin.engine import Engine
+from orca_plugin.runs.job import Job
 from orca_plugin.runs.threads import in_threads
 
 
@@ -63,32 +65,91 @@ def test_ctrl_c_ends_the_work_under_way(detect, record, archive):
     assert "already analysed" in detect(archive)
 
 
-def test_a_disk_that_fills_at_any_write(detect, record, tables, calls, monkeypatch):
-    path, write = record("a_20230715T083000Z.wav", calls[: 4 * 48_000]), Path.write_bytes
-    detect(path, out="undisturbed")
-    for room in range(12):
-        writes = itertools.count()
+class Filling:
+    """A file on a disk that has room for only some more writes."""
 
-        def filling(file, data, room=room, writes=writes):
-            if next(writes) < room:
-                return write(file, data)
-            write(file, data[: len(data) // 2])
+    def __init__(self, file, room):
+        self.file, self.room = file, room
+
+    def __getattr__(self, name):
+        return getattr(self.file, name)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.file.close()
+
+    def write(self, data):
+        fits = next(self.room, None) is not None
+        self.file.write(data if fits else data[: len(data) // 2])
+        if not fits:
             raise OSError(errno.ENOSPC, "No space left on device")
 
+    def writelines(self, lines):
+        for line in lines:
+            self.write(line)
+
+
+def test_a_disk_that_fills_at_any_write(detector, record, tables, calls, monkeypatch, tmp_path):
+    path, opened = record("a_20230715T083000Z.wav", calls[: 4 * 48_000]), Path.open
+    detector.run(path, tmp_path / "undisturbed")
+    for writes in itertools.count():
+        out, room = tmp_path / f"out{writes}", iter(range(writes))
+
+        def on_small_disk(file, mode="r", *others, room=room, **named):
+            stream = opened(file, mode, *others, **named)
+            return stream if "r" in mode else Filling(stream, room)
+
         with monkeypatch.context() as patch:
-            patch.setattr(Path, "write_bytes", filling)
-            assert "Make room" in detect(path, out=f"out{room}", status=1)
-        assert tables(f"out{room}").items() <= tables("undisturbed").items()
-        detect(path, out=f"out{room}")
-        assert tables(f"out{room}") == tables("undisturbed")
-        assert not list(Path(f"out{room}").rglob("*.partial"))
+            patch.setattr(Path, "open", on_small_disk)
+            try:
+                detector.run(path, out)
+                break
+            except InputError as error:
+                assert "Make room" in str(error)
+        assert tables(out).items() <= tables("undisturbed").items()
+        detector.run(path, out)
+        assert tables(out) == tables("undisturbed")
+        assert not list(out.rglob("*.partial"))
+    assert writes > 20
+
+
+def test_running_out_of_memory_fails_one_recording(detect, archive, rows, monkeypatch):
+    score = Engine.score
+
+    def greedy(engine, audio, *others):
+        if "081000" in audio.path.name:
+            raise MemoryError
+        return score(engine, audio, *others)
+
+    monkeypatch.setattr(Engine, "score", greedy)
+    assert "not enough memory" in detect(archive, status=1)
+    assert [row["status"] for row in rows("out/recordings.csv")].count("analysed") == 5
+
+
+@pytest.mark.parametrize("error", [NotImplementedError(), OSError(errno.ENOLCK, "No locks")])
+def test_a_drive_without_file_locks(detect, archive, tables, expected, monkeypatch, error):
+    def refuse(*_, **__):
+        raise error
+
+    monkeypatch.setattr(filelock.FileLock, "acquire", refuse)
+    detect(archive)
+    assert tables() == expected
+
+
+def test_a_folder_that_cannot_be_written_is_named_before_any_work(detect, record, scored):
+    Path("out").mkdir()
+    Path("out/records").touch()
+    assert "Cannot write to" in detect(record("a.wav"), status=1)
+    assert not scored
 
 
 def test_records_that_a_power_cut_emptied_are_made_again(detect, archive, tables, expected):
     detect(archive)
-    for file in [*Path("out/records").glob("*.json"), *Path("out/records").glob("*.npz")]:
+    for file in Path("out/records").iterdir():
         os.truncate(file, 0)
-    detect(archive)
+    assert "made again from the audio" in detect(archive)
     assert tables() == expected
 
 
@@ -124,14 +185,14 @@ def test_runs_over_different_recordings_at_once(detector, archive, tables, expec
 def test_a_run_that_others_overtake_with_other_settings_spoils_no_table(
     detect, detector, record, tables, monkeypatch
 ):
-    slow, quick, update = record("slow.wav"), record("quick.wav"), job.update
+    slow, quick, update = record("slow.wav"), record("quick.wav"), Job.updated
 
-    def overtaken(engine, records, path, *others):
+    def overtaken(job, path, *others):
         if path == slow:
             Detector(device="cpu", threshold=0.123).run(quick, "out")
-        return update(engine, records, path, *others)
+        return update(job, path, *others)
 
-    monkeypatch.setattr(job, "update", overtaken)
+    monkeypatch.setattr(Job, "updated", overtaken)
     with pytest.raises(UsageError, match="different threshold"):
         detector.run(slow, "out")
     assert b"quick" in tables()["detections.csv"]
@@ -177,7 +238,7 @@ def test_dask_repeats_the_work_of_a_worker_that_dies(
     died = tmp_path / "died"
 
     def doom():
-        job.update = lambda *_: (died.touch(), os._exit(1))
+        Job.updated = lambda *_: (died.touch(), os._exit(1))
 
     dask.run(doom, workers=list(dask.nthreads())[:1])
     said = detect(archive, "--scheduler", dask.scheduler.address, status=1)

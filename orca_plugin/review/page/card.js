@@ -7,7 +7,7 @@ function plot(call) {
   const up = (hz) => Math.min(hz, top) / top;
   const box =
     `left:${percent(across(start_s))};right:${percent(1 - across(end_s))};` +
-    `bottom:${percent(up(low_hz))};top:${percent(1 - up(high_hz))}`;
+    `bottom:${percent(up(low_hz))};top:${percent(1 - up(high_hz || top))}`;
   const times = ticks(start, end, 5).filter((s) => across(s) > 0.03 && across(s) < 0.9);
   const pitches = ticks(0, top / 1000, 5).filter((khz) => up(1000 * khz) < 0.9);
   const [picture] = call.media;
@@ -51,6 +51,7 @@ function card(call) {
       element("span.when", {}, when.filter(Boolean).join(" · ")),
     ),
     element("p.where", { title: file }, where.filter(Boolean).join(" · ")),
+    element("p.remark"),
     element(
       "div.buttons",
       {},
@@ -62,7 +63,8 @@ function card(call) {
   );
 }
 
-function markCard(node, decision, type) {
+function markCard(node, decision, type, remark) {
+  node.querySelector(".remark").textContent = remark;
   node.dataset.decision = decision;
   node.querySelector(".type").textContent = type;
   node.querySelector("[data-action=accept]").ariaPressed = decision === "accepted";

@@ -1,7 +1,8 @@
 // The decisions file as text. Rows are objects, with the names in `data.columns` as keys.
 
 const FORMULA = /^'*(?![+-]\d+(\.\d*)?([eE][+-]?\d+)?$)\s*[=+@\t\r-]/;
-const TEXT_COLUMNS = ["file", "label", "call_type"];
+const TEXT_COLUMNS = ["file", "label", "call_type", "reviewer", "species", "source", "site"];
+const NEEDED_COLUMNS = ["file", "start_s", "end_s", "decision"];
 
 const rowOf = (cells) => Object.fromEntries(data.columns.map((name, i) => [name, cells[i] ?? ""]));
 
@@ -23,7 +24,7 @@ function readCsv(text) {
   const separator = text.slice(start).match(/[,;\t]/)?.[0] ?? ",";
   const [header, ...lines] = splitCsv(text.slice(start), separator);
   const places = data.columns.map((name) => header.findIndex((h) => h.toLowerCase() === name));
-  const missing = data.columns[places.indexOf(-1)];
+  const missing = NEEDED_COLUMNS.find((name) => places[data.columns.indexOf(name)] < 0);
   if (missing) throw new Error(`has no ${missing} column. Open a file that this page saved.`);
   const clean = (cell = "", name) => {
     if (name.endsWith("_hz")) return cell.replace(/[\s.,'](?=\d{3}\b)/g, "").replace(",", ".");

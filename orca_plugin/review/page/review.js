@@ -3,7 +3,7 @@
 const PAGE_SIZE = 24;
 
 const calls = data.calls.map((call) => ({ ...call, row: rowOf(call.cells) }));
-const decisions = new Decisions();
+const decisions = new Decisions(calls);
 const filters = find("#filters").elements;
 const player = find("#player");
 const undoable = [];
@@ -73,7 +73,8 @@ function moveTo(place) {
 function markCards() {
   [...find("#cards").children].forEach((node, i) => {
     const call = listed[page * PAGE_SIZE + i];
-    markCard(node, verdictOf(call), typeOf(call));
+    const row = decisions.last(call);
+    markCard(node, verdictOf(call), typeOf(call), row ? row.species : call.remark);
   });
 }
 
@@ -94,19 +95,19 @@ function showDecisions() {
   showPrecision(calls, decisions);
 }
 
-function decide(decision, type) {
+function decide(decision, type, species) {
   const call = listed[current];
   if (!call) return;
-  undoable.push([call, verdictOf(call), typeOf(call)]);
-  decisions.decide(call, decision, type ?? typeOf(call));
+  undoable.push([call, decisions.last(call)]);
+  decisions.decide(call, decision, type ?? typeOf(call), species);
   tell("");
   showDecisions();
 }
 
 function undo() {
   if (!undoable.length) return;
-  const [call, decision, type] = undoable.pop();
-  decisions.decide(call, decision, type);
+  const [call, row] = undoable.pop();
+  decisions.restore(call, row);
   if (listed.includes(call)) moveTo(listed.indexOf(call));
   showDecisions();
 }
@@ -145,18 +146,18 @@ function save() {
   const { rows } = decisions;
   const address = URL.createObjectURL(new Blob([writeCsv(rows)], { type: "text/csv" }));
   element("a", { href: address, download: "decisions.csv" }).click();
-  decisions.savedAs(rows);
+  decisions.markSaved();
   showDecisions();
   tell(
     `Saved ${counted(rows.length, "decision")} to your downloads. To update the totals and ` +
-      `tables, put the file in ${data.folder} as decisions.csv, and run orca-plugin report again.`,
+      `tables, put the file in ${data.folder}, and run orca-plugin report again.`,
   );
 }
 
 async function openFile(file) {
   try {
     const rows = readCsv(await file.text());
-    const used = decisions.merge(rows);
+    const used = decisions.open(rows, file.name);
     const others = rows.filter((row) => row.decision).length - used;
     const rest = others ? `, and ${number(others)} on calls that are not on this page` : "";
     tell(`Read ${counted(used, "decision")} from ${file.name}${rest}.`);
@@ -185,7 +186,7 @@ const ACTIONS = {
   retype,
   accept: () => decide("accepted"),
   reject: () => decide("rejected"),
-  clear: () => decide("", listed[current]?.row.call_type),
+  clear: () => decide("withdrawn", listed[current]?.row.call_type),
 };
 const columns = () => getComputedStyle(find("#cards")).gridTemplateColumns.split(" ").length;
 const andMove = (action) => () => {
@@ -210,7 +211,7 @@ const CONTROL_KEYS = { z: undo, s: save };
 document.addEventListener("keydown", (event) => {
   const key = event.key?.toLowerCase();
   const action = (event.ctrlKey || event.metaKey ? CONTROL_KEYS : KEYS)[key];
-  if (!action || event.altKey || event.target.closest("form, dialog")) return;
+  if (!action || event.altKey || event.target.closest("form, dialog, #reviewer")) return;
   // Outside a card, these keys scroll the page and press buttons as they always do.
   if ([" ", "arrowup", "arrowdown"].includes(key) && !event.target.closest(".card")) return;
   event.preventDefault();
@@ -232,7 +233,9 @@ find("#retype form").addEventListener("submit", (event) => {
   find("#retype").close();
   const type = event.target.elements.type.value.trim();
   const known = calls.map(typeOf).find((name) => name.toLowerCase() === type.toLowerCase());
-  if (event.submitter.value && type) andMove(() => decide("accepted", known ?? type))();
+  if (!event.submitter.value || !type) return;
+  const isAnimal = event.submitter.value === "species" || data.animals.includes(type.toLowerCase());
+  andMove(() => (isAnimal ? decide("rejected", null, type) : decide("accepted", known ?? type)))();
 });
 find("#filters").addEventListener("input", applyFilters);
 find("#filters").addEventListener("submit", (event) => event.preventDefault());
@@ -245,6 +248,11 @@ find("#review-sample").addEventListener("click", () => {
 });
 find("#previous").addEventListener("click", () => moveTo((page - 1) * PAGE_SIZE));
 find("#next").addEventListener("click", () => moveTo((page + 1) * PAGE_SIZE));
+find("#reviewer").value = decisions.reviewer;
+find("#reviewer").addEventListener("change", ({ target }) => {
+  decisions.reviewer = target.value.trim();
+  target.blur();
+});
 find("#undo").addEventListener("click", undo);
 find("#save").addEventListener("click", save);
 find("#open").addEventListener("click", () => find("#file").click());

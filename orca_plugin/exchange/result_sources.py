@@ -1,0 +1,213 @@
+"""A result folder, or one of its tables, as a source of events."""
+
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Protocol
+
+from orca_integrations import clock
+from orca_integrations.annotations import REJECTED, Event
+from orca_integrations.errors import UsageError
+from orca_integrations.formats.reading import read_file, read_stream
+from orca_integrations.options import TableOptions
+from orca_integrations.source import Source
+from orca_plugin.analysis import Analysis
+from orca_plugin.exchange.decision_rows import settled
+from orca_plugin.results import tables, version_1
+from orca_plugin.results.checksums import WHOLE, Checksums
+from orca_plugin.results.decision_log import decision_files
+from orca_plugin.results.decisions import read_decisions
+from orca_plugin.results.folder import ResultFolder
+from orca_plugin.results.identity import AudioFinder
+from orca_plugin.results.paths import DETECTIONS
+from orca_plugin.results.records import Record
+from orca_plugin.results.verdicts import coincide, span_of
+
+
+class Wishes(Protocol):
+    """As `loading.Reader` describes them."""
+
+    audio: Sequence[Path]
+    raw: bool
+    once: bool
+    find_audio: bool
+    failures: list[str]
+
+
+class ResultSources:
+    """`keys` has the key of the recording behind each file that the events name."""
+
+    def __init__(self, folder: Path, wishes: Wishes) -> None:
+        self.folder, self._wishes = folder, wishes
+        self.keys: dict[str, str] = {}
+        self._text = cache(lambda name: "".join(self._texts[name]()))
+
+    @cached_property
+    def _texts(self) -> dict[str, Callable[[], Iterable[str]]]:
+        return tables.reviewed_texts(self.results)
+
+    @cached_property
+    def _checksums(self) -> dict[str, Checksums]:
+        return {
+            kind: version_1.checksums_of(self.folder, kind, self.results.records)
+            for kind in ("tables", "report")
+        }
+
+    @cached_property
+    def _logs(self) -> set[Path]:
+        return {file.resolve() for file in decision_files(self.folder)}
+
+    @cached_property
+    def _reviewed(self) -> dict[str, Analysis]:
+        pairs = zip(self.results.records, self.results.analyses, strict=True)
+        return {
+            record.key: analysis
+            for record, analysis in pairs
+            if record.key in self.results.decisions
+        }
+
+    @cached_property
+    def results(self) -> ResultFolder:
+        return ResultFolder(self.folder)
+
+    @property
+    def notes(self) -> list[str]:
+        return self.results.notes if "results" in vars(self) else []
+
+    def sites(self) -> dict[str, str]:
+        records, sites = self.results.store.records, self.results.sites
+        return sites | {file: sites.get(records[key].file, "") for file, key in self.keys.items()}
+
+    def whole(self, options: TableOptions) -> Source:
+        if options.start_time or options.sequence or options.name_pattern:
+            raise UsageError(
+                f"{self.folder} is a result folder, which knows its own audio and times. To change "
+                "its clock times, run detect again with --timezone or --start-time."
+            )
+        results, wishes = self.results, self._wishes
+        source, recordings = Source(str(self.folder)), []
+        analyses = results.counted if wishes.once else results.analyses
+        for record, reviewed in zip(results.records, analyses, strict=True):
+            analysis = record.analysis if wishes.raw else reviewed
+            events = [*analysis.events, *analysis.rejected]
+            if not analysis.error and (path := self._audio_of(record, needed=bool(events))):
+                self.keys[file := str(path)] = record.key
+                recordings.append(replace(analysis.recording, path=path))
+                source.events += (
+                    events if path == record.path else [replace(e, file=file) for e in events]
+                )
+        source.notes += results.on_repeats() if wishes.once else ()
+        return replace(source, recordings=recordings)
+
+    def table(self, path: Path, options: TableOptions) -> Source:
+        """Any other table in the folder is read as it is."""
+        if path.resolve() in self._logs and (source := self._decisions(path)):
+            return source
+        name = self._name(path)
+        checksums = (
+            next((c for c in self._checksums.values() if c.entry(name)), None)
+            if self._logs
+            else None
+        )
+        if not checksums or not (entry := checksums.entry(name)):
+            return read_file(path, options)
+        # The folder's tables follow its decisions only when detect or report writes them.
+        if name in self._texts and checksums.is_ours(name):
+            text = self._text(name).encode(errors="replace")
+            source = read_stream(str(path), io.BytesIO(text), options)
+        else:
+            source = read_file(path, options)
+        source.events = list(self._tagged(source.events, entry.scope))
+        source.notes.append(f"The decisions in {self.folder} are applied.")
+        return source
+
+    def recordings_behind(
+        self, path: Path, events: Iterable[Event]
+    ) -> tuple[dict[str, str], set[str]]:
+        """The keys of the events' files, and of the recordings for which `path` has every call."""
+        if path.is_dir() and path.samefile(self.folder):
+            return self.keys, set(self.results.store.records)
+        if not (entry := self._checksums["tables"].entry(self._name(path))):
+            return self.keys, set()
+        firsts = {event.file: event for event in events}
+        if entry.scope != WHOLE:
+            return dict.fromkeys(firsts, entry.scope), {entry.scope}
+        found = {file: self._record_of(event) for file, event in firsts.items()}
+        keys = {file: record.key for file, record in found.items() if record}
+        return keys, set(
+            self.results.store.records if path.name == DETECTIONS.name else keys.values()
+        )
+
+    def _record_of(self, row: Event) -> Record | None:
+        results = self.results
+        return (results.store.at(row.file) or results.resolver.named(row)) if row.file else None
+
+    def _name(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.folder)).as_posix()
+
+    def _decisions(self, path: Path) -> Source | None:
+        """Its rows, at the recordings' present paths, settled with the folder's other decisions."""
+        if (rows := read_decisions(path)) is None:
+            return None
+        placed = []
+        for row in rows:
+            found = self.results.resolver.place(row)
+            for record, own in found:
+                file = str(self._audio_of(record, needed=False))
+                self.keys[file] = record.key
+                placed.append(
+                    (
+                        record.key,
+                        replace(own, event=replace(own.event, file=file, extra=row.event.extra)),
+                    )
+                )
+            placed += [] if found else [(row.event.file, row)]
+        return Source(str(path), settled(placed, self.results.log))
+
+    def _tagged(self, rows: Iterable[Event], scope: str) -> Iterator[Event]:
+        """Each row with the decision on the event that it lies on."""
+        reviewed = self._reviewed
+        by_clock = {
+            clock.epoch_ms(event.start_utc): event.decision
+            for analysis in (reviewed.values() if scope == WHOLE else ())
+            for event in (*analysis.rejected, *analysis.events)
+            if event.start_utc
+        }
+        for row in rows:
+            if row.clock_only and row.start_utc:
+                yield replace(row, decision=by_clock.get(clock.epoch_ms(row.start_utc)))
+                continue
+            record = self._record_of(row)
+            key = record.key if record else scope
+            yield (
+                replace(row, decision=_decision_on(row, reviewed[key])) if key in reviewed else row
+            )
+
+    def _audio_of(self, record: Record, needed: bool) -> Path | None:
+        wishes = self._wishes
+        if not (wishes.audio or (wishes.find_audio and needed)):
+            return record.path
+        if (path := self._finder.find(record)) or not (wishes.find_audio and needed):
+            return path or record.path
+        wishes.failures.append(
+            f"{record.path} has moved or changed. Give --audio with its folder, "
+            "or run detect again."
+        )
+        return None
+
+    @cached_property
+    def _finder(self) -> AudioFinder:
+        return AudioFinder(self._wishes.audio)
+
+
+def _decision_on(row: Event, analysis: Analysis) -> str | None:
+    def under(events: Iterable[Event]) -> list[Event]:
+        own = (event for event in events if row.channel in (None, event.channel or row.channel))
+        return [event for event in own if coincide(span_of(row), span_of(event))]
+
+    if standing := under(analysis.events):
+        return standing[0].decision
+    return REJECTED if under(analysis.rejected) else None

@@ -1,0 +1,121 @@
+"""Reading a corrected Raven table or Audacity track as decisions.
+
+The table is compared with the edition that it came from. A deleted row is a rejection, and a
+changed or added row says what its label says.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from orca_integrations import intervals
+from orca_integrations.annotations import (
+    ACCEPTED,
+    REJECTED,
+    UNSURE,
+    WITHDRAWN,
+    Event,
+    merge_channels,
+)
+from orca_integrations.notes import Caution, counted, listed
+from orca_plugin.results.decisions import Decision, meaning_of
+from orca_plugin.results.edited_tables import EditedTable, is_same_box
+from orca_plugin.results.folder import ResultFolder
+from orca_plugin.results.verdicts import EDGE_S, coincide, span_of
+from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, known_meaning
+
+_SCORE_AND_TYPE = re.compile(r"(\s+other)?\s+-?\d+[.,]\d+$")
+
+
+def corrections(
+    results: ResultFolder, path: Path, source: str, reviewed: bool, notes: list[str]
+) -> Iterator[Decision]:
+    """With `reviewed`, the rows that were left as they were are accepted."""
+    table = EditedTable(results, path)
+    unknown: dict[str, None] = {}
+    for key, written in table.written.items():
+        rows = table.rows.get(key, [])
+        ours = written if table.is_raven else merge_channels(written)
+        said = []
+        for row in rows:
+            same = next((event for event in ours if is_same_box(row, event)), None)
+            if not (same and _is_untouched(row, same)):
+                said.append(_said_by(row, same, unknown))
+            elif reviewed:
+                said.append(Decision(same, ACCEPTED))
+        unsure = intervals.union(map(span_of, table.uncertain.get(key, ())))
+        for event in ours:
+            deleted = not any(is_same_box(row, event) for row in rows)
+            if deleted and not intervals.touches(span_of(event), unsure):
+                said += _rejections(event, rows, ours)
+        said += _undone(results.decisions.get(key, ()), rows, {d.span for d in said}, source)
+        record = results.store.records[key]
+        for decision in said:
+            yield replace(
+                decision, event=replace(decision.event, file=record.file), sound=record.sound
+            )
+    if number := sum(map(len, table.uncertain.values())):
+        notes.append(
+            Caution(
+                f"{path} lacks {counted(number)} that may have been found after it was copied, so "
+                "those were not rejected. If you deleted them, save it over the folder's own table."
+            )
+        )
+    if unknown:
+        labels = listed(map(repr, unknown))
+        notes.append(Caution(f"In {path}, these labels were taken for killer whales: {labels}."))
+
+
+def _is_untouched(row: Event, event: Event) -> bool:
+    """Audacity may leave the band out, and a spreadsheet may round it."""
+    band = (row.low_hz, event.low_hz), (row.high_hz, event.high_hz)
+    same_band = all(a is None or b is None or abs(a - b) < 1 for a, b in band)
+    return same_band and (row.label, row.call_type) == (event.label, event.call_type)
+
+
+def _said_by(row: Event, was: Event | None, unknown: dict[str, None]) -> Decision:
+    label = _SCORE_AND_TYPE.sub("", row.label)
+    if rejection := meaning_of(label, row.call_type, *label.split()[:1], *label.split()[1:][-1:]):
+        return Decision(row, *rejection)
+    meaning = known_meaning(label or KILLER_WHALE)
+    if label.endswith("?") or (meaning and meaning.label == IGNORE):
+        return Decision(row, UNSURE)
+    if not meaning and not (was and was.label == row.label):
+        unknown[label] = None
+    call_type = (meaning and meaning.call_type) or row.call_type
+    kept = was and was.call_type == call_type
+    type_score = was.call_type_score if was and kept else None
+    call = replace(row, label=KILLER_WHALE, call_type=call_type, call_type_score=type_score)
+    return Decision(call, ACCEPTED)
+
+
+def _rejections(event: Event, rows: Sequence[Event], ours: Sequence[Event]) -> Iterator[Decision]:
+    """What is left of an event that has no row, beside the rows that took its place."""
+    span = span_of(event)
+    near = [row for row in rows if intervals.touches(span, [span_of(row)])]
+    own = [row for row in near if row.channel in (None, event.channel)]
+    new = [row for row in near if not any(is_same_box(row, other) for other in ours)]
+    if near and not own and not new:  # the call is still there on another channel
+        yield Decision(event, REJECTED, only_channel=True)
+        return
+    replaced = any(coincide(span, span_of(row)) for row in near)
+    for start, end in intervals.subtract([span], map(span_of, near)):
+        if end - start > EDGE_S or not replaced:
+            yield Decision(replace(event, start_s=start, end_s=end), REJECTED)
+
+
+def _undone(
+    standing: Sequence[Decision],
+    rows: Sequence[Event],
+    decided: Collection[intervals.Interval],
+    source: str,
+) -> Iterator[Decision]:
+    """Withdraws what an earlier version of the table said, and this one contradicts."""
+    for decision in (d for d in standing if d.source == source):
+        channel = decision.event.channel if decision.only_channel else None
+        present = any(
+            coincide(span_of(row), decision.span) and channel in (None, row.channel) for row in rows
+        )
+        if present == (decision.word == REJECTED) and decision.span not in decided:
+            yield replace(decision, word=WITHDRAWN, replaces=())

@@ -1,0 +1,243 @@
+"""A result folder's decisions: the files that hold them, and the recording that each is about.
+
+They are in the files called `decisions*.csv` that users put in the folder, and in the folder
+`decisions`, to which we add a file at a time. None of those is ever rewritten.
+"""
+
+import os
+import time
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+from orca_integrations.annotations import Event
+from orca_integrations.errors import InputError
+from orca_integrations.files import write_whole
+from orca_integrations.notes import Caution, counted, listed
+from orca_integrations.paths import folded, path_parts
+from orca_plugin.results import checksums, decisions, paths, version_1
+from orca_plugin.results.decisions import Decision, read_decisions
+from orca_plugin.results.records import Record
+from orca_plugin.results.verdicts import span_of
+
+_SEEN = paths.RECORDS / "decisions-seen"
+_REPLACED = paths.DECISION_LOG / "replaced"
+
+
+def decision_files(folder: Path) -> list[Path]:
+    def tables(place: Path, prefix: str) -> list[Path]:
+        names = sorted(os.listdir(place)) if place.is_dir() else []  # noqa: PTH208
+        return [
+            place / name
+            for name in names
+            if name.lower().startswith(prefix)
+            and name.lower().endswith(".csv")
+            and name[0] not in ".~"
+        ]
+
+    return tables(folder / paths.DECISION_LOG, "") + tables(folder, paths.DECISIONS.stem)
+
+
+def read_log(folder: Path, notes: list[str]) -> list[Decision]:
+    log = []
+    for path in decision_files(folder):
+        if (found := read_decisions(path)) is not None:
+            log += found + _of_other_authors(_vanished(path, found), found)
+        elif path.name == paths.DECISIONS.name or path.parent != folder:
+            raise InputError(
+                f"{path} has no header with the columns file and decision. Put back the file "
+                "that was saved there, or move this one out of the folder."
+            )
+        else:
+            notes.append(f"{path} has no column called decision, so it was not read.")
+    return [decision for decision in log if decision.word]
+
+
+def add(folder: Path, new: Sequence[Decision]) -> Path:
+    """Stores decisions as a file of their own."""
+    name = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{os.urandom(3).hex()}.csv"
+    # The mark at the start tells Excel that it is UTF-8.
+    write_whole(path := folder / paths.DECISION_LOG / name, "\ufeff" + decisions.text(new))
+    return path
+
+
+def keep_replaced(folder: Path) -> Iterator[str]:
+    """Keeps a copy of each of the user's decisions files, in case another is saved over it."""
+    for path in (path for path in decision_files(folder) if path.parent == folder):
+        seen = folder / _SEEN / path.name
+        if (digest := checksums.digest_of(seen)) == checksums.digest_of(path):
+            continue
+        now = read_decisions(path) or []
+        gone = _vanished(path, now)
+        if others := _of_other_authors(gone, now):
+            add(folder, others)
+            yield (
+                f"{path} was replaced by another reviewer's file. What it had is now in "
+                f"{folder / paths.DECISION_LOG}: {counted(len(others), 'decision')}."
+            )
+        if len(gone) > len(others):
+            kept = folder / _REPLACED / f"{path.stem}-{digest[:8]}.csv"
+            write_whole(kept, seen.read_bytes())
+            yield Caution(
+                f"{path} no longer has {counted(len(gone) - len(others), 'decision')} that it had. "
+                f"If that is a mistake, give report the option --decisions {kept}"
+            )
+        write_whole(seen, path.read_bytes())
+
+
+def _vanished(path: Path, now: Sequence[Decision]) -> list[Decision]:
+    """The decisions that a file had when we last kept a copy of it, and has no longer."""
+    seen = path.parent / _SEEN / path.name
+    if not seen.exists() or checksums.digest_of(seen) == checksums.digest_of(path):
+        return []
+    present = {(_stem(d.event.file), d.span, d.author) for d in now}
+    before = read_decisions(seen) or ()
+    return [d for d in before if d.word and (_stem(d.event.file), d.span, d.author) not in present]
+
+
+def _of_other_authors(gone: Sequence[Decision], now: Sequence[Decision]) -> list[Decision]:
+    authors = {decision.author for decision in now}
+    return [decision for decision in gone if now and decision.author not in authors]
+
+
+class Resolver:
+    """Finds the recording that a decision is about: by its sound, and else by its path."""
+
+    def __init__(self, records: Sequence[Record], sites: Mapping[str, str]) -> None:
+        self._records = [r for r in records if r.state != "merged" and not r.analysis.error]
+        self._sites = sites
+        self._by_sound, self._by_stem = defaultdict(list), defaultdict(list)
+        for record in self._records:
+            for sound in {record.sound, *record.history.sounds}:
+                self._by_sound[sound].append(record)
+            for stem in {_stem(file) for file in _files(record)}:
+                self._by_stem[stem].append(record)
+
+    def place(self, decision: Decision) -> list[tuple[Record, Decision]]:
+        """The decision in each recording that it is about, with that one's path and sound."""
+        if decision.event.clock_only:
+            found = list(self._by_clock(decision))
+        else:
+            record = self.record_of(decision)
+            found = [(record, decision.event)] if record else []
+        placed = []
+        for record, event in found:
+            end_s = min(event.end_s, max(event.start_s, record.analysis.recording.duration_s))
+            utc = record.analysis.recording.utc_at(event.start_s)
+            event = replace(event, file=record.file, end_s=end_s, start_utc=utc, extra=None)
+            own = replace(decision, event=event, sound=record.sound, old_id="")
+            placed.append((record, own))
+        return placed
+
+    def named(self, event: Event) -> Record | None:
+        """The recording that a row of one of the folder's tables is in."""
+        return self.record_of(Decision(event, "", source="A table", time=time.time()))
+
+    def record_of(self, decision: Decision) -> Record | None:
+        event, named = decision.event, self._by_stem.get(_stem(decision.event.file), [])
+        found = self._by_sound.get(decision.sound, []) if decision.sound else []
+        if len(found) > 1:  # copies of one sound
+            found = [record for record in named if record in found] or found
+        elif not found:
+            found = [record for record in named if not (decision.sound and record.sound)]
+            if not event.file and not decision.sound and len(self._records) == 1:
+                return self._records[0]
+            if decision.old_id:
+                found = [r for r in found if version_1.may_be_about(r, event, decision.old_id)]
+            found = [record for record in found if _may_be(event, record)]
+
+        def fit(record: Record) -> tuple[float, ...]:
+            likeness = max(_likeness(event.file, file) for file in _files(record))
+            # Memory cards take turns at one path, so the box and then the time must tell.
+            before = record.history.added <= decision.time + 1
+            return (
+                likeness,
+                _best_overlap(event, record),
+                before,
+                record.history.added * before,
+                record.file == event.file,
+            )
+
+        ranked = sorted(found, key=fit, reverse=True) if len(found) > 1 else found
+        if (
+            len(ranked) > 1
+            and fit(ranked[0])[:2] == fit(ranked[1])[:2]
+            and fit(ranked[0])[0] < _SAME_PATH
+        ):
+            raise InputError(
+                f"{decision.source} has a decision on {event.file}, which could be "
+                f"{ranked[0].file} or {ranked[1].file}. Write more of its path."
+            )
+        return next(iter(ranked), None)
+
+    def _by_clock(self, decision: Decision) -> Iterator[tuple[Record, Event]]:
+        event, sites = decision.event, sorted(set(self._sites.values()))
+        assert event.start_utc
+        if not decision.site and len(sites) > 1:
+            raise InputError(
+                f"{decision.source} has a decision by the clock, and there are several sites. "
+                f"Add a column site, with one of: {listed(sites, 20)}."
+            )
+        starts, records, longest = self._timed
+        start = event.start_utc.timestamp()
+        end = start + event.duration_s
+        for record in records[bisect_left(starts, start - longest) : bisect_left(starts, end)]:
+            here = not decision.site or folded(self._sites[record.file]) == folded(decision.site)
+            if here and (span := record.analysis.recording.recorded_in(start, end)):
+                yield record, replace(event, start_s=span[0], end_s=span[1], clock_only=False)
+
+    @cached_property
+    def _timed(self) -> tuple[list[float], list[Record], float]:
+        """The recordings that have clock times in order, their starts, and the longest's length."""
+        spans = [
+            (parts[0][0], parts[-1][1], record)
+            for record in self._records
+            for recording in [record.analysis.recording]
+            if not record.state and (parts := recording.on_the_clock(0, recording.duration_s))
+        ]
+        spans.sort(key=lambda span: span[0])
+        longest = max((end - start for start, end, _ in spans), default=0)
+        return [span[0] for span in spans], [span[2] for span in spans], longest
+
+
+_SAME_PATH = 1000
+
+
+def _files(record: Record) -> list[str]:
+    return [record.file, *record.history.paths]
+
+
+def _stem(file: str) -> str:
+    name = file[max(file.rfind("/"), file.rfind("\\")) + 1 :]
+    stem, _, suffix = name.rpartition(".")
+    return folded(stem if stem and suffix[:1].isalpha() else name).encode(errors="replace").decode()
+
+
+def _likeness(written: str, real: str) -> int:
+    """In how many folders, counted back from the name, two paths agree."""
+    ours, theirs = (path_parts(folded(file)) for file in (real, written))
+    if ours == theirs:
+        return _SAME_PATH
+    pairs = zip(ours[-2::-1], theirs[-2::-1], strict=False)
+    return [*(a == b for a, b in pairs), False].index(False)
+
+
+def _may_be(event: Event, record: Record) -> bool:
+    """A namesake in another folder is the recording only if it has the very event."""
+    bare = len(path_parts(event.file)) == 1
+    alike = any(_likeness(event.file, file) for file in _files(record))
+    return bare or alike or _best_overlap(event, record) > 0.999
+
+
+def _best_overlap(event: Event, record: Record) -> float:
+    """Intersection over union with the event that fits best."""
+    start, end = span_of(event)
+    shares = (
+        (min(end, e.end_s) - max(start, e.start_s)) / (max(end, e.end_s) - min(start, e.start_s))
+        for e in (*record.analysis.events, *record.analysis.calls)
+    )
+    return max([0.0, *shares])

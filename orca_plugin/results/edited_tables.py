@@ -1,0 +1,208 @@
+"""Working out which of a folder's tables an edited one began as, and where its rows lie."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from orca_integrations.annotations import Event, Recording, merge_channels
+from orca_integrations.errors import InputError
+from orca_integrations.files import read_text
+from orca_integrations.formats.audacity import track
+from orca_integrations.formats.raven import raven_reader, raven_writer
+from orca_integrations.formats.reading import open_sheet, read_sheet
+from orca_integrations.options import TableOptions
+from orca_integrations.paths import folded, output_stems
+from orca_integrations.recordings.matching import recording_name
+from orca_integrations.recordings.timeline import Timeline
+from orca_plugin.results import editions, paths
+from orca_plugin.results.checksums import WHOLE, Checksums
+from orca_plugin.results.folder import ResultFolder
+from orca_plugin.results.records import Record, place_of
+from orca_plugin.results.verdicts import SAME_S
+
+Edition = dict[str, editions.Entry]  # by the key of each recording
+
+
+class EditedTable:
+    """Has, by recording's key, the table's `rows` and the events that were `written` in it.
+
+    `uncertain` are events that it lacks, and may never have had.
+    """
+
+    def __init__(self, results: ResultFolder, path: Path) -> None:
+        self._results, self._path = results, path
+        self.is_raven, self._events = _read(path)
+        inside = path.resolve().is_relative_to(results.path.resolve())
+        name = path.resolve().relative_to(results.path.resolve()).as_posix() if inside else ""
+        self._entry = Checksums(results.path).entry(name)
+        firsts = {_file(event): event for event in self._events if _file(event)}
+        found = {file: results.resolver.named(replace(e, file=file)) for file, e in firsts.items()}
+        self._keys = {file: record.key for file, record in found.items() if record}
+        if strays := found.keys() - self._keys.keys():
+            raise InputError(f"{path} has rows on {min(strays)}, which is not in {results.path}.")
+        self._scope = self._entry.scope if self._entry else self._scope_of_copy()
+
+        *earlier, edition = self._editions()
+        published = {key: entry.published() for key, entry in edition.items()}
+        records = [r for r, _ in published.values() if not r.state and r.analysis.recording.frames]
+        records.sort(key=lambda record: place_of(record.path))
+        self.rows: dict[str, list[Event]] = defaultdict(list)
+        records = self._place(records)
+        self.written = {record.key: published[record.key][1] for record in records}
+        self.uncertain = {
+            key: lacking
+            for key, events in self.written.items()
+            if earlier
+            and (lacking := [e for e in events if not self._was_surely_there(key, e, earlier)])
+        }
+
+    def _scope_of_copy(self) -> str:
+        name, keys = folded(self._path.name), set(self._keys.values())
+        offsets = [abs(_begin(e) - e.start_s) > SAME_S for e in self._events if e.file]
+        in_sequence = 2 * sum(offsets) > len(offsets)
+        if self.is_raven and (
+            name.startswith(paths.DETECTIONS.stem) or len(keys) > 1 or in_sequence
+        ):
+            return WHOLE
+        if keys:
+            return keys.pop()
+        readable = [record for record in self._results.records if not record.analysis.error]
+        stems = output_stems(record.path for record in readable)
+        wanted = {name.partition(".orca.")[0], folded(recording_name(self._path))}
+        named = [r for r in readable if folded(stems[r.path]) in wanted] or [
+            r
+            for r in readable
+            if wanted & {folded(Path(p).stem) for p in (r.file, *r.history.paths)}
+        ]
+        if len(named := named or list(self._with_these_rows(readable))) != 1:
+            raise InputError(
+                f"Cannot tell which recording {self._path} is about. Give it the name of the table "
+                f"in {self._results.path} that it began as."
+            )
+        return named[0].key
+
+    def _with_these_rows(self, records: Sequence[Record]) -> Iterator[Record]:
+        counts = Counter({r.key: self._matches(self._events, r.analysis.events) for r in records})
+        best = max(counts.values(), default=0)
+        return (record for record in records if best and counts[record.key] == best)
+
+    def _editions(self) -> list[Edition]:
+        """The editions that the table agrees with best, oldest first."""
+        rows = defaultdict(list)
+        for event in self._events:
+            rows[self._keys.get(_file(event), self._scope)].append(event)
+        entries = [
+            entry
+            for entry in editions.entries(self._results.store.home)
+            if self._scope in (WHOLE, entry.key)
+        ]
+        matches: Counter[str] = Counter()
+        totals = {}
+        for number, changed in groupby(entries, lambda entry: entry.edition):
+            for entry in (entry for entry in changed if entry.key in rows):
+                matches[entry.key] = self._matches(rows[entry.key], entry.published()[1])
+            totals[number] = matches.total()
+        most = max(totals.values(), default=0)
+        best = [number for number, total in totals.items() if total == most]
+        stated = int(self._entry.edition) if self._entry else None
+        if not best or (stated == 0 and 1 in best):
+            raise InputError(
+                f"{self._path} was made with settings that {self._results.path} no longer has. "
+                "Run detect with those settings again, and then give the table."
+            )
+        if not (most or self._entry or ".orca." in self._path.name or self._scope == WHOLE):
+            raise InputError(
+                f"{self._path} has no row that detect wrote, so it is not a corrected table. "
+                "Other annotations can be decisions if they have a column called decision."
+            )
+        if stated and (own := max((n for n in totals if n <= stated), default=0)) in best:
+            best = [own]
+        # The first and the last say enough about which events came later.
+        return [{e.key: e for e in entries if e.edition <= n} for n in sorted({best[0], best[-1]})]
+
+    def _matches(self, rows: Sequence[Event], events: Sequence[Event]) -> int:
+        ours = events if self.is_raven else merge_channels(events)
+        return sum(any(is_same_box(row, event) for event in ours) for row in rows)
+
+    def _was_surely_there(self, key: str, event: Event, others: Sequence[Edition]) -> bool:
+        before = [e[key].published()[1] if key in e else [] for e in others]
+        covered = (r for r in self.rows[key] if r.start_s < event.end_s and event.start_s < r.end_s)
+        return any(covered) or all(any(is_same_box(e, event) for e in own) for own in before)
+
+    def _place(self, records: list[Record]) -> list[Record]:
+        """Fills in `rows`, and returns the recordings that the table covers."""
+        choices = [records]
+        if self._scope == WHOLE:
+            choices = [self._of_one_kind(records), records]
+        timelines = [Timeline(record.analysis.recording for record in own) for own in choices]
+        files = {record.key: record.file for record in records}
+
+        def agreeing(timeline: Timeline) -> int:
+            named = (
+                replace(e, file=files.get(self._keys.get(e.file, ""), "")) for e in self._events
+            )
+            return sum(
+                e.file in timeline.recordings and abs(timeline.sequence_s(e) - _begin(e)) < SAME_S
+                for e in named
+            )
+
+        counts = list(map(agreeing, timelines))
+        chosen = counts.index(max(counts))
+        timeline, keys = timelines[chosen], {record.file: record.key for record in records}
+        # Begin Time is what Raven shows, unless the table was opened over other sounds.
+        by_sequence = 2 * max(counts) >= sum(bool(event.file) for event in self._events)
+        for event in self._events:
+            if not by_sequence and event.file:
+                self.rows[self._keys[event.file]].append(replace(event, extra=None))
+            elif found := timeline.at_sequence(_begin(event)):
+                moved = replace(event, extra=None, start_utc=None, sequence_s=0.0)
+                for piece in timeline.pieces(timeline.within(found[0], moved, found[1])):
+                    self.rows[keys[piece.file]].append(piece)
+            else:
+                raise InputError(
+                    f"{self._path} has a row at {_begin(event):g} s, after the end of its audio. "
+                    "Correct its time, or delete it."
+                )
+        return choices[chosen]
+
+    def _of_one_kind(self, records: Sequence[Record]) -> list[Record]:
+        """Each sample rate and number of channels has a table of its own."""
+        kinds: Mapping[Path, Timeline] = raven_writer.sequences(
+            paths.RAVEN, Timeline(record.analysis.recording for record in records)
+        )
+        named = {record.file for record in records if record.key in self._keys.values()}
+        own = next((t for t in kinds.values() if named & t.recordings.keys()), None)
+        sounds: Mapping[str, Recording] = (
+            own or kinds.get(Path(self._path.name), kinds[paths.RAVEN])
+        ).recordings
+        return [record for record in records if record.file in sounds]
+
+
+def is_same_box(row: Event, event: Event) -> bool:
+    """In time and channel. An Audacity label has no channel."""
+    same_time = abs(row.start_s - event.start_s) < SAME_S > abs(row.end_s - event.end_s)
+    return same_time and row.channel in (None, event.channel or 1)
+
+
+def _read(path: Path) -> tuple[bool, list[Event]]:
+    """Whether it is a Raven table, and its rows."""
+    if sheet := open_sheet(path, raven_reader.is_header):
+        return True, read_sheet(sheet).events
+    with path.open("rb") as stream:
+        source = track.read(str(path), read_text(str(path), stream), TableOptions())
+    if source is None:
+        raise InputError(
+            f"{path} has no header with the columns file and decision, and is no Raven table or "
+            "Audacity track. Give the file that the report saved, or a table that you corrected."
+        )
+    return False, source.events
+
+
+def _begin(event: Event) -> float:
+    return event.start_s if event.sequence_s is None else event.sequence_s
+
+
+def _file(event: Event) -> str:
+    return event.file or (event.extra or {}).get(raven_writer.FILE_COLUMN, "")

@@ -1,0 +1,138 @@
+"""The one way to read a result folder: its recordings and events, with the decisions applied."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from orca_integrations.annotations import REJECTED, Event
+from orca_integrations.errors import InputError
+from orca_integrations.filters import Filter
+from orca_integrations.notes import Caution, counted, listed, log_notes
+from orca_integrations.recordings.sites import SitesBy, sites_of
+from orca_plugin.analysis import Analysis
+from orca_plugin.results import verdicts
+from orca_plugin.results.decision_log import Resolver, read_log
+from orca_plugin.results.decisions import Decision, standing
+from orca_plugin.results.records import Record
+from orca_plugin.results.repeats import counted_once, twins
+from orca_plugin.results.store import Store
+from orca_plugin.results.verdicts import Verdict
+
+
+class ResultFolder:
+    """Reading writes nothing. `analyses` belong to `records`, one to one.
+
+    `decisions` has those that stand, by the key of their recording. `strays` are the decisions on
+    recordings that are not in the folder. `sites` has the site of each file.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str] | Store, sites: SitesBy = "auto") -> None:
+        self.store = folder if isinstance(folder, Store) else Store(Path(folder))
+        self.path, self.records = self.store.folder, self.store.active()
+        self.store.check_whole()
+        if not self.store.records:
+            raise InputError(f"{self.path} holds no results. Give the --out folder of `detect`.")
+        self._good = [record for record in self.records if not record.analysis.error]
+        if self.store.is_mixed():
+            raise InputError(
+                f"{self.path} is part way through a change of settings. Run `detect` again."
+            )
+        self.notes, self._sites_by = list(self.store.notes), sites
+        self.log: dict[str, list[Decision]] = defaultdict(list)
+        self.strays: list[Decision] = []
+        self._place(read_log(self.path, self.notes))
+        self.decisions = {key: own for key, log in self.log.items() if (own := standing(log))}
+        self.analyses = list(map(self._reviewed, self.records))
+        self.notes += self._notes()
+
+    @cached_property
+    def sites(self) -> dict[str, str]:
+        return sites_of([record.file for record in self._good], self._sites_by)
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        return Resolver(list(self.store.records.values()), self.sites)
+
+    @cached_property
+    def counted(self) -> list[Analysis]:
+        """The analyses without the calls that another recording of the site has at that time."""
+        return counted_once(self.analyses, self.sites)
+
+    @cached_property
+    def disagreements(self) -> list[Verdict]:
+        found = (
+            v for own in self.decisions.values() for vs in verdicts.verdicts_of(own) for v in vs
+        )
+        return sorted(
+            (v for v in found if v.word is None), key=lambda v: (v.decisions[0].event.file, v.span)
+        )
+
+    def on_repeats(self) -> Iterator[str]:
+        pairs = zip(self.analyses, self.counted, strict=True)
+        if number := sum(len(a.calls) - len(b.calls) for a, b in pairs if a is not b):
+            yield (
+                f"Some recordings cover the same time at one site. Totals by site count that time "
+                f"once, and leave out {counted(number, 'repeated call')}."
+            )
+
+    def _place(self, log: Sequence[Decision]) -> None:
+        for decision in log:
+            placed = [pair for pair in self.resolver.place(decision) if not pair[0].state]
+            for record, own in placed:
+                self.log[record.key].append(own)
+            if not placed:
+                self.strays.append(decision)
+        for copies in twins(self._good, self.sites) if log else ():
+            shared = [decision for record in copies for decision in self.log.get(record.key, ())]
+            for record in copies if shared else ():
+                self.log[record.key] = [
+                    replace(d, event=replace(d.event, file=record.file)) for d in shared
+                ]
+
+    def _reviewed(self, record: Record) -> Analysis:
+        analysis = record.analysis
+        if not (decisions := self.decisions.get(record.key)):
+            return analysis
+        events = verdicts.apply(analysis.recording, analysis.events, decisions, record.setup.blur_s)
+        return replace(
+            analysis,
+            events=[event for event in events if event.decision != REJECTED],
+            rejected=[event for event in events if event.decision == REJECTED],
+        )
+
+    def _notes(self) -> Iterator[str]:
+        for source, number in Counter(decision.source for decision in self.strays).items():
+            files = (d.event.file or d.site or "no file" for d in self.strays if d.source == source)
+            yield Caution(
+                f"{source} has {counted(number, 'decision')} on recordings that are not in this "
+                f"folder, which are kept but not applied: {listed(dict.fromkeys(files), 3)}."
+            )
+        if number := len(self.disagreements):
+            yield Caution(
+                f"There {'is' if number == 1 else 'are'} {counted(number, 'disagreement')} between "
+                "reviewers. Those calls count as unreviewed, and report lists them in "
+                "summary/disagreements.csv."
+            )
+
+
+def read_results(folder: str | os.PathLike[str], **options: Any) -> list[Analysis]:
+    """Each recording's analysis, with the folder's decisions applied.
+
+    Options such as `site`, `since` and `min_score` choose among the events, as for `convert`.
+    """
+    only, results = Filter.take_from(options), ResultFolder(folder)
+    if unknown := options.keys() - {"timezone"}:
+        raise TypeError(f"read_results has no option {unknown.pop()!r}")
+    log_notes(results.notes)
+    if not only:
+        return results.analyses
+    test, place = only.test(results.sites), Filter(only.site, only.recording).test(results.sites)
+    return [
+        replace(a, events=list(filter(test, a.events)), rejected=list(filter(test, a.rejected)))
+        for a in results.analyses
+        if place(Event(0, 0, file=str(a.recording.path)))
+    ]

@@ -1,0 +1,87 @@
+"""What the page knows of each call that it shows, and of the decisions on it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import tzinfo
+from pathlib import Path
+
+from orca_integrations.annotations import Event
+from orca_integrations.formats import detections
+from orca_integrations.paths import path_parts
+from orca_integrations.recordings.sites import shared_depth
+from orca_plugin.results import decisions, paths
+from orca_plugin.results.decision_log import decision_files
+from orca_plugin.results.decisions import Decision
+from orca_plugin.results.folder import ResultFolder
+from orca_plugin.results.verdicts import coincide, span_of
+from orca_plugin.review import media, sampling
+from orca_plugin.review.survey import Call
+
+COLUMNS = (*detections.COLUMNS, *decisions.COLUMNS, "site", "duration_s")
+
+
+class Cards:
+    """`find` gives the path at which a call's audio now is, so that training can find it."""
+
+    def __init__(
+        self, results: ResultFolder, zone: tzinfo, find: Callable[[Call], Path | None]
+    ) -> None:
+        self._results, self._zone, self._find = results, zone, find
+        self._depth = shared_depth({tuple(path_parts(r.file)[:-1]) for r in results.records})
+
+    def card(self, call: Call) -> dict[str, object]:
+        event, view = call.event, media.View.of(call)
+        local = event.start_utc and event.start_utc.astimezone(self._zone)
+        log = self._results.log.get(call.record.key, ())
+        standing = self._results.decisions.get(call.record.key, ())
+        own = [decision for decision in standing if coincide(decision.span, span_of(event))]
+        return {
+            "id": call.id,
+            "cells": _cells(replace(event, file=str(self._find(call) or event.file))),
+            "sound": call.record.sound,
+            "name": self.name(event.file),
+            "channels": call.record.analysis.recording.channels,
+            "clock": local and f"{local:%Y-%m-%d %H:%M:%S}",
+            "view": [view.start_s, view.end_s, view.top_hz],
+            "band": sampling.band_floor(call),
+            "verdict": "" if call.recheck else call.verdict,
+            "remark": _remark(call, own),
+            # To decide in sight of a disagreement settles it. A named colleague is not overruled.
+            "overrules": [
+                d.identity for d in own if call.disputed or call.recheck or not d.reviewer
+            ],
+            "authors": sorted({decision.author for decision in own}),
+            "filed": [d.decided_utc for d in log if coincide(d.span, span_of(event))],
+        }
+
+    def name(self, file: str) -> str:
+        return "/".join(path_parts(file)[self._depth :])
+
+    def filed(self) -> Iterator[list[object]]:
+        """The rows of `decisions.csv`. The page saves them too, as its file may replace it."""
+        path = self._results.path / paths.DECISIONS
+        for row in (decisions.read_decisions(path) or ()) if path.exists() else ():
+            placed = [] if row.event.clock_only else self._results.resolver.place(row)
+            if row.word:
+                yield _cells(decisions.as_event(placed[0][1] if placed else row))
+
+    def filed_at(self) -> float:
+        """When decisions last came into the folder, in seconds since 1970."""
+        return max((file.stat().st_mtime for file in decision_files(self._results.path)), default=0)
+
+
+def _cells(event: Event) -> list[object]:
+    header, rows = detections.tabulate([event])
+    cells = dict(zip(header, next(rows), strict=True))
+    return [cells.get(name) for name in COLUMNS]
+
+
+def _remark(call: Call, own: list[Decision]) -> str:
+    if call.recheck:
+        return "Found after this stretch was rejected"
+    if call.disputed:
+        said = (f"{d.reviewer or path_parts(d.source)[-1]}: {d.summary}" for d in own)
+        return f"Reviewers disagree. {'; '.join(said)}"
+    return ", ".join(
+        dict.fromkeys(filter(None, (text for d in own for text in (d.species, d.reviewer))))
+    )
