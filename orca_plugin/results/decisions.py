@@ -16,6 +16,7 @@ from orca_integrations.formats import detections
 from orca_integrations.formats.reading import open_sheet, read_sheet
 from orca_integrations.intervals import Interval
 from orca_integrations.labels import label_key
+from orca_integrations.options import TableOptions
 from orca_integrations.tabular import columns, time_columns
 from orca_integrations.tabular.numbers import is_number, plain_number
 from orca_integrations.tabular.sheet import MISSING, Row, Sheet, column_key, quoted
@@ -113,7 +114,11 @@ def read_decisions(path: Path, source: str = "") -> list[Decision] | None:
     for line, row in sheet.rows():
         if (cell := row[sheet.keys.index("decision")]) not in MISSING and not _word(cell):
             raise sheet.error(line, _unknown(cell))
-    events = read_sheet(_with_whole_recordings(sheet)).events
+    # Otherwise a column of call types or of species would stand in for the labels.
+    labelled = sheet.find("Label", "Annotation") is not None
+    options = TableOptions(label_column=None if labelled else "none")
+    events = read_sheet(_with_whole_recordings(sheet), options).events
+    events = [event if event.label else replace(event, label=KILLER_WHALE) for event in events]
     return list(decisions_in(events, source or path.name, path.stat().st_mtime))
 
 

@@ -13,6 +13,7 @@ from orca_plugin.results import decisions, paths
 from orca_plugin.results.decision_log import decision_files
 from orca_plugin.results.decisions import Decision
 from orca_plugin.results.folder import ResultFolder
+from orca_plugin.results.records import Record
 from orca_plugin.results.verdicts import coincide, span_of
 from orca_plugin.review import media, sampling
 from orca_plugin.review.survey import Call
@@ -21,10 +22,10 @@ COLUMNS = (*detections.COLUMNS, *decisions.COLUMNS, "site", "duration_s")
 
 
 class Cards:
-    """`find` gives the path at which a call's audio now is, so that training can find it."""
+    """`find` gives the path at which a recording now is, so that training can find it."""
 
     def __init__(
-        self, results: ResultFolder, zone: tzinfo, find: Callable[[Call], Path | None]
+        self, results: ResultFolder, zone: tzinfo, find: Callable[[Record], Path | None]
     ) -> None:
         self._results, self._zone, self._find = results, zone, find
         self._depth = shared_depth({tuple(path_parts(r.file)[:-1]) for r in results.records})
@@ -37,7 +38,7 @@ class Cards:
         own = [decision for decision in standing if coincide(decision.span, span_of(event))]
         return {
             "id": call.id,
-            "cells": _cells(replace(event, file=str(self._find(call) or event.file))),
+            "cells": _cells(replace(event, file=str(self._find(call.record) or event.file))),
             "sound": call.record.sound,
             "name": self.name(event.file),
             "channels": call.record.analysis.recording.channels,
@@ -62,8 +63,11 @@ class Cards:
         path = self._results.path / paths.DECISIONS
         for row in (decisions.read_decisions(path) or ()) if path.exists() else ():
             placed = [] if row.event.clock_only else self._results.resolver.place(row)
+            for record, own in placed:
+                file = str(self._find(record) or record.file)
+                row = replace(own, event=replace(own.event, file=file))
             if row.word:
-                yield _cells(decisions.as_event(placed[0][1] if placed else row))
+                yield _cells(decisions.as_event(row))
 
     def filed_at(self) -> float:
         """When decisions last came into the folder, in seconds since 1970."""

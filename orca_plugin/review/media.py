@@ -18,7 +18,7 @@ from orca_plugin.audio.reading import Audio, AudioFile
 from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.audio.spectrogram import TOP_HZ, spectrogram
 from orca_plugin.inference.runtime import usable_cores
-from orca_plugin.results.records import digest
+from orca_plugin.results.records import Record, digest
 from orca_plugin.review.survey import Call
 
 FOLDER = Path("report")
@@ -66,14 +66,14 @@ def files(call: Call) -> list[Path]:
 def make(
     folder: Path,
     calls: Sequence[Call],
-    find: Callable[[Call], Path | None],
+    find: Callable[[Record], Path | None],
     progress: Callable[[float], object],
 ) -> set[str]:
     """Makes what is missing, where the audio can be read. Returns the ids that have both files."""
 
     def one(call: Call) -> bool:
         paths, event = [folder / file for file in files(call)], call.event
-        if not all(path.exists() for path in paths) and (source := find(call)):
+        if not all(path.exists() for path in paths) and (source := find(call.record)):
             with suppress(InputError), AudioFile(source) as audio:
                 for path, render in zip(paths, (picture, sound), strict=True):
                     write_whole(path, render(audio, View.of(call), event.channel or 1))

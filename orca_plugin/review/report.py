@@ -65,7 +65,7 @@ class Report:
         self.verdicts = Counter(call.verdict for site in self.sites for call in site.calls)
         test = self._only.test(self.results.sites)
         self.sample = sampling.draw(self.sites, test, gap_s, everything)
-        self._finder = AudioFinder(paths_in(audio))
+        self._find = AudioFinder(paths_in(audio)).find
         self._cards = cards.Cards(self.results, self._zone, self._find)
         self._pictured: set[str] = set()
         self._written_notes: list[str] = []
@@ -115,9 +115,6 @@ class Report:
             )
         if len(self.sites) > 1:
             yield f"The sites are {listed(site.name for site in self.sites)}."
-
-    def _find(self, call: Call) -> Path | None:
-        return self._finder.find(call.record)
 
     def _data(self) -> dict[str, Any]:
         sites, chosen, analyses = self.sites, self.sample, self.results.analyses

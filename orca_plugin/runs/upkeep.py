@@ -84,8 +84,8 @@ def follow_zone(job: Job, ours: Iterable[Record], others: Iterable[Record]) -> I
     if moved:
         yield Caution(
             f"The time zone {zone} now also holds for {counted(len(moved), 'other recording')} "
-            f"that had {listed(sorted(wrong))}. If that is wrong, run detect on those with their own "
-            "--timezone and --keep-other-zones."
+            f"that had {listed(sorted(wrong))}. If that is wrong, run detect on those with "
+            "their own --timezone and --keep-other-zones."
         )
 
 

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -27,10 +28,10 @@ def test_a_csv_keeps_rejected_rows_with_their_decision(path, cli, decide, rows):
 def test_an_unclear_decision_is_refused(path, cli, decide):
     decide((path, 2, "accepted"), (path, 8, "maybe"))
     assert "line 3: 'maybe' is no decision. Write accepted" in cli("report", "results", status=1)
-    said = cli("convert", "results/decisions.csv", "out.txt", "--to", "audacity", status=1)
-    assert "has the decision 'maybe'" in said
-    decide((path, 2, "accepted"), (path, 2, "rejected"))
-    assert "decides in two ways" in cli("report", "results", status=1)
+    for table in ("results/decisions.csv", shutil.copy("results/decisions.csv", "copy.csv")):
+        assert "'maybe' is no decision" in cli(
+            "convert", table, "out.txt", "--to", "audacity", status=1
+        )
     assert not Path("results/report.html").exists()
 
 
@@ -38,7 +39,7 @@ def test_an_unclear_decision_is_refused(path, cli, decide):
     ("text", "said"),
     [
         ("file,start_s,end_s\na.wav,1,2", "no header with the columns file and decision"),
-        ("file,start_s,end_s,decision,format_version\na.wav,1,2,accepted,2", "newer orca-plugin"),
+        ("file,start_s,end_s,decision,format_version\na.wav,1,2,accepted,3", "newer orca-plugin"),
     ],
 )
 def test_other_files_are_refused(path, cli, text, said):
@@ -46,6 +47,74 @@ def test_other_files_are_refused(path, cli, text, said):
     assert said in cli("report", "results", "--decisions", "other.csv", status=1)
 
 
-def test_a_second_download_is_not_passed_over_in_silence(path, cli, decide):
+def test_a_second_download_is_read_too(path, cli, decide):
     decide((path, 2, "rejected")).rename("results/decisions (1).csv")
-    assert "decisions (1).csv was not read" in cli("report", "results")
+    decide((path, 8, "accepted"))
+    assert "1 accepted, 1 rejected" in cli("report", "results")
+
+
+def test_reviewers_files_merge_and_their_disagreements_are_listed(path, cli, decide, rows):
+    for name, word in {"anna": "accepted", "ben": "rejected"}.items():
+        Path(name).mkdir()
+        decide((path, 2, "rejected"), (path, 8, word)).rename(f"{name}/decisions.csv")
+    files = "--decisions", "anna/decisions.csv", "--decisions", "ben/decisions.csv"
+    for options in (files, (), files):
+        said = cli("report", "results", *options)
+        assert "1 disagreement" in said and "0 accepted, 1 rejected" in said
+    assert len(list(Path("results/decisions").iterdir())) == 1
+    listed = rows("results/summary/disagreements.csv")
+    assert sorted(
+        (Path(row["source"]).parent.name, row["start_s"], row["said"]) for row in listed
+    ) == [
+        ("anna", "8.0", "accepted"),
+        ("ben", "8.0", "rejected"),
+    ]
+    assert [(row["start_s"], row["reviewed"]) for row in rows("results/summary/calls.csv")] == [
+        ("8.0", "FALSE")
+    ]
+
+    decide((path, 2, "rejected"), (path, 8, "accepted")).replace("ben/decisions.csv")
+    assert "1 accepted, 1 rejected" in cli("report", "results", *files)
+    assert not rows("results/summary/disagreements.csv")
+
+
+def test_a_file_that_is_saved_over_another_reviewers_loses_nothing(path, cli):
+    for name, at in {"Anna": 2, "Ben": 8}.items():
+        text = f"file,start_s,end_s,decision,reviewer\n{path},{at},{at + 1},rejected,{name}"
+        Path("results/decisions.csv").write_text(text)
+        assert len(orca_plugin.read_results("results")[0].events) == (name == "Anna")
+        cli("report", "results")
+    assert "0 accepted, 2 rejected" in cli("report", "results")
+
+
+@pytest.mark.parametrize(
+    "cells", ["accepted,humpback,", "rejected,,Humpback", "humpback,,", "accepted,,walrus"]
+)
+def test_another_species_is_no_killer_whale(path, cli, rows, cells):
+    text = f"file,start_s,end_s,decision,call_type,species\n{path},2,3,{cells}"
+    Path("results/decisions.csv").write_text(text)
+    assert "0 accepted, 1 rejected" in cli("report", "results")
+    assert rows("results/summary/decisions.csv")[0]["species"].lower() in ("humpback", "walrus")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,decision\na_20250501T120000Z.wav,rejected",
+        "file;start_s;end_s;Decision\nD:\\audio\\A_20250501T120000Z.WAV;0;12,5;Rejected",
+        "start_utc,end_utc,decision\n2025-05-01T00:00Z,2025-05-02T00:00Z,humpback",
+    ],
+)
+def test_one_row_can_reject_a_long_stretch(path, cli, text):
+    Path("mine.csv").write_text(text)
+    assert "0 accepted, 2 rejected" in cli("report", "results", "--decisions", "mine.csv")
+
+
+def test_a_decision_waits_for_its_recording(path, cli, record):
+    Path("mine.csv").write_text("file,start_s,end_s,decision\nlater.wav,2,3,rejected")
+    assert "not in this folder, which are kept but not applied: later.wav" in cli(
+        "report", "results", "--decisions", "mine.csv"
+    )
+    Path("mine.csv").unlink()
+    record("later.wav", [(2,)])
+    assert "0 accepted, 1 rejected" in cli("report", "results")

@@ -1,13 +1,14 @@
 import csv
 import io
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 from scipy.stats import binomtest
 
-from orca_plugin.review import report, selection
+from orca_plugin.review import report, sampling
 
 NOON = "2025-05-01T12:00:00Z"
 THREE = [(2, 0.95, "S01"), (8, 0.85, "S04"), (14, 0.75, "other")]
@@ -181,7 +182,7 @@ def test_making_the_report_again_loses_nothing(record, cli, visit, rows, tmp_pat
     # The second is edited in the page, the third is unsaved, and the first is edited in the file.
     saved.write_bytes(saved.read_bytes().replace(b"accepted", b"rejected", 1))
     cli("report", "results", "--min-score", 0.9)
-    assert len(rows(save(visit(), tmp_path / "part.csv"))) == 3
+    assert len({row["start_s"] for row in rows(save(visit(), tmp_path / "part.csv"))}) == 3
     cli("report", "results")
     assert verdicts(visit()) == ["rejected", "rejected", "rejected"]
 
@@ -206,11 +207,50 @@ def test_decisions_follow_moved_audio_but_not_other_audio(record, cli, visit, ro
     assert rows(save(visit(), tmp_path / "again.csv"))[0]["file"] == str(moved / "a.wav")
 
     record("a.wav", THREE, seconds=21)  # the same path and boxes, in another recording
-    assert "1 decision on detections that are not in this run" in cli("report", "results")
+    cli("forget", "results", "--missing")
+    assert "1 decision on recordings that are not in this folder" in cli("report", "results")
     page = visit()
     assert "Read 0 decisions" in open_file(page, saved)
     assert verdicts(page) == ["", "", ""]
-    assert len(rows(save(page, tmp_path / "kept.csv"))) == 1
+    assert {row["decision"] for row in rows(save(page, tmp_path / "kept.csv"))} == {"rejected"}
+
+
+def test_colleagues_disagree_in_the_open_and_undo_spares_them(record, cli, visit, rows, tmp_path):
+    path = record("a.wav", THREE)
+    lines = [f"{path},{at},{at + 1},rejected,Anna" for at in (2, 8)]
+    Path("anna.csv").write_text("\n".join(["file,start_s,end_s,decision,reviewer", *lines]))
+    cli("report", "results", "--decisions", "anna.csv")
+    page = visit()
+    page.fill("#reviewer", "Ben")
+    press(page, "a", "a", "u", "c", "ArrowRight")
+    retype(page, "Humpback")
+    assert verdicts(page) == ["accepted", "rejected", "rejected"]
+    save(page, tmp_path / "results" / "decisions.csv")
+    said = cli("report", "results")
+    assert "1 disagreement" in said and "0 accepted, 2 rejected" in said
+
+    page = visit()
+    assert page.locator(".remark").all_inner_texts() == [
+        "Reviewers disagree. Anna: rejected; Ben: accepted S01",
+        "Anna",
+        "Humpback, Ben",
+    ]
+    press(page, "a")
+    save(page, tmp_path / "results" / "decisions (1).csv")
+    assert "1 accepted, 2 rejected" in cli("report", "results")
+
+
+def test_what_a_browser_kept_for_release_0_1_0_is_not_lost(record, cli, visit, rows, tmp_path):
+    path = record("a.wav", THREE)
+    cli("report", "results")
+    row = {"file": str(path), "start_s": 8, "end_s": 9, "call_type": "", "decision": "rejected"}
+    row |= {"decided_utc": "2025-01-01T00:00:00Z", "detection_id": "d1", "format_version": 1}
+    entry = {"row": row, "saved": "", "filed": "", "folder": str(tmp_path / "results")}
+    visit().evaluate("e => localStorage['orca-plugin decision 1 d1'] = JSON.stringify(e)", entry)
+    page = visit()
+    assert verdicts(page) == ["", "rejected", ""]
+    save(page, tmp_path / "results" / "decisions.csv")
+    assert "1 rejected" in cli("report", "results")
 
 
 def test_the_page_opens_what_a_spreadsheet_saved(record, cli, visit, rows, tmp_path):
@@ -269,8 +309,8 @@ def test_a_thin_run_still_gives_a_page(record, cli, visit, recording, said):
 
 def test_a_large_run_has_pages_and_a_folder_of_sounds(record, cli, visit, monkeypatch, tmp_path):
     monkeypatch.setattr(report, "_MOST_EMBEDDED_BYTES", 0)
-    monkeypatch.setattr(selection, "MOST_SHOWN", 26)
-    monkeypatch.setattr(selection, "SAMPLE_OF_BAND", 25)
+    monkeypatch.setattr(sampling, "MOST_SHOWN", 26)
+    monkeypatch.setattr(sampling, "SAMPLE_OF_BAND", 25)
     record("a.wav", [(at,) for at in range(40)], NOON, seconds=42)
     assert "26 of 40 calls" in cli("report", "results")
     page = visit()
@@ -284,7 +324,7 @@ def test_a_large_run_has_pages_and_a_folder_of_sounds(record, cli, visit, monkey
 
 
 def test_precision_is_weighted_by_band_and_comes_from_the_sample(record, cli, visit, monkeypatch):
-    monkeypatch.setattr(selection, "SAMPLE_OF_BAND", 2)
+    monkeypatch.setattr(sampling, "SAMPLE_OF_BAND", 2)
     record("a.wav", [(at, 0.92 if at < 8 else 0.75) for at in range(10)], seconds=100)
     cli("report", "results")
     page = visit()

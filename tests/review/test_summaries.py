@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orca_plugin.review import periods, selection
+from orca_plugin.review import periods, sampling
 
 HOUR = 3600
 
@@ -87,16 +87,18 @@ def test_a_wild_clock_does_not_fill_decades_with_rows(record, cli):
     assert table("daily").date.tolist() == ["1970-01-01", "2025-05-01"]
 
 
-def test_folders_are_sites_if_they_recorded_at_once(record, cli):
-    record("north/a.wav", [(5,)], "2025-05-01T10:00:00Z", HOUR)
-    record("south/a.wav", [(5,)], "2025-05-01T10:59:55Z", HOUR)
-    cli("report", "results")
-    assert len(table("daily")) == 1
-    record("south/b.wav", [(5,)], "2025-05-01T10:20:00Z", 61)
-    assert "Each folder is counted as a site: north, south" in cli("report", "results")
-    assert table("daily")[["site", "calls"]].to_numpy().tolist() == [["north", 1], ["south", 2]]
-    assert "cover the same time" in cli("report", "results", "--sites", "one")
-    assert table("daily").effort_s.tolist() == [2 * HOUR - 5]
+def test_sites_whose_duty_cycles_never_meet_stay_apart(record, cli):
+    record("north/a.wav", [(5,)], "2025-05-01T10:00:00Z", 600)
+    record("south/a.wav", [(5,)], "2025-05-01T10:30:00Z", 600)
+    assert "The sites are north, south" in cli("report", "results")
+    assert table("daily")[["site", "calls"]].to_numpy().tolist() == [["north", 1], ["south", 1]]
+
+
+def test_the_same_time_at_one_site_is_counted_once(record, cli):
+    record("north/a.wav", [(5,), (1205,)], "2025-05-01T10:00:00Z", HOUR)
+    record("south/b.wav", [(5.2,), (30,)], "2025-05-01T10:20:00Z", 61)
+    assert "leave out 1 repeated call" in cli("report", "results", "--sites", "one")
+    assert table("daily")[["effort_s", "calls"]].to_numpy().tolist() == [[HOUR, 3]]
 
 
 def test_edited_tables_are_kept(record, cli):
@@ -120,8 +122,8 @@ def test_a_large_run_shows_each_encounters_best_and_each_band(record, cli):
         of_file = sorted(card["cells"][7] for card in cards if card["name"] == f"{day:02}.wav")
         assert of_file[-3:] == sorted(of_day)[-3:]
     bands = pd.Series([card["band"] for card in cards if card["sampled"]]).value_counts()
-    assert bands.to_dict() == dict.fromkeys([0.7, 0.8, 0.9, 0.95], selection.SAMPLE_OF_BAND)
-    assert len(cards) <= 4 * selection.SAMPLE_OF_BAND + 3 * 20
+    assert bands.to_dict() == dict.fromkeys([0.7, 0.8, 0.9, 0.95], sampling.SAMPLE_OF_BAND)
+    assert len(cards) <= 4 * sampling.SAMPLE_OF_BAND + 3 * 20
     cli("report", "results", "--all")
     assert len(shown()) == 1000
 

@@ -73,11 +73,18 @@ class Decisions {
 
   /** What there is to save. The file may replace the folder's own, so it has that one's rows too. */
   get rows() {
-    return [...data.filed.map(rowOf), ...[...this.#entries.values()].map((entry) => entry.row)];
+    return [...data.filed.map(rowOf), ...this.#worthSaving.map((entry) => entry.row)];
   }
 
   get unsaved() {
-    return [...this.#entries.values()].filter((entry) => !entry.saved).length;
+    return this.#worthSaving.filter((entry) => !entry.saved).length;
+  }
+
+  /** A decision that no file has ever had needs no row to withdraw it. */
+  get #worthSaving() {
+    return [...this.#entries.values()].filter(
+      ({ row, wasSaved }) => row.decision !== "withdrawn" || wasSaved || this.#callOf(row)?.filed.length,
+    );
   }
 
   decide(call, decision, type, species = "", replaces = call.overrules.join(" ")) {
@@ -110,7 +117,7 @@ class Decisions {
   }
 
   markSaved() {
-    for (const entry of this.#entries.values()) if (!entry.saved) this.#put(entry.row, true);
+    for (const entry of this.#worthSaving) if (!entry.saved) this.#put(entry.row, true);
   }
 
   /** Takes up a saved file's rows. Returns how many are about this page's calls. */
@@ -152,7 +159,8 @@ class Decisions {
   }
 
   #put(row, saved = false) {
-    const entry = { row, saved, folder: data.folder };
+    const wasSaved = saved || this.#entries.get(keyOf(row))?.wasSaved;
+    const entry = { row, saved, wasSaved, folder: data.folder };
     this.#take(entry);
     this.#withStorage(() => localStorage.setItem(STORAGE_PREFIX + keyOf(row), JSON.stringify(entry)));
   }

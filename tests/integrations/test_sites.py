@@ -1,0 +1,42 @@
+import pytest
+
+from orca_integrations.recordings.sites import sites_of
+
+T1, T2 = "20230715_080000", "20230715_083000"
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {f"/d/north/{T1}.wav": "north", f"/d/south/{T2}.wav": "south"},
+        {f"/d/north/2023/07/15/{T1}.wav": "north", f"/d/north/2023/08/01/{T2}.wav": "north"},
+        {
+            f"/d/2022/north/{T1}.wav": "north",
+            f"/d/2023/north/{T2}.wav": "north",
+            f"/d/2023/south/{T1}.wav": "south",
+        },
+        {
+            f"/d/bay/card1/{T1}.wav": "bay",
+            f"/d/bay/SD card 2/{T2}.wav": "bay",
+            f"/d/bay/July/{T2}.wav": "bay",
+        },
+        {f"/d/all/bush-point_{T1}.wav": "bush-point", f"/d/all/lab_{T2}.wav": "lab"},
+        {f"/d/bay/{T1}.wav": "bay", f"/d/bay - Copy/{T1}.wav": "bay"},
+        {f"E:\\bay\\S4A01234_{T1}.wav": "bay", f"F:\\bay\\S4A01234_{T2}.wav": "bay"},
+        {"/d/bay/6741.230715080000.wav": "bay", "/d/bay/5500.230915080000.wav": "bay"},
+        {
+            "/d/all/6741.230715080000.wav": "6741",
+            "/d/all/5500.230715083000.wav": "5500",
+            "/d/all/6741.230715090000.wav": "6741",
+        },
+        {"/d/tapes/one.wav": "tapes", "/d/tapes/two.wav": "tapes"},
+    ],
+)
+def test_sites_are_told_by_folders_and_recorders(expected):
+    assert sites_of(expected.keys()) == expected
+
+
+def test_the_user_can_say_what_a_site_is():
+    files = [f"/d/card1/{T1}.wav", f"/d/card2/{T1}.wav"]
+    assert list(sites_of(files, "folders").values()) == ["card1", "card2"]
+    assert len(set(sites_of([f"/d/north/{T1}.wav", f"/d/south/{T1}.wav"], "one").values())) == 1
