@@ -92,7 +92,8 @@ def main(arguments: list[str]) -> None:
         sys.exit("Stopped. The same command carries on with the installation.")
     if arguments[:1] == ["test"]:
         os.chdir(ROOT)
-        hand_over("-m", "pytest", "--numprocesses=auto", "--maxprocesses=8", *arguments[1:])
+        parallel = "--numprocesses=auto", "--maxprocesses=8", "--dist=loadgroup"
+        hand_over("-m", "pytest", *parallel, *arguments[1:])
     hand_over("-m", "orca_plugin", *arguments)
 
 
