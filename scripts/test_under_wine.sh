@@ -24,7 +24,7 @@ if [ ! -e "$cache/ready" ]; then
   wine winecfg -v win10
   # Python uses these two parts of Windows if it finds them, and Wine 8 has neither.
   rm "$cache/python/DLLs/_wmi.pyd"
-  echo "import _winapi; del _winapi.CopyFile2" > "$cache/python/Lib/site-packages/wine.pth"
+  sed -i "s/hasattr(_winapi, .CopyFile2.)/False/" "$cache"/python/Lib/{shutil,pathlib/_os}.py
   # Libraries written in Rust ask for random numbers from a DLL that Wine 8 lacks. This one passes
   # the request on to the older function that does the same.
   echo "EXPORTS ProcessPrng = advapi32.SystemFunction036" > "$cache/forward.def"
@@ -40,13 +40,15 @@ ln -f "$libraries"/imageio_ffmpeg/binaries/ffmpeg*.exe "$cache/python/Library/bi
 
 if [ $# -eq 0 ]; then
   set -- --numprocesses=auto --maxprocesses=8 tests \
-    --ignore=tests/{models,exporters,evaluation,test_manual.py}
+    --ignore=tests/{models,exporters,evaluation,test_manual.py,test_skipping.py}
 fi
 root="Z:$PWD"
 export PYTHONPATH="$root;$root/integrations;$root/models;$root/exporters"
 export PYTHONPYCACHEPREFIX="Z:$cache/bytecode" WINEPATH="Z:$cache/python/Library/bin"
 # Without this, torch asks about the processor's layout with a function that Wine lacks.
 export KMP_AFFINITY=disabled
+# Without this, onnxruntime complains that it cannot list the graphics cards.
+export WINE_D3D_CONFIG=renderer=no3d
 # Python cannot start under Wine unless its standard streams are pipes.
 true | wine "$cache/python/python.exe" -m pytest -p no:cacheprovider \
   -o faulthandler_timeout=240 -o faulthandler_exit_on_timeout=true "$@" 2>&1 | cat

@@ -2,7 +2,6 @@
 
 import importlib.util
 import os
-import signal
 import subprocess
 import sys
 import tomllib
@@ -86,21 +85,19 @@ def test_run_and_the_metadata_and_the_manual_agree_on_pythons():
     assert f"3.{oldest} to 3.{newest}" in (ROOT / "docs/installing.md").read_text("utf-8")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-@pytest.mark.parametrize("send", ["kill", "killpg"])
-def test_run_lets_a_command_take_its_time_after_ctrl_c(tmp_path, send):
+def test_run_lets_a_command_take_its_time_after_ctrl_c(tmp_path):
+    """The command presses Ctrl-C itself, in a console that it shares only with `run.py`."""
     (tmp_path / "slow.py").write_text("""
-import signal, time
+import os, signal, time
 signal.signal(signal.SIGINT, lambda *_: (time.sleep(0.5), exit(7)))
-print("ready", flush=True)
+os.kill(0, getattr(signal, "CTRL_C_EVENT", signal.SIGINT))
 time.sleep(20)
 """)
     program = "import run, sys; run.PYTHON = sys.executable; run.hand_over(sys.argv[1])"
-    where = {"cwd": ROOT, "stdout": subprocess.PIPE, "start_new_session": True}
-    with subprocess.Popen([sys.executable, "-c", program, tmp_path / "slow.py"], **where) as child:
-        child.stdout.readline()
-        getattr(os, send)(child.pid, signal.SIGINT)
-    assert child.returncode == 7
+    command = [sys.executable, "-c", program, tmp_path / "slow.py"]
+    apart = {"start_new_session": True, "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0)}
+    result = subprocess.run(command, cwd=ROOT, capture_output=True, **apart)
+    assert (result.returncode, result.stderr) == (7, b"")
 
 
 @pytest.mark.parametrize(("extra", "library"), [("train", "torch"), ("listen", "sounddevice")])
