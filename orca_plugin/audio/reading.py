@@ -157,8 +157,8 @@ class AudioFile:
             ) from error
 
     def close(self) -> None:
-        if self._sndfile:
-            self._sndfile.close()
+        for decoder in filter(None, (self._sndfile, self._ffmpeg)):
+            decoder.close()
 
     def __enter__(self) -> Self:
         return self

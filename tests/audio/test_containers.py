@@ -4,6 +4,7 @@ import os
 import struct
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -47,6 +48,7 @@ def times(analysis):
         *("webm", "opus", "ogg", "mka -c:a flac", "wma", "wv", "caf", "au", "bwf -f wav"),
         *("mp3", "mp3 -q:a 7 -write_xing 0", "w64 -c:a pcm_f32le", "w64 -c:a pcm_f64le"),
         *("avi -c:a pcm_s16le", "avi -c:a libmp3lame", "wav -c:a libmp3lame", "wmv", "spx"),
+        *("mov -c:a adpcm_ima_qt", "mka -c:a wavpack"),
     ],
 )
 def test_any_stretch_is_what_ffmpeg_decodes(ffmpeg, encoded, capfd, kind):
@@ -65,6 +67,17 @@ def test_any_stretch_is_what_ffmpeg_decodes(ffmpeg, encoded, capfd, kind):
             )
         assert not audio.faults()
     assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("kind", ["m4a", "webm", "wma", "ac3", "ts -c:a aac"])
+def test_samples_do_not_depend_on_what_was_read_before(encoded, kind):
+    def read(start):
+        return audio.read(start, start + 30_000)
+
+    starts = [350_000, 0, 200_000, 60_000, 200_000, 370_000]
+    with AudioFile(encoded(kind)) as audio, ThreadPoolExecutor(3) as threads:
+        forwards, backwards = list(map(read, starts)), list(threads.map(read, starts[::-1]))
+    assert np.array_equal(np.vstack(forwards), np.vstack(backwards[::-1]))
 
 
 def test_lossless_formats_have_one_fingerprint(encoded):

@@ -1,8 +1,11 @@
 """Any stretch of a recording in any common container, through PyAV."""
 
+import math
+import threading
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +15,7 @@ from numpy.typing import NDArray
 
 from orca_integrations.errors import InputError
 from orca_plugin.audio.decoding.index import index_of
-from orca_plugin.audio.decoding.packets import STREAMS, Packet, ends_properly, open_track
+from orca_plugin.audio.decoding.packets import STREAMS, Packet, Track, ends_properly, open_track
 from orca_plugin.audio.stamps import stamp_of
 
 _RUN_UP_S = 0.4  # a packet's sound depends on those before it
@@ -24,12 +27,15 @@ class FFmpegDecoder:
 
     def __init__(self, path: Path) -> None:
         self._index = index = index_of(path, stamp_of(path))
+        self._format = index.format.partition(",")[0]
+        self._lock, self._open = threading.Lock(), ExitStack()
+        self._track: Track | None = None
         self._firsts = np.ascontiguousarray(index.marks["frame"])
         self._gap_ends = {stop for _, stop in index.gaps}
         self.sample_rate, self.channels, self.bits = index.sample_rate, index.channels, index.bits
         self.gaps = index.gaps
         # Only decoding shows how much of the last packet is padding.
-        tail = self._decoded(index.frames - 1)
+        tail = self._decoded(index.frames - 1, index.frames)
         ends = [at + len(samples) for at, samples in tail if not np.isnan(samples).any()]
         if len(index.marks) == 1 and not any(ends):
             raise InputError("it holds no sound")
@@ -45,7 +51,7 @@ class FFmpegDecoder:
 
     def read(self, start: int, stop: int) -> NDArray[np.float32]:
         block = np.zeros((stop - start, self.channels), np.float32)
-        for at, samples in self._decoded(start):
+        for at, samples in self._decoded(start, stop):
             if at >= stop:
                 break
             wanted = samples[max(0, start - at) : stop - at]
@@ -55,7 +61,7 @@ class FFmpegDecoder:
                 block[max(0, first - start) : end - start] = np.nan
         return block
 
-    def _decoded(self, start: int) -> Iterator[tuple[int, NDArray[np.float32]]]:
+    def _decoded(self, start: int, stop: int) -> Iterator[tuple[int, NDArray[np.float32]]]:
         """The samples of each packet and their first frame, from the last mark up to `start`."""
         index, marks = self._index, self._index.marks
         due = begin = max(0, int(self._firsts.searchsorted(start, "right")) - 1)
@@ -68,7 +74,7 @@ class FFmpegDecoder:
             begin -= 1
         converter = cache(lambda *form: av.AudioResampler("fltp", index.layout, self.sample_rate))
         at, mark = None, marks[due].item()
-        with closing(self._packets(begin)) as packets:
+        with closing(self._packets(begin, stop)) as packets:
             for part, place, packet, codec in packets:
                 while mark and place is not None and mark[1:3] <= (part, place):
                     at, due = mark[0] if mark[1:3] == (part, place) else at, due + 1
@@ -83,25 +89,39 @@ class FFmpegDecoder:
                 yield at, samples
                 at += len(samples)
 
-    def _packets(self, mark: int) -> Generator[tuple[int, int | None, Packet, Any]]:
-        """Each packet from a mark on, with its part, its place and its decoder."""
+    def _packets(self, mark: int, stop: int) -> Generator[tuple[int, int | None, Packet, Any]]:
+        """Each packet from a mark to frame `stop` at least, with its part, place and decoder."""
         index, marks = self._index, self._index.marks
         _, first, place, stamp = marks[mark].item()
-        opening = marks[marks["part"].searchsorted(first)]
-        header, begin, stream = b"", None, index.format in STREAMS
-        if stream and place != opening["place"]:
-            header, begin = index.parts[first].read(0, int(opening["place"])), place
-        codec = None
-        for number in range(first, len(index.parts)):
-            part, form = index.parts[number], index.format.partition(",")[0]
-            with suppress(av.FFmpegError), open_track(part, form, header, begin) as track:
-                if not stream and place != opening["place"]:
-                    track.go_to(place, stamp)
+        opening = int(marks["place"][marks["part"].searchsorted(first)])
+        header, begin, codec = b"", None, None
+        if place != opening and self._format not in STREAMS:
+            later = marks["place"][self._firsts.searchsorted(stop) + 1 :]
+            yield from self._sought(place, stamp, later[0] if len(later) else math.inf)
+            return
+        if place != opening:
+            header, begin = index.parts[first].read(0, opening), place
+        for number, part in enumerate(index.parts[first:], start=first):
+            with suppress(av.FFmpegError), open_track(part, self._format, header, begin) as track:
                 # A segment carries on from the one before, and a link begins afresh.
                 codec = codec if codec and part.number is not None else track.codec
                 for packet, at in track.packets():
                     yield number, at, packet, codec
             header, begin = b"", None
+
+    def _sought(
+        self, place: int, stamp: int, end: float
+    ) -> list[tuple[int, int | None, Packet, Any]]:
+        """The container stays open, because opening it reads a table of all its packets."""
+        with self._lock, suppress(av.FFmpegError):
+            if not self._track:
+                part = self._index.parts[0]
+                self._track = self._open.enter_context(open_track(part, self._format))
+            self._track.go_to(place, stamp)
+            packets = takewhile(lambda found: (found[1] or 0) < end, self._track.packets())
+            codec = self._track.new_codec()
+            return [(0, at, packet, codec) for packet, at in packets]
+        return []
 
     def _samples(self, packet: Packet, codec: Any, converter: Any) -> NDArray[np.float32] | None:
         """In the form that the recording begins with. None if the packet is damaged."""
@@ -120,4 +140,6 @@ class FFmpegDecoder:
         return np.hstack([np.empty((self.channels, 0), np.float32), *planes]).T
 
     def close(self) -> None:
-        """Nothing stays open between reads."""
+        with self._lock:
+            self._open.close()
+            self._track = None

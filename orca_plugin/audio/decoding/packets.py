@@ -23,6 +23,7 @@ _FORMATS = ",".join(
 _OGG_LINK = re.compile(b"OggS\0\2")  # the page that begins a stream
 _OGG_PAGE_BYTES = 65_307  # at most
 _SEARCHED_BYTES = 1 << 22
+_CHECKS = {"flac": {"err_detect": "crccheck+explode"}}
 _MOST_ERRORS = 10_000  # in a row, without a packet between them
 
 
@@ -88,8 +89,16 @@ class Track:
             raise av.InvalidDataError(0, "it has no sound track")
         self.stream, self.codec = tracks[0], codec
         codec.thread_count = 1
-        if codec.name == "flac":
-            codec.options = {"err_detect": "crccheck+explode"}
+        codec.options = dict(_CHECKS.get(codec.name, {}))
+
+    def new_codec(self) -> Any:
+        """A decoder with no past, so that the samples do not depend on what was read before."""
+        old, new = self.codec, av.CodecContext.create(self.codec.name, "r")
+        for setting in "extradata", "sample_rate", "layout", "thread_count":
+            setattr(new, setting, getattr(old, setting))
+        sizes = {"block_align": str(old.block_align), "b": str(old.bit_rate or 0)}
+        new.options = {**sizes, **_CHECKS.get(old.name, {})}
+        return new
 
     def go_to(self, place: int, stamp: int) -> None:
         """Seeks to the packet with this place and time stamp, or to one before it."""
