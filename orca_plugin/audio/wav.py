@@ -54,9 +54,12 @@ def header_chunks(file: BinaryIO, container: Container) -> Iterator[tuple[bytes,
         if name in _SAMPLES:
             yield name, length, b""
             return
-        following = file.tell() + length + -length % container.padding
-        yield name, length, file.read(length) if length <= _MOST_READ else b""
-        file.seek(min(following, file.seek(0, os.SEEK_END)))
+        padded = length + -length % container.padding
+        if length <= _MOST_READ:  # read without seeking, which a pipe cannot do
+            yield name, length, file.read(padded)[:length]
+        else:
+            yield name, length, b""
+            file.seek(min(file.tell() + padded, file.seek(0, os.SEEK_END)))
 
 
 def read_layout(path: Path) -> Layout | None:
