@@ -157,8 +157,9 @@ class AudioFile:
             ) from error
 
     def close(self) -> None:
-        for decoder in filter(None, (self._sndfile, self._ffmpeg)):
-            decoder.close()
+        for decoder in self._sndfile, self._ffmpeg:
+            if decoder:
+                decoder.close()
 
     def __enter__(self) -> Self:
         return self
