@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from orca_integrations.annotations import Event, by_file
 from orca_integrations.errors import InputError
@@ -20,7 +21,7 @@ from orca_integrations.tabular.columns import (
     first,
     usual_columns,
 )
-from orca_integrations.tabular.numbers import is_number
+from orca_integrations.tabular.numbers import is_number, plain_number
 from orca_integrations.tabular.rows import RowReader
 from orca_integrations.tabular.sheet import Row, Sheet, column_key
 from orca_integrations.tabular.units import split_unit
@@ -32,6 +33,7 @@ _TICK = re.compile(r"(?P<present>1([.,]0*)?|true)|0([.,]0*)?|false", re.I)
 _MEASUREMENT = re.compile(
     r"(?<![a-z])(dur(ation)?|length|freq\w*|snr|spl|rms|db|peak|level|power|energy|amplitude|id"
     r"|index|number|count|n|depth|lat\w*|lon(gitude)?|rate|quality|offset|sequence|selec\w*|year"
+    r"|gain|temp\w*|distance|range|bearing|angle|station|hydrophone|recorder|ici|bandwidth"
     r"|month|day|hour|date|time|site|fold|unnamed|reviewed|checked|verified|valid\w*)(?![a-z])",
     re.I,
 )
@@ -143,7 +145,8 @@ def _class_columns(sheet: Sheet, columns: ColumnMap, options: TableOptions) -> l
     classes = [i for i, name in names.items() if not _MEASUREMENT.search(name)]
     if not classes or _ticked(sheet, classes):
         return classes
-    scored = all(map(is_number, sheet.values(*classes)))
+    cells = partial(sheet.values, *classes)
+    scored = all(map(is_number, cells())) and any(plain_number(cell) % 1 for cell in cells())
     return classes if scored and _clips_alike(sheet, columns, options) else []
 
 

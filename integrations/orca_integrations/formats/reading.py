@@ -90,7 +90,7 @@ def read_sheet(sheet: Sheet, options: TableOptions = _DEFAULTS) -> Source:
     if not (options.start_column or options.end_column or options.duration_column):
         if pamguard_reader.is_header(sheet.keys):
             return pamguard_reader.read(sheet, options)
-        if raven_reader.is_header(sheet.keys):
+        if raven_reader.recognises(sheet):
             return raven_reader.read(sheet, options)
     return generic.read(sheet, options)
 

@@ -75,4 +75,8 @@ def sharpen(source: Source, recordings: Mapping[str, Recording]) -> None:
                 )
     if coarse:
         unit = "second" if step == 1 else "minute"
-        source.notes.append(Caution(f"The table's clock times are right only to the {unit}."))
+        source.notes.append(
+            Caution(
+                f"The clock times are taken for the events' own, and are right only to the {unit}."
+            )
+        )

@@ -12,7 +12,7 @@ from orca_integrations.tabular.clock_column import ClockColumn, packed_times, zo
 from orca_integrations.tabular.columns import ColumnMap, candidates, first
 from orca_integrations.tabular.numbers import is_number, plain_number
 from orca_integrations.tabular.sheet import MISSING, Row, Sheet, column_key, quoted
-from orca_integrations.tabular.units import ends_in_seconds, split_unit
+from orca_integrations.tabular.units import SECONDS, ends_in_seconds, split_unit
 
 START = (
     *("start_s", "start_time", "FileBeginSec", "begin_time", "begin", "onset", "time_start"),
@@ -81,8 +81,11 @@ def add_times(columns: ColumnMap, sheet: Sheet, options: TableOptions) -> None:
     # A date column stands for the time only where no other column gives one.
     starts = [i for i in starts if i not in dates] or starts
     ends = [i for i in ends if i not in end_dates] or ends
+    duration = first(candidates(sheet, options, "duration", DURATION))
     if options.duration_column and not options.end_column:
         ends = []
+    elif duration is not None and "onset" not in sheet.keys and not options.end_column:
+        ends = [i for i in ends if sheet.keys[i] != "offset"]
     if not starts:
         raise InputError(f"{sheet.name} has no start. Give --start-column.")
 
@@ -108,7 +111,6 @@ def add_times(columns: ColumnMap, sheet: Sheet, options: TableOptions) -> None:
     clock_end = first(i for i in ends if kinds.of(i) in _ON_CLOCK)
     if clock_end is not None and _has_gaps(sheet, columns.start):
         columns.utc_end = clock_end
-    duration = first(candidates(sheet, options, "duration", DURATION))
     if duration is not None and _has_gaps(sheet, columns.end):
         columns.duration = duration
     columns.time_unit = options.time_unit or ""
@@ -239,10 +241,18 @@ def _is_share(cell: str) -> bool:
 
 def _check_duration(sheet: Sheet, columns: ColumnMap, options: TableOptions) -> None:
     """A table whose starts are not in seconds may not count its durations in seconds either."""
-    if columns.duration is None or options.time_unit:
+    if columns.duration is None or options.time_unit in SECONDS:
         return
     name = sheet.header[columns.duration]
     if split_unit(name)[1] or not any(map(is_number, sheet.sample(columns.duration))):
+        return
+    cells = sheet.sample(columns.duration)
+    if columns.start is None and all(map(_is_share, cells)) and max(map(len, cells)) > 9:
+        raise InputError(
+            f"{sheet.name}: {name} {cells[0]!r} may be seconds, or a share of a day. "
+            "Add (s) to its name for the first, or write it as 0:15:00."
+        )
+    if options.time_unit:
         return
     if columns.start is not None:
         in_seconds = split_unit(sheet.header[columns.start])[1] in ("", "s")

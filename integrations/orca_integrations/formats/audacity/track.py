@@ -37,7 +37,7 @@ def read(name: str, text: str, options: TableOptions) -> Source | None:
             continue
         fields = _fields(line, delimiter, resaved)
         if not track.events and not any(map(_is_time, fields[:2])):
-            if len(fields) > 1 and delimiter != " ":  # the header of some other table
+            if len(fields) > 1:  # the header of some other table
                 return None
             source.notes = ["The title above the first label was passed over."]
             continue

@@ -18,6 +18,7 @@ from orca_integrations.tabular.columns import FILE, ColumnMap, candidates, usual
 from orca_integrations.tabular.numbers import is_number
 from orca_integrations.tabular.rows import Cells, RowReader
 from orca_integrations.tabular.sheet import MISSING, Row, Sheet, column_key
+from orca_integrations.tabular.units import split_unit
 
 _OFFSET_ROUNDING_S = 0.0009  # Raven rounds File Offset to three decimals
 _NOT_A_LABEL = re.compile(r"^$|^(beg|end)\b|\(.*\)|note|comment|remark", re.I)
@@ -30,11 +31,19 @@ def is_header(keys: Collection[str]) -> bool:
     return "view" in keys or not any(column_key(name) in keys for name in FILE)
 
 
+def recognises(sheet: Sheet) -> bool:
+    """A logbook may have a `Begin Time` too, so there must be another sign of Raven."""
+    has_unit = any(split_unit(sheet.header[i])[1] for i in sheet.find_all(["Begin Time"]))
+    own = sheet.find_all(("Selection", "View", "Begin Path", FILE_COLUMN))
+    return is_header(sheet.keys) and bool(own or (has_unit and "date" not in sheet.keys))
+
+
 def read(sheet: Sheet, options: TableOptions) -> Source:
     columns = usual_columns(sheet, options, label="Annotation")
     columns.start, columns.end = sheet.find("Begin Time (s)"), sheet.find("End Time (s)")
     if columns.end is None:
         columns.duration = sheet.find(DURATION_COLUMN)
+    columns.time_unit = options.time_unit or ""
     columns.utc = sheet.find("Start UTC")
     if columns.utc is None and options.zone:
         columns.utc = sheet.find("Begin Date Time")
