@@ -1,9 +1,11 @@
 """Reading users' files within limits, and writing files whole."""
 
 import codecs
+import io
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -53,9 +55,9 @@ def decode(name: str, stream: BinaryIO, encoding: str | None) -> tuple[str, list
     """The text of a stream, and a caution if the bytes leave its encoding open."""
     data = stream.read(HEAD_BYTES)
     _refuse_binary(name, data, wide=b"\0" in "\n".encode(encoding or "ascii"))
-    if stream.seekable():
-        check_size(name, stream.seek(0, os.SEEK_END))
-        stream.seek(len(data))
+    # The size is not found by seeking: on Windows a pipe claims that it can seek, and loses bytes.
+    with suppress(io.UnsupportedOperation):
+        check_size(name, os.fstat(stream.fileno()).st_size)
     while block := stream.read(len(data)):
         data += block
         check_size(name, len(data))

@@ -1,3 +1,4 @@
+import io
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
@@ -144,6 +145,16 @@ def test_binary_and_oversized_files_are_refused(wav, tmp_path):
         stream.truncate(files.MAX_BYTES + 1)
     with pytest.raises(InputError, match="limit of 500 MB"):
         read(path)
+
+
+def test_a_windows_pipe_is_read_whole():
+    class Pipe(io.BytesIO):
+        def seek(self, *_):
+            self.read(100)  # Seeking empties the buffer, and the pipe cannot give it again.
+            return 0
+
+    text = "1\t2\tcall\n" * 1000
+    assert files.read_text("standard input", Pipe(text.encode())) == text
 
 
 def test_grouped_deep_learning_detections_in_a_database(tmp_path):
