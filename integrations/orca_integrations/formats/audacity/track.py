@@ -1,7 +1,7 @@
 """Reading Audacity label tracks."""
 
 import re
-from dataclasses import replace
+from functools import partial
 from itertools import islice
 from unicodedata import normalize
 
@@ -128,7 +128,8 @@ class _Track:
         if rest and any(map(is_number, [text, *rest])):
             raise ValueError(f"has numbers of unknown meaning. {_ADD_HEADER}")
         extra = {f"Column {i}": cell for i, cell in enumerate(rest, start=4)} if rest else None
-        self.events.append(Event(min(start, end), max(start, end), label, extra=extra, **details))
+        self._last = partial(Event, min(start, end), max(start, end), label, extra=extra, **details)
+        self.events.append(self._last())
 
     def _add_band(self, fields: list[str]) -> None:
         if not self.events or len(fields) != 2:
@@ -136,8 +137,8 @@ class _Track:
         low, high = map(_number, fields)
         if low > high >= 0:
             low, high = high, low
-        self.events[-1] = replace(
-            self.events[-1], low_hz=None if low < 0 else low, high_hz=None if high < 0 else high
+        self.events[-1] = self._last(
+            low_hz=None if low < 0 else low, high_hz=None if high < 0 else high
         )
 
     def _seconds(self, text: str) -> float:

@@ -119,7 +119,9 @@ class _Reader(RowReader):
         if columns.label == self._note:
             self._note = None
         # Our own files, like PAMGuard's, have columns that are empty or that repeat the Id.
-        columns.skipped.update(i for i in sheet.find_all(LEVELS) if not any(sheet.values(i)))
+        levels = sheet.find_all(LEVELS)
+        some = any(sheet.values(*levels)) if levels else False
+        columns.skipped.update(i for i in levels if not (some and any(sheet.values(i))))
         uid, row_id = sheet.find("UID"), sheet.find("Id")
         rows = (row for _, row in sheet.rows())
         if uid is not None and row_id is not None and all(r[uid] == r[row_id] for r in rows):
