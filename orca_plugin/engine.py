@@ -113,7 +113,7 @@ class Engine:
     def blur_s(self) -> float:
         """How far an event may reach past its sound, because windows overlap."""
         window, hop = self._sliding or self._steps
-        return max(0, window - hop) / self.model.metadata.sample_rate
+        return window * (window > hop) / self.model.metadata.sample_rate
 
     def channels(self, count: int) -> list[int]:
         """The channels to analyse, in a recording that has `count`."""

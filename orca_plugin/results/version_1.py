@@ -31,7 +31,7 @@ from orca_plugin.results.scores import ScorePacks
 
 _KEY = "[0-9a-f]" * 24
 _RECORD, _SCORES = ".record.json", ".scores.npz"
-_PAPERS_BLUR_S = 1.5
+_PAPERS_BLUR_S = 2.0
 
 
 def read_records(home: Path) -> tuple[list[Record], bool]:

@@ -1,0 +1,83 @@
+"""Time `detect` on a result folder that holds a made-up year, as whole processes.
+
+    python benchmarks/year.py [RECORDINGS]
+
+Each recording has a record of five minutes, and about four events. Its file is a small stand-in,
+since a run only looks at the files that it has already analysed. Needs Linux or macOS.
+"""
+
+import platform
+import random
+import sys
+import tempfile
+from datetime import UTC, datetime, timedelta
+from multiprocessing import get_context
+from pathlib import Path
+
+from process import cell, measure
+
+START = datetime(2023, 1, 1, tzinfo=UTC)
+EVENTS_EACH = 400_000 / 105_000
+
+
+def write_year(folder: Path, recordings: int) -> None:
+    import soundfile
+
+    from orca_integrations.annotations import Event, Recording
+    from orca_plugin.analysis import Analysis
+    from orca_plugin.audio import demonstration
+    from orca_plugin.audio.stamps import stamp_of
+    from orca_plugin.audio.start_times import Start
+    from orca_plugin.engine import Engine, Settings
+    from orca_plugin.results.records import Record, Setup
+    from orca_plugin.results.store import Store
+
+    rng, engine, store = random.Random(0), Engine(Settings()), Store(folder / "results")
+    setup = Setup(engine.recipe, engine.description | {"device": engine.device})
+    places = sorted(rng.sample(range(recordings * 150), round(recordings * EVENTS_EACH)))
+    with store.writing():
+        for number in range(recordings):
+            start = START + timedelta(minutes=5 * number)
+            path = folder / "audio" / f"{start:%Y-%m-%d}" / f"hydrophone_{start:%Y%m%dT%H%M%S}Z.wav"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(rng.randbytes(200))
+            events = []
+            while places and places[-1] >= (recordings - 1 - number) * 150:
+                at = round(1.92 * (149 - places.pop() % 150), 2)
+                end = round(at + 0.16 * rng.randrange(3, 12), 2)
+                band = float(rng.randrange(500, 2500, 23)), float(rng.randrange(3000, 10_000, 61))
+                score, type_score = (rng.randrange(700, 1000) / 1000 for _ in range(2))
+                kind = rng.choice(["other", "other", "S01", "S04", "S19"])
+                events.append(
+                    Event(at, end, "killer_whale", str(path), 1, *band, score, kind, type_score)
+                )
+            analysis = Analysis(Recording(path, 48_000, 48_000 * 300, 1), events, [(0, 300)])
+            analysis = analysis.starting_at(Start(start, "file name"))
+            sound = "s" + rng.randbytes(10).hex()
+            store.put(Record(analysis, setup, stamp_of(path), sound, clock_options=(None, None)))
+    soundfile.write(folder / "new.wav", demonstration.synthesise(), demonstration.SAMPLE_RATE)
+
+
+def main() -> None:
+    recordings = int(sys.argv[1]) if sys.argv[1:] else 105_000
+    print(f"{platform.platform()}, Python {platform.python_version()}")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name).resolve()
+        # A process of its own, because a child's peak memory starts from its parent's.
+        writer = get_context("spawn").Process(target=write_year, args=(folder, recordings))
+        writer.start()
+        writer.join()
+        command = ["-m", "orca_plugin", "detect", folder / "audio", "--out", folder / "results"]
+        print(f"{recordings:,} recordings, {round(recordings * EVENTS_EACH):,} events")
+        print("Writing every table:", cell(measure(command)), flush=True)
+        print("Nothing to do:", cell(measure(command)), flush=True)
+        (folder / "new.wav").rename(folder / "audio" / "hydrophone_20221231T120000Z.wav")
+        print("Adding a recording:", cell(measure(command)), flush=True)
+        files = list((folder / "results" / "records").iterdir())
+        print(
+            f"records/ has {len(files)} files, {sum(f.stat().st_size for f in files) / 1e6:.0f} MB"
+        )
+
+
+if __name__ == "__main__":
+    main()
