@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Literal
 
 from orca_integrations.errors import UsageError
+from orca_integrations.memo import Memo
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
@@ -113,18 +114,19 @@ def from_day_number(days: float) -> datetime | None:
 
 
 def epoch_ms(moment: datetime) -> int:
-    return (moment - EPOCH + _HALF_MILLISECOND) // _MILLISECOND
+    return (moment - _ROUNDING_EPOCH) // _MILLISECOND
 
 
 def iso(moment: datetime) -> str:
     """UTC to the nearest millisecond, as in `2023-07-15T08:30:00.250Z`."""
-    minute, ms = divmod(epoch_ms(moment), 60_000)
-    return f"{_iso_minute(minute)}:{ms / 1000:06.3f}Z"
+    ms = (moment - _ROUNDING_EPOCH) // _MILLISECOND
+    return f"{_DAYS[ms // 86_400_000]}{_MINUTES[ms // 60_000 % 1440]}{_SECONDS[ms % 60_000]}"
 
 
-@lru_cache(maxsize=1024)
-def _iso_minute(minute: int) -> str:
-    return (EPOCH + timedelta(minutes=minute)).isoformat()[:16]
+_ROUNDING_EPOCH = EPOCH - _HALF_MILLISECOND
+_DAYS = Memo(lambda day: f"{(EPOCH + timedelta(day)).date()}T")
+_MINUTES = Memo(lambda minute: f"{minute // 60:02}:{minute % 60:02}:")
+_SECONDS = Memo(lambda ms: f"{ms / 1000:06.3f}Z")
 
 
 def fixed_zone(text: str) -> tzinfo | None:

@@ -1,13 +1,16 @@
 """Telling whether a file has changed, without decoding it."""
 
+import math
 import os
 import stat
 import zlib
+from contextlib import suppress
 from typing import NamedTuple
 
 from orca_plugin.audio.segments import segments_in
 
 _SAMPLED_BYTES = 4096
+_ENOUGH_CHECKSUMS = 20
 
 
 class Stamp(NamedTuple):
@@ -37,3 +40,27 @@ def stamp_of(path: str | os.PathLike[str]) -> Stamp | None:
             return Stamp(status.st_size, status.st_mtime_ns, zlib.crc32(file.read(_SAMPLED_BYTES)))
     except OSError:
         return Stamp(status.st_size, status.st_mtime_ns)
+
+
+class StampChecker:
+    """Tells whether files still have their stamps, without reading from every one.
+
+    Other sound with the same size and time comes from another memory card, and so fills its
+    folder. Once enough of a folder's checksums have agreed, size and time are enough there.
+    """
+
+    def __init__(self) -> None:
+        self._agreed: dict[str, float] = {}
+
+    def agree(self, file: str, stamp: Stamp | None) -> bool:
+        folder = file[: file.rfind(os.sep)]
+        agreed = self._agreed.get(folder, 0)
+        if stamp and agreed >= _ENOUGH_CHECKSUMS:
+            with suppress(OSError):
+                status = os.stat(file)  # noqa: PTH116
+                if status.st_size == stamp.size and status.st_mtime_ns == stamp.changed_ns:
+                    return True
+        now = stamp_of(file)
+        if now and stamp and now[:2] == stamp[:2]:
+            self._agreed[folder] = agreed + 1 if now == stamp else -math.inf
+        return now is not None and now == stamp

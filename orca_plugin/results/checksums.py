@@ -9,6 +9,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from orca_integrations.paths import folded
+from functools import cache
 from orca_integrations.files import write_whole
 from orca_integrations.formats.raven.raven_writer import list_path
 from orca_plugin.results import paths
@@ -32,13 +34,12 @@ class Table(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A table as we wrote it. `status` is its size and time of change."""
+    """A table as we wrote it."""
 
     digest: str
     scope: str
     edition: str
     content: str
-    status: str
 
 
 class Checksums:
@@ -59,7 +60,7 @@ class Checksums:
             with suppress(KeyError, TypeError, ValueError):
                 self.formats = set(json.loads(file.readline())["formats"])
             for line in file:
-                if line.count("\t") == len(Entry._fields):
+                if line.endswith("\n") and line.count("\t") == len(Entry._fields):
                     self._add(*line.rstrip("\n").split("\t", 1))
 
     def names(self) -> Iterable[str]:
@@ -75,25 +76,35 @@ class Checksums:
 
     def adopt(self, name: str, digests: Iterable[str], scope: str, edition: int) -> None:
         for digest in digests:
-            self._add(name, "\t".join([digest, scope, str(edition), "", ""]))
+            self._add(name, "\t".join([digest, scope, str(edition), ""]))
 
     def write(self, tables: Iterable[Table], force: bool, edition: int = 0) -> list[Path]:
         """Makes the folder hold these tables and no older ones. Returns those it had to spare."""
-        spared, stale, root = {}, set(self._entries), f"{self._folder}{os.sep}"
+        spared, stale, root = {}, self._entries, f"{self._folder}{os.sep}"
         self._append([] if self._file.exists() else [self._heading()])
+        self._entries = {}
+        spellings = cache(lambda: {folded(name): name for name in stale})
         for table in tables:
-            stale.discard(table.name)
-            status = _status(root + table.name)
-            ending = f"\t{table.content}\t{status}"
-            if table.content and self._entries.get(table.name, "").endswith(ending):
+            present = os.access(root + table.name, os.F_OK)
+            entry = stale.pop(table.name, "")
+            if present and not entry:  # on Windows, it may be ours under other capitals
+                entry = stale.pop(spellings().get(folded(table.name), ""), "")
+            if entry:
+                self._entries[table.name] = entry
+            # Where a run was killed, there are two entries, and either may be the file's.
+            current = table.content and entry.endswith(f"\t{table.content}") and "\n" not in entry
+            if present and current and (not force or self.is_ours(table.name)):
                 continue
-            if table.follows in spared and status:
+            if table.follows in spared:
                 continue
-            if not self._write(table, force or not status, edition):
+            if not self._write(table, force or not present, edition):
                 spared[table.name] = self._folder / table.name
+        self._entries |= stale
         # An edited Raven table that stays needs its list of sounds.
-        edited = (name for name in stale if _status(root + name) and not self.is_ours(name))
-        for name in stale - {list_path(Path(name)).as_posix() for name in edited}:
+        edited = (
+            name for name in stale if (self._folder / name).exists() and not self.is_ours(name)
+        )
+        for name in stale.keys() - {list_path(Path(name)).as_posix() for name in edited}:
             path = self._folder / name
             if self.is_ours(name) and path.resolve().is_relative_to(self._folder.resolve()):
                 path.unlink()
@@ -116,7 +127,7 @@ class Checksums:
             for block in _encoded(text):
                 hashed.update(block)
                 yield block
-            entry = "\t".join([hashed.hexdigest()[:DIGITS], *facts, ""])
+            entry = "\t".join([hashed.hexdigest()[:DIGITS], *facts])
             self._append([f"\n{table.name}\t{entry}\n"])
 
         if force or self.is_ours(table.name):
@@ -124,7 +135,7 @@ class Checksums:
             digest = hashed.hexdigest()[:DIGITS]
         elif table.name in self._entries or (digest := digest_of_text(text)) != digest_of(path):
             return False
-        self._entries[table.name] = "\t".join([digest, *facts, _status(str(path))])
+        self._entries[table.name] = "\t".join([digest, *facts])
         return True
 
     def _known(self, name: str) -> list[Entry]:
@@ -161,11 +172,3 @@ def _encoded(text: Iterable[str]) -> Iterator[bytes]:
     pieces = iter(text)
     while some := list(islice(pieces, 2000)):
         yield "".join(some).encode(errors="replace")
-
-
-def _status(path: str) -> str:
-    try:
-        status = os.stat(path)  # noqa: PTH116 (a Path for each table would take longer than this)
-    except FileNotFoundError:
-        return ""
-    return f"{status.st_size} {status.st_mtime_ns}"

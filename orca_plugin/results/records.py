@@ -3,19 +3,20 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import MISSING, dataclass, fields, make_dataclass, replace
 from datetime import datetime
-from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from orca_integrations.annotations import Event, Recording
+from orca_integrations.memo import Memo
 from orca_plugin.analysis import Analysis
 from orca_plugin.audio.stamps import Stamp
 from orca_plugin.audio.start_times import Start
 
+T = TypeVar("T")
 # A forgotten record still tells whose decisions are whose. A merged one lives on in another.
 State = Literal["", "forgotten", "merged"]
 
@@ -24,8 +25,8 @@ _box = attrgetter(
     "call_type_score",
 )
 # A year's events share few different numbers and words, so each is kept once.
-_shared = lru_cache(maxsize=2**16)(str)
-_parse = json.JSONDecoder(parse_float=lru_cache(maxsize=2**16)(float)).decode
+_shared = Memo(str).__getitem__
+_parse = json.JSONDecoder(parse_float=Memo(float).__getitem__).decode
 _dump = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -102,6 +103,13 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
 
 
+def digest_of_all(texts: Iterable[str]) -> str:
+    hashed = hashlib.sha256()
+    for text in texts:
+        hashed.update(f"{text}\n".encode())
+    return hashed.hexdigest()[:16]
+
+
 def place_of(path: str | Path) -> str:
     """A path as this system compares it. Sorted, these come folder by folder."""
     return os.path.normcase(path).replace(os.sep, "\0")
@@ -121,24 +129,25 @@ def encode(record: Record) -> str:
     return f"{record.key}\t{record.revision}\t{_dump(facts)}\t{_dump(vars(record.setup))}"
 
 
-def decode(line: str) -> Record:
+def decode(line: str, paths: Mapping[str, Path] | None = None) -> Record:
+    """`paths` are used in place of equal new ones, which saves memory."""
     key, revision, facts, setup = line.split("\t")
     file, rate, frames, channels, clock, pauses, remarks, analysed, *rest = _parse(facts)
     notes, error, stamp, sound, scores, options, state, history, boxes = rest
     utc, pauses = clock[0] and datetime.fromisoformat(clock[0]), tuple(map(tuple, pauses))
-    start = Start(
-        utc, _shared(clock[1]), _shared(clock[2]), _shared(clock[3]), pauses, tuple(remarks)
+    start = _start(utc, *map(_shared, clock[1:]), pauses, tuple(remarks))
+    recording = _recording(
+        (paths and paths.get(file)) or Path(file), rate, frames, channels, utc, pauses
     )
-    recording = Recording(Path(file), rate, frames, channels, utc, pauses)
-    events = events_of(boxes, recording)
-    return Record(
-        Analysis(recording, events, list(map(tuple, analysed)), notes, start, error),
-        _setup(setup),
+    analysed, notes = _lists[tuple(map(tuple, analysed))], _lists[tuple(notes)]
+    return _record(
+        _analysis(recording, events_of(boxes, recording), analysed, notes, start, error),
+        _setups[setup],
         stamp and Stamp(*stamp),
         sound,
         scores,
-        options and _options(*options),
-        History(*history) if any(history[1:]) else _unchanged_since(history[0]),
+        options and _tuples[tuple(options)],
+        History(*history) if any(history[1:]) else _unchanged_since[history[0]],
         key,
         int(revision),
         state,
@@ -152,24 +161,41 @@ def encode_events(events: Iterable[Event]) -> str:
 def events_of(boxes: Iterable[Sequence[Any]], recording: Recording) -> list[Event]:
     file, utc_at = str(recording.path), recording.utc_at
     return [
-        Event(
-            *(start, end, _shared(label), file, channel, low, high, score),
-            *(_shared(call_type), type_score, utc_at(start)),
+        _event(
+            start,
+            end,
+            _shared(label),
+            file,
+            channel,
+            low,
+            high,
+            score,
+            _shared(kind),
+            kind_score,
+            utc_at(start),
         )
-        for start, end, label, channel, low, high, score, call_type, type_score in boxes
+        for start, end, label, channel, low, high, score, kind, kind_score in boxes
     ]
 
 
-@lru_cache
-def _setup(text: str) -> Setup:
-    return Setup(**json.loads(text))
+def _quick(frozen: type[T]) -> Callable[..., T]:
+    """A constructor for a frozen dataclass with slots, in a third of the time of its own.
+
+    It fills a class that has the same slots and is not frozen, and then changes the class.
+    """
+    own = fields(frozen)  # type: ignore[arg-type]
+    slots = [(f.name, f.type, None if f.default is MISSING else f.default) for f in own]
+    draft = make_dataclass(frozen.__name__, slots, slots=True)
+
+    def make(*values: object) -> T:
+        made: T = draft(*values)
+        made.__class__ = frozen
+        return made
+
+    return make
 
 
-@lru_cache
-def _options(zone: str | None, pattern: str | None) -> tuple[str | None, str | None]:
-    return zone, pattern
-
-
-@lru_cache
-def _unchanged_since(added: int) -> History:
-    return History(added)
+_event, _recording, _start = _quick(Event), _quick(Recording), _quick(Start)
+_analysis, _record = _quick(Analysis), _quick(Record)
+_setups = Memo(lambda text: Setup(**json.loads(text)))
+_lists, _tuples, _unchanged_since = Memo[list[Any]](list), Memo[Any](tuple), Memo(History)

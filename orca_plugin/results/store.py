@@ -10,11 +10,12 @@ import gc
 import json
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from itertools import count
+from os.path import normcase
 from pathlib import Path
 
 from filelock import FileLock
@@ -36,10 +37,10 @@ _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 class Store:
     """`records` has every record by its key. `lost` has the recordings whose records are damaged.
 
-    Opening a store writes nothing.
+    Opening a store writes nothing. Records share the paths in `audio`, which saves memory.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, audio: Iterable[Path] = ()) -> None:
         self.folder, self.home = folder, folder / paths.RECORDS
         self.packs = scores.ScorePacks(self.home)
         self.records: dict[str, Record] = {}
@@ -51,13 +52,15 @@ class Store:
         self._name, self._lock = journal.unique_name() + _JOURNAL, threading.Lock()
 
         _check_version(folder / paths.RUN)
-        expected = _check_version(self.home / _MARKER).get("records")
-        with _no_collecting():
-            self.refresh()
+        marker = _check_version(self.home / _MARKER)
+        expected = marker.get("records")
+        with no_collecting():
+            self.refresh({str(path): path for path in audio})
             old, whole = version_1.read_records(self.home)
         for record in old:
             self._take(record, "")
-        self._restore()
+        if marker.get("revisions") != self._revisions():
+            self._restore()
         intact = len(self.records) >= expected if isinstance(expected, int) else bool(old)
         self.lost = {} if intact and whole else self._listed_only()
         self.damaged = bool(self.lost) or not whole or (expected is not None and not intact)
@@ -74,9 +77,9 @@ class Store:
         return bool(first and any(r.setup.settings != first.setup.settings for r in good))
 
     def at(self, path: str | Path) -> Record | None:
-        return self.records.get(self._holders.get(place_of(path), ""))
+        return self.records.get(self._holders.get(normcase(path), ""))
 
-    def refresh(self) -> None:
+    def refresh(self, audio: Mapping[str, Path] | None = None) -> None:
         """Takes in what other runs have stored."""
         for path in sorted(self.home.glob(f"*{_JOURNAL}"), reverse=True):
             name, size = path.name, _size(path)
@@ -86,7 +89,7 @@ class Store:
                 key, revision, _ = line.split("\t", 2)
                 known = self.records.get(key)
                 if not known or (int(revision), name) > (known.revision, self._journals[key]):
-                    self._take(decode(line), name)
+                    self._take(decode(line, audio), name)
             self._sizes[name] = size
 
     @contextmanager
@@ -187,11 +190,11 @@ class Store:
             if old.revision > record.revision:
                 return
             self._old_packs.add(scores.pack_of(old.scores))
-            if self._holders.get(place := place_of(old.path)) == record.key:
+            if self._holders.get(place := normcase(old.file)) == record.key:
                 del self._holders[place]
         self.records[record.key], self._journals[record.key] = record, journal_name
         if not record.state:
-            self._holders[place_of(record.path)] = record.key
+            self._holders[normcase(record.file)] = record.key
 
     def _restore(self) -> None:
         """Takes the second copy of each record that is missing, or older than the tables'."""
@@ -227,8 +230,12 @@ class Store:
                     lost[Path(row["file"])] = Start(utc, row["clock_source"], zone=zone)
         return lost
 
+    def _revisions(self) -> int:
+        """A checksum of which revision each record is at."""
+        return sum(int(key[:8], 16) * record.revision for key, record in self.records.items())
+
     def _mark(self, records: int) -> None:
-        marker = {"format_version": FORMAT_VERSION, "records": records}
+        marker = {"format_version": FORMAT_VERSION, "records": records, "revisions": self._revisions()}
         write_whole(self.home / _MARKER, json.dumps(marker))
 
 
@@ -261,7 +268,7 @@ def _size(path: Path) -> int:
 
 
 @contextmanager
-def _no_collecting() -> Iterator[None]:
+def no_collecting() -> Iterator[None]:
     """Looking for cycles among a million new objects would double the time to read them."""
     enabled = gc.isenabled()
     gc.disable()

@@ -3,7 +3,9 @@
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
+from sys import intern
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +14,16 @@ from orca_integrations import clock
 from orca_integrations.errors import InputError
 from orca_integrations.formats import detections
 from orca_integrations.formats.registry import HOSTS
+from orca_integrations.memo import Memo
 from orca_integrations.paths import output_stems
-from orca_integrations.tabular.spreadsheet import csv_lines
+from orca_integrations.tabular.spreadsheet import csv_cell, csv_lines
 from orca_plugin.analysis import Analysis
 from orca_plugin.inference.postprocessing import pooled
 from orca_plugin.results import editions, host_tables, paths
 from orca_plugin.results.checksums import Checksums, Table
 from orca_plugin.results.decision_log import keep_replaced
 from orca_plugin.results.folder import ResultFolder
-from orca_plugin.results.records import Record, digest
+from orca_plugin.results.records import Record, digest, digest_of_all
 from orca_plugin.results.store import FORMAT_VERSION
 
 SCORES = "scores"
@@ -64,7 +67,7 @@ def reviewed_texts(results: ResultFolder) -> dict[str, Callable[[], Iterable[str
 
 
 def _content(results: ResultFolder, record: Record) -> str:
-    return f"{_FORM}.{record.revision}" + (
+    return intern(f"{_FORM}.{record.revision}") + (
         "." + digest(*(d.identity for d in own))
         if (own := results.decisions.get(record.key))
         else ""
@@ -74,13 +77,15 @@ def _content(results: ResultFolder, record: Record) -> str:
 def _tables(
     results: ResultFolder, formats: Collection[str], contents: dict[str, str]
 ) -> Iterator[Table]:
-    whole = digest(sorted(contents.items()))
+    whole = digest_of_all(key + contents[key] for key in sorted(contents))
     readable = [record for record in results.records if record.analysis.recording.frames]
 
     def detected() -> Iterable[str]:
         return detections.lines([event for r in readable for event in r.analysis.events])
 
-    yield Table(paths.DETECTIONS.name, detected, digest([(r.key, r.revision) for r in readable]))
+    yield Table(
+        paths.DETECTIONS.name, detected, digest_of_all(f"{r.key}{r.revision}" for r in readable)
+    )
     yield Table(paths.RECORDINGS.name, partial(_recordings, results), whole)
     yield Table(paths.RUN.name, partial(_run, readable), whole)
     yield from _host_tables(results, formats, contents, whole)
@@ -104,18 +109,25 @@ def _host_tables(
 
 
 def _recordings(results: ResultFolder) -> Iterator[str]:
-    def row(analysis: Analysis) -> list[object]:
-        recording, start, file = analysis.recording, analysis.start, str(analysis.recording.path)
-        if analysis.error:
-            return [file, analysis.status, *[None] * 7, analysis.error, None, None]
-        return [
-            *(file, analysis.status, len(analysis.calls) if analysis.analysed else None),
-            *(round(recording.duration_s, 3), round(float(analysis.analysed_s), 3)),
-            *(recording.sample_rate, recording.channels, start.utc and clock.iso(start.utc)),
-            *(start.source, "; ".join(analysis.notes), results.sites[file], start.zone),
-        ]
+    cell = Memo(csv_cell).__getitem__
 
-    return csv_lines(_RECORDINGS, map(row, results.analyses))
+    def line(analysis: Analysis) -> str:
+        recording, start, file = analysis.recording, analysis.start, str(analysis.recording.path)
+        cells: Sequence[object] = ["failed", *[None] * 7, analysis.error, None, None]
+        if not analysis.error:
+            cells = (
+                *(analysis.status, str(len(analysis.calls)) if analysis.analysed else None),
+                *(round(recording.duration_s, 3), round(float(analysis.analysed_s), 3)),
+                *(
+                    str(recording.sample_rate),
+                    str(recording.channels),
+                    start.utc and clock.iso(start.utc),
+                ),
+                *(start.source, "; ".join(analysis.notes), results.sites[file], start.zone),
+            )
+        return f"{csv_cell(file)},{','.join(map(cell, cells))}\n"
+
+    return chain(csv_lines(_RECORDINGS, ()), map(line, results.analyses))
 
 
 def _run(records: Sequence[Record]) -> list[str]:

@@ -5,6 +5,7 @@ They are read as they are, and rewritten when something is first added to them.
 
 import hashlib
 import json
+import os
 import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -131,7 +132,10 @@ def checksums_of(folder: Path, kind: str, records: Sequence[Record]) -> checksum
     own.formats |= formats
     for name, known in digests.items():
         table = tables.get(name)
-        first = table is not None and checksums.digest_of_text(table.text()) in known
+        text = "".join(table.text()) if table else ""
+        # The folder may have come to Windows from another system.
+        spellings = {text, text.replace(os.sep, "/")} if table else ()
+        first = any(checksums.digest_of_text([one]) in known for one in spellings)
         own.adopt(name, known, table.scope if table else checksums.WHOLE, int(first))
     return own
 

@@ -1,6 +1,6 @@
 """Keeping recordings' clock times right from one run to the next."""
 
-import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,14 +8,17 @@ from orca_integrations import clock
 from orca_plugin.audio.start_times import GIVEN, Start, Starts
 from orca_plugin.results.records import Record
 
+_SOUNDTRAP = re.compile(r"\d\.\d{12}\.")
+
 
 def is_timed(record: Record, starts: Starts) -> bool:
     """Whether reading its start again would change nothing."""
     if starts.start_utc or record.clock_options != _options(record, starts):
         return False
     # A SoundTrap's log may be copied after its sound.
-    log = record.file.rpartition(".")[0] + ".log.xml"
-    return "log" in record.analysis.start.source or not os.access(log, os.F_OK)
+    if "log" in record.analysis.start.source or not _SOUNDTRAP.search(record.path.name):
+        return True
+    return not record.path.with_suffix(".log.xml").exists()
 
 
 def timed(record: Record, starts: Starts, old: Record | None) -> Record:

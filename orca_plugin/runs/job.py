@@ -11,7 +11,7 @@ from orca_integrations.errors import InputError
 from orca_plugin.analysis import Analysis, analyse
 from orca_plugin.audio.fingerprint import fingerprint
 from orca_plugin.audio.reading import AudioFile, why_unreadable
-from orca_plugin.audio.stamps import Stamp, stamp_of
+from orca_plugin.audio.stamps import Stamp, StampChecker, stamp_of
 from orca_plugin.audio.start_times import Starts
 from orca_plugin.engine import Engine
 from orca_plugin.inference.scoring import Scores
@@ -42,12 +42,18 @@ class Job:
         )
         self._check_scores, self._lock = check_scores, threading.Lock()
         self._placed: dict[str, str] = {}  # the path at which each key was found in this run
+        self._stamps = StampChecker()
         self._moves: Moves | None = None
 
     def finished(self, path: Path) -> Record | None:
         """The record at a path, if neither the file nor the settings have changed since."""
         record = self.store.at(path)
-        if record and record.sound and self._is_reusable(record) and record.stamp == stamp_of(path):
+        if (
+            record
+            and record.sound
+            and self._is_reusable(record)
+            and self._stamps.agree(record.file, record.stamp)
+        ):
             self._placed[record.key] = record.file
             return record
         return None

@@ -15,7 +15,7 @@ from orca_plugin.inference.runtime import Device
 from orca_plugin.results import tables
 from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.records import Record
-from orca_plugin.results.store import Store
+from orca_plugin.results.store import Store, no_collecting
 from orca_plugin.runs import clocks, upkeep
 from orca_plugin.runs.job import Job
 from orca_plugin.runs.threads import in_threads
@@ -57,7 +57,7 @@ class Summary:
 
 
 def run(engine: Engine, request: Request, progress: Progress = float) -> Summary:
-    store, paths = Store(request.out), share(request.paths, *request.shard)
+    store, paths = Store(request.out, request.paths), share(request.paths, *request.shard)
     _check_options(request, paths, store)
     with store.writing():
         job = Job(engine, store, request.starts, request.scores)
@@ -69,7 +69,7 @@ def run(engine: Engine, request: Request, progress: Progress = float) -> Summary
         of_other_shards = set(request.paths).difference(paths) if request.shard[1] > 1 else ()
         summary.waiting = sum(not _is_done(job, path) for path in of_other_shards)
         if not summary.waiting and (store.records or store.lost):
-            with store.locked():
+            with store.locked(), no_collecting():
                 _gather(job, request, ours, summary)
     return summary
 
@@ -149,7 +149,7 @@ def _gather(job: Job, request: Request, ours: Sequence[Record], summary: Summary
     summary.notes += upkeep.rebuild_lost(job)
     if request.starts.timezone and not request.keep_other_zones:
         summary.notes += upkeep.follow_zone(job, ours, upkeep.others_than(job, request.paths))
-    summary.notes += upkeep.bring_along(job, set(request.paths))
+    summary.notes += upkeep.bring_along(job, request.paths)
     summary.results = results = ResultFolder(job.store)
     formats = [*(request.formats or HOSTS), *[tables.SCORES] * request.scores]
     summary.published = tables.publish(results, formats, request.force)

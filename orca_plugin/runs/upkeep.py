@@ -1,7 +1,7 @@
 """What a run does about the recordings that a result folder has, and that it was not given."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -89,16 +89,16 @@ def follow_zone(job: Job, ours: Iterable[Record], others: Iterable[Record]) -> I
         )
 
 
-def bring_along(job: Job, paths: Collection[Path]) -> Iterator[str]:
+def bring_along(job: Job, paths: Sequence[Path]) -> Iterator[str]:
     """Brings the other records to the run's settings, and says how many files are missing."""
     store, others = job.store, others_than(job, paths)
     merge_into_copies(store, filter(is_gone, others))
     _drop_mended(job, others)
     others = [store.records[r.key] for r in others if not store.records[r.key].state]
     _refuse_present(job, _behind(job, others))  # another run may have begun since the first check
-    stuck = []
-    for record in _behind(job, store.active()):
-        if not is_gone(record) and record.path not in paths:
+    stuck, untried = [], {record.key for record in others}
+    for record in _behind(job, [r for r in store.records.values() if not r.state]):
+        if record.key in untried and not is_gone(record):
             job.keep(job.updated(record.path))
         if _behind(job, [record := store.records[record.key]]):
             if redone := job.without_audio(record):

@@ -20,7 +20,8 @@ def survey(cli):
 def assert_same(table, stored, leave_out=()):
     """Later releases may add columns after the old ones."""
     before = pd.read_csv(STORED / stored).drop(columns=list(leave_out))
-    pd.testing.assert_frame_equal(pd.read_csv(table)[before.columns], before, atol=1e-3)
+    now = pd.read_csv(table).replace(r"\\", "/", regex=True)  # Windows spells paths its own way
+    pd.testing.assert_frame_equal(now[before.columns], before, atol=1e-3)
 
 
 def test_the_result_folder_gives_its_reviewed_tables_again(cli):

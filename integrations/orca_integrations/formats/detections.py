@@ -1,16 +1,20 @@
 """Writing our own table, `detections.csv`."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from operator import attrgetter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, tee
+from operator import attrgetter, itemgetter
+from typing import Any
 
 from orca_integrations import clock
 from orca_integrations.annotations import Event
-from orca_integrations.formats.writing import column, remembered
+from orca_integrations.formats.writing import column, file_column, remembering
 from orca_integrations.tabular.spreadsheet import (
+    csv_cell,
     csv_lines,
     distinct,
     extra_cells,
     extra_names,
+    joined_lines,
     rounded,
 )
 
@@ -19,45 +23,51 @@ COLUMNS = (
     *("call_type", "call_type_score", "start_utc"),
 )
 
-_number = remembered(rounded)
-_hz = remembered(lambda hz: rounded(hz, 3))
-
 
 def write(events: Sequence[Event]) -> str:
     return "".join(lines(events))
 
 
 def lines(events: Sequence[Event]) -> Iterator[str]:
-    yield from csv_lines(*tabulate(events))
+    header, columns = _columns(events, csv_cell)
+    return chain(csv_lines(header, ()), joined_lines(columns))
 
 
 def tabulate(events: Sequence[Event]) -> tuple[list[str], Iterator[tuple[object, ...]]]:
     """The header and rows: our columns, then those that keep unplaced times, then the others."""
+    header, columns = _columns(events, lambda value: value)
+    return header, zip(*columns, strict=True)
+
+
+def _columns(
+    events: Sequence[Event], cell: Callable[[object], Any]
+) -> tuple[list[str], list[Iterable[Any]]]:
     times = []
-    if any(event.clock_only for event in events):
+    if any(map(attrgetter("clock_only"), events)):
         times.append("duration_s")
     if any(event.sequence_s is not None for event in events):
         times.append("sequence_s")
-    extras = extra_names(events)
+    extras, empty = extra_names(events), cell(None)
 
-    def in_file(name: str) -> Iterator[float | None]:
+    def number(value: float | None) -> Any:
+        return cell(rounded(value))
+
+    def in_file(name: str) -> Iterator[Any]:
         if "duration_s" not in times:
-            return column(events, _number, name)
-        return (None if e.clock_only else _number(getattr(e, name)) for e in events)
+            return column(events, number, name)
+        return remembering(number, (None if e.clock_only else getattr(e, name) for e in events))
 
-    columns: list[Iterable[object]] = [
-        *(map(attrgetter(name), events) for name in ("file", "channel")),
+    others = tee((extra_cells(event, extras) for event in events), len(extras))
+    return list(distinct([*COLUMNS, *times, *extras])), [
+        file_column(events, cell),
+        column(events, cell, "channel"),
         *(in_file(name) for name in ("start_s", "end_s")),
-        *(column(events, _hz, name) for name in ("low_hz", "high_hz")),
-        map(attrgetter("label"), events),
-        column(events, _number, "score"),
-        map(attrgetter("call_type"), events),
-        column(events, _number, "call_type_score"),
-        (clock.iso(event.start_utc) if event.start_utc else None for event in events),
-        *(column(events, _number, name) for name in times),
+        *(column(events, lambda hz: cell(rounded(hz, 3)), name) for name in ("low_hz", "high_hz")),
+        column(events, cell, "label"),
+        column(events, number, "score"),
+        column(events, cell, "call_type"),
+        column(events, number, "call_type_score"),
+        (clock.iso(event.start_utc) if event.start_utc else empty for event in events),
+        *(column(events, number, name) for name in times),
+        *(remembering(cell, map(itemgetter(index), rows)) for index, rows in enumerate(others)),
     ]
-    rows = zip(*columns, strict=True)
-    header = list(distinct([*COLUMNS, *times, *extras]))
-    if not extras:
-        return header, rows
-    return header, ((*row, *extra_cells(e, extras)) for row, e in zip(rows, events, strict=True))

@@ -1,8 +1,11 @@
 """Scores and call types as text, for formats with no column for them: `score=0.93 type=S01`."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypedDict
+
+from orca_integrations.annotations import Event
+from orca_integrations.formats.writing import column
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _SCORE_TEXT = re.compile(
@@ -18,16 +21,22 @@ class ScoreFields(TypedDict, total=False):
     call_type_score: float | None
 
 
-@lru_cache(maxsize=8192)
-def score_text(score: float | None, call_type: str, type_score: float | None, places: int) -> str:
-    parts = []
-    if score is not None:
-        parts.append(f"score={score:.{places}f}")
-    if call_type:
-        parts.append(f'type="{call_type}"' if len(call_type.split()) > 1 else f"type={call_type}")
-    if type_score is not None:
-        parts.append(f"type_score={type_score:.{places}f}")
-    return " ".join(parts)
+def score_texts(events: Sequence[Event], places: int) -> Iterator[str]:
+    def number(name: str) -> Callable[[float | None], str]:
+        return lambda value: "" if value is None else f" {name}={value:.{places}f}"
+
+    def named(call_type: str) -> str:
+        return call_type and (
+            f' type="{call_type}"' if len(call_type.split()) > 1 else f" type={call_type}"
+        )
+
+    parts = zip(
+        column(events, number("score"), "score"),
+        column(events, named, "call_type"),
+        column(events, number("type_score"), "call_type_score"),
+        strict=True,
+    )
+    return map(str.lstrip, map("".join, parts))
 
 
 def split_score_text(text: str) -> tuple[ScoreFields, str]:

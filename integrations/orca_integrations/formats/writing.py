@@ -4,22 +4,23 @@ Writers work column by column, and remember how they have written a value. A yea
 few different scores, bands and names, so most cells cost one look-up.
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import UsageError
+from orca_integrations.memo import Memo
 from orca_integrations.notes import Caution, counted
 from orca_integrations.recordings.timeline import Timeline
 
 T = TypeVar("T")
 
 STANDARD_STREAM = Path("-")
-remembered = lru_cache(maxsize=8192, typed=True)
 
 
 @dataclass(frozen=True)
@@ -40,30 +41,49 @@ class Written:
     notes: list[str] = field(default_factory=list)
 
 
-def column(events: Sequence[Event], convert: Callable[..., T], *names: str) -> Iterator[T]:
-    """What `convert` makes of those attributes of each event."""
-    return map(convert, *(map(attrgetter(name), events) for name in names))
+def column(events: Iterable[Event], convert: Callable[[Any], T], *names: str) -> Iterator[T]:
+    """What `convert` makes of an attribute of each event, or of a tuple of several."""
+    return remembering(convert, map(attrgetter(*names), events))
 
 
-def bands_of(
-    events: Sequence[Event], recordings: Mapping[str, Recording]
-) -> Iterator[tuple[float, float]]:
+def remembering(convert: Callable[[Any], T], values: Iterable[Any]) -> Iterator[T]:
+    return map(Memo(convert).__getitem__, values)
+
+
+def file_column(events: Iterable[Event], convert: Callable[[str], T]) -> Iterator[T]:
+    """There are too many files to remember them all, but a file's events come together."""
+    return map(lru_cache(maxsize=1024)(convert), map(attrgetter("file"), events))
+
+
+def band_columns(
+    events: Sequence[Event], recordings: Mapping[str, Recording], cell: Callable[[float], T]
+) -> tuple[Iterator[T], Iterator[T]]:
     """Bands for a format that needs them: all, or no more than, what each recording holds."""
-    rates: Any = column(events, recordings.get, "file")
-    lows, highs = (map(attrgetter(name), events) for name in ("low_hz", "high_hz"))
-    return map(_band, lows, highs, (recording and recording.sample_rate for recording in rates))
+    lowest = min((recording.sample_rate for recording in recordings.values()), default=math.inf)
+    lows: Iterable[float | None] = map(attrgetter("low_hz"), events)
+    highs: Iterable[float | None] = map(attrgetter("high_hz"), events)
+    if not all(
+        e.high_hz is not None and (e.low_hz or 0) <= e.high_hz <= lowest / 2 for e in events
+    ):
+        bands = [_band(event, recordings.get(event.file)) for event in events]
+        lows, highs = map(itemgetter(0), bands), map(itemgetter(1), bands)
+
+    def rounded(hz: float | None) -> T:
+        return cell(round(float(hz or 0), 3))
+
+    return remembering(rounded, lows), remembering(rounded, highs)
 
 
-@remembered
-def _band(low: float | None, high: float | None, rate: int | None) -> tuple[float, float]:
-    if rate:
-        high = rate / 2 if high is None else min(high, rate / 2)
+def _band(event: Event, recording: Recording | None) -> tuple[float, float]:
+    high = event.high_hz
+    if recording:
+        high = min(math.inf if high is None else high, recording.sample_rate / 2)
     if high is None:
         raise UsageError(
             "Some events have no frequency band, and this format needs one. Give --audio for "
             "the recording's whole band, or --band LOW HIGH in Hz."
         )
-    return round(float(min(low or 0, high)), 3), round(float(high), 3)
+    return min(event.low_hz or 0, high), high
 
 
 def band_losses(events: Sequence[Event], timeline: Timeline) -> Iterator[str]:

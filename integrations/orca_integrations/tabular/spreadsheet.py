@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import chain
+from itertools import chain, repeat
+from operator import add
 from typing import Any
 
 from orca_integrations.annotations import Event
@@ -28,11 +28,15 @@ def csv_text(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
 def csv_lines(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> Iterator[str]:
     """A CSV file's lines. Strings stay text in a spreadsheet, and None is an empty cell."""
     for row in chain([header], rows):
-        yield ",".join(map(_csv_cell, row)) + "\n"
+        yield ",".join(map(csv_cell, row)) + "\n"
 
 
-@lru_cache(maxsize=2**15, typed=True)  # most values come again, and this halves a table's time
-def _csv_cell(value: object) -> str:
+def joined_lines(columns: Iterable[Iterable[str]], separator: str = ",") -> Iterator[str]:
+    """Lines from columns of finished cells, as many as the shortest column has."""
+    return map(add, map(separator.join, zip(*columns, strict=False)), repeat("\n"))
+
+
+def csv_cell(value: object) -> str:
     if not isinstance(value, str):
         return "" if value is None else str(value)
     text = protect(value.replace("\r", "\n"))

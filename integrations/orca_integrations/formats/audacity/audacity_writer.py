@@ -1,10 +1,10 @@
 """Writing Audacity label tracks."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from orca_integrations.annotations import Event, merge_channels
-from orca_integrations.formats.score_text import score_text
+from orca_integrations.formats.score_text import score_texts
 from orca_integrations.formats.writing import Target, Written, sequence_time
 from orca_integrations.notes import Caution
 from orca_integrations.recordings.timeline import Timeline
@@ -37,11 +37,11 @@ def losses(events: Sequence[Event], timeline: Timeline, bands: bool) -> Iterator
         yield Caution("Tabs and line breaks within texts became spaces.")
 
 
-def _track(events: Iterable[Event], bands: bool) -> str:
+def _track(events: Sequence[Event], bands: bool) -> str:
     """Without `bands` it has no frequency lines, which trip some other readers."""
     labels = []
-    for event in events:
-        labels.append(f"{event.start_s:.6f}\t{event.end_s:.6f}\t{label_text(event)}\n")
+    for event, details in zip(events, score_texts(events, 2), strict=True):
+        labels.append(f"{event.start_s:.6f}\t{event.end_s:.6f}\t{label_text(event, details)}\n")
         if bands and (event.low_hz is not None or event.high_hz is not None):
             low = _UNDEFINED_HZ if event.low_hz is None else event.low_hz
             high = _UNDEFINED_HZ if event.high_hz is None else event.high_hz
@@ -66,9 +66,9 @@ def _has_short_form(event: Event) -> bool:
     return event.label == OUR_LABEL and event.score is not None and " " not in event.call_type
 
 
-def label_text(event: Event) -> str:
+def label_text(event: Event, details: str | None = None) -> str:
     """`killer_whale S01 0.93`, or `Song Sparrow [score=0.93]` where that form is ambiguous."""
     if _has_short_form(event):
         return " ".join([event.label, *event.call_type.split(), f"{event.score:.2f}"])
-    details = score_text(event.score, event.call_type, event.call_type_score, 2)
+    details = next(score_texts([event], 2)) if details is None else details
     return one_line(f"{event.label} [{details}]".lstrip() if details else event.label)

@@ -1,29 +1,33 @@
 """Writing PAMGuard's annotations: as the rows of its table, and for its importer."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import count
+from itertools import count, repeat, tee
+from operator import add, attrgetter, itemgetter
 from pathlib import Path
+from typing import Any
 
 from orca_integrations import clock
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
-from orca_integrations.formats.score_text import score_text
+from orca_integrations.formats.score_text import score_texts
 from orca_integrations.formats.writing import (
     Target,
     Written,
+    band_columns,
     band_losses,
-    bands_of,
     column,
-    remembered,
+    remembering,
 )
 from orca_integrations.notes import Caution, counted
 from orca_integrations.recordings.timeline import Timeline
 from orca_integrations.tabular.spreadsheet import (
+    csv_cell,
     csv_lines,
     distinct,
     extra_cells,
     extra_names,
+    joined_lines,
     one_line,
     protect,
 )
@@ -38,7 +42,6 @@ COLUMNS = (
 
 _IMPORTED = ("Note", "ChannelBitmap")  # the pass-through cells that both files hold
 _UNLABELLED = "unlabelled"  # the importer takes no empty label
-_NO_LEVELS = [""] * len(LEVELS)
 
 
 def write(events: Sequence[Event], target: Target) -> Written:
@@ -75,53 +78,81 @@ def annotation_rows(
     events: Sequence[Event], recordings: Mapping[str, Recording]
 ) -> Iterator[tuple[object, ...]]:
     """The cells under `COLUMNS`."""
-    for number, event, start, channels, band, note in zip(
-        count(1), events, *_common(events, recordings), strict=False
-    ):
-        # PAMGuard misreads a T, or a fraction of any length but three.
-        utc = clock.iso(start)[:-1].replace("T", " ")
-        levels = extra_cells(event, LEVELS) if event.extra else _NO_LEVELS
-        yield (
-            *(number, number, utc, int(utc[-3:]), utc, utc, channels, None, channels),
-            *(_duration(event.end_s - event.start_s), *band, *levels, note, event.label),
-        )
+    return zip(*_columns(events, recordings, lambda value: value, count(1)), strict=False)
 
 
 def _table(events: Sequence[Event], recordings: Mapping[str, Recording]) -> Iterator[str]:
     extras = [name for name in extra_names(events) if name not in (*LEVELS, *_IMPORTED)]
-    rows = annotation_rows(events, recordings)
+    columns = _columns(events, recordings, csv_cell, map(str, count(1)))
     if extras:
-        rows = ((*row, *extra_cells(e, extras)) for row, e in zip(rows, events, strict=True))
-    yield from csv_lines(distinct([*COLUMNS, *extras]), rows)
+        columns.append(",".join(map(csv_cell, extra_cells(event, extras))) for event in events)
+    yield from csv_lines(distinct([*COLUMNS, *extras]), ())
+    yield from joined_lines(columns)
+
+
+def _columns(
+    events: Sequence[Event],
+    recordings: Mapping[str, Recording],
+    cell: Callable[[object], Any],
+    numbers: Iterable[Any],
+) -> list[Iterable[Any]]:
+    # PAMGuard misreads a T, or a fraction of any length but three.
+    utc, *again = tee((clock.iso(start)[:-1].replace("T", " ") for start in _starts(events)), 4)
+    milliseconds = remembering(lambda ms: cell(int(ms)), map(itemgetter(slice(-3, None)), again[0]))
+    channels, sequence = tee(remembering(cell, _bitmaps(events)))
+    levels: list[Iterable[Any]] = [repeat(cell(""))] * len(LEVELS)
+    if _have_extras(events):
+        rows = [extra_cells(event, LEVELS) for event in events]
+        levels = [map(cell, map(itemgetter(index), rows)) for index in range(len(LEVELS))]
+    return [
+        *(*tee(numbers), utc, milliseconds, *again[1:], channels, repeat(cell(None)), sequence),
+        remembering(lambda seconds: cell(round(float(seconds), 6)), _durations(events)),
+        *band_columns(events, recordings, cell),
+        *levels,
+        map(cell, _notes(events)),
+        column(events, cell, "label"),
+    ]
 
 
 def _import_lines(events: Sequence[Event], recordings: Mapping[str, Recording]) -> Iterator[str]:
     """For Viewer's "Import annotations from CSV", which takes no header and no quoting."""
-    for event, start, channels, band, note in zip(
-        events, *_common(events, recordings), strict=True
-    ):
-        yield (
-            f"{clock.epoch_ms(start)},{channels},{event.end_s - event.start_s:.6f},"
-            f"{_import_band(band)},{_import_label(event.label)}{_import_note(note)}\n"
-        )
-
-
-def _common(
-    events: Sequence[Event], recordings: Mapping[str, Recording]
-) -> tuple[Iterator[datetime], Iterator[int], Iterator[tuple[float, float]], Iterator[str]]:
-    starts = (event.start_utc or _no_clock_time() for event in events)
-    return (
-        starts,
-        column(events, _bitmap, "channel", "extra"),
-        bands_of(events, recordings),
-        _notes(events),
+    labels = column(events, lambda label: protect(_import_text(label) or _UNLABELLED), "label")
+    notes = map(_import_note, _notes(events))
+    yield from joined_lines(
+        [
+            map(str, map(clock.epoch_ms, _starts(events))),
+            remembering(str, _bitmaps(events)),
+            remembering("{:.6f}".format, _durations(events)),
+            *band_columns(events, recordings, str),
+            map(add, labels, notes),
+        ]
     )
 
 
+def _starts(events: Sequence[Event]) -> Iterator[datetime]:
+    return (event.start_utc or _no_clock_time() for event in events)
+
+
+def _durations(events: Sequence[Event]) -> Iterator[float]:
+    return (event.end_s - event.start_s for event in events)
+
+
+def _have_extras(events: Sequence[Event]) -> bool:
+    return any(map(attrgetter("extra"), events))
+
+
+def _bitmaps(events: Sequence[Event]) -> Iterator[int]:
+    if _have_extras(events):
+        return (_bitmap(event.channel, event.extra) for event in events)
+    return column(events, _bitmap, "channel")
+
+
 def _notes(events: Sequence[Event]) -> Iterator[str]:
-    for e in events:
-        scores = score_text(e.score, e.call_type, e.call_type_score, 3)
-        yield f"{scores} {e.extra.get('Note', '')}".strip() if e.extra else scores
+    scores = score_texts(events, 3)
+    if not _have_extras(events):
+        return scores
+    pairs = zip(scores, events, strict=True)
+    return (f"{text} {(event.extra or {}).get('Note', '')}".strip() for text, event in pairs)
 
 
 def _no_clock_time() -> datetime:
@@ -132,7 +163,7 @@ def _no_clock_time() -> datetime:
     )
 
 
-def _bitmap(channel: int | None, extra: Mapping[str, str] | None) -> int:
+def _bitmap(channel: int | None, extra: Mapping[str, str] | None = None) -> int:
     several = extra.get("ChannelBitmap", "") if extra else ""
     bitmap = int(several) if several.isdecimal() else 1 << ((channel or 1) - 1)
     if bitmap >> MAX_CHANNEL:
@@ -149,7 +180,5 @@ def _import_text(text: str) -> str:
     return text.lstrip('" ')[:LONGEST_TEXT].rstrip()
 
 
-_duration = remembered(lambda seconds: round(float(seconds), 6))
-_import_band = remembered(lambda band: f"{band[0]},{band[1]}")
-_import_label = remembered(lambda label: protect(_import_text(label) or _UNLABELLED))
-_import_note = remembered(lambda note: f",{protect(text)}" if (text := _import_text(note)) else "")
+def _import_note(note: str) -> str:
+    return f",{protect(text)}" if (text := _import_text(note)) else ""

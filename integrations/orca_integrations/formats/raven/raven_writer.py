@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import count, repeat
-from operator import add, attrgetter
+from operator import attrgetter
 from pathlib import Path
 
 from orca_integrations import clock
@@ -12,19 +13,20 @@ from orca_integrations.formats.writing import (
     STANDARD_STREAM,
     Target,
     Written,
+    band_columns,
     band_losses,
-    bands_of,
     column,
-    remembered,
+    file_column,
     sequence_time,
 )
 from orca_integrations.notes import Caution, counted
-from orca_integrations.paths import path_parts
+from orca_integrations.paths import file_name, path_parts
 from orca_integrations.recordings.timeline import Timeline
 from orca_integrations.tabular.spreadsheet import (
     distinct,
     extra_cells,
     extra_names,
+    joined_lines,
     one_line,
     rounded,
 )
@@ -80,31 +82,35 @@ def lines(
     ours = {
         title: cells
         for title, cells in _COLUMNS.items()
-        if title == "Annotation" or any(column(events, *cells))
+        if title == "Annotation" or any(cells(events))
     }
     extras = extra_names(events)
     # PAMGuard's importer of Raven tables fails on a row whose last cell is empty.
-    last = _extra(events, extras[-1:]) if extras else column(events, *[*ours.values()][-1])
+    last: Iterable[object] = _extra(events, extras[-1:]) if extras else [*ours.values()][-1](events)
+    if not extras and [*ours][-1] == "Start UTC":
+        last = (event.start_utc for event in events)  # which is quicker than its text
     closing = [] if all(last) else [DURATION_COLUMN]
     extras = [name for name in extras if name not in closing]
     yield "\t".join(map(_cell, distinct([*_LEADING, *ours, *extras, *closing]))) + "\n"
 
-    begins = list(map(begin_s, events))
+    def times(event: Event) -> str:
+        begin = begin_s(event)
+        return f"{begin:.6f}\t{begin + (event.end_s - event.start_s):.6f}"
+
     columns: list[Iterable[str]] = [
         map(str, count(1)),
         repeat("Spectrogram 1"),
-        column(events, _channel, "channel"),
-        map(_seconds, begins),
-        map(_seconds, map(add, begins, (event.end_s - event.start_s for event in events))),
-        map(_band, bands_of(events, recordings)),
-        *(column(events, *cells) for cells in ours.values()),
+        column(events, lambda channel: str(channel or 1), "channel"),
+        map(times, events),
+        *band_columns(events, recordings, str),
+        *(cells(events) for cells in ours.values()),
     ]
     if extras:
         columns.append(_extra(events, extras))
     if closing:
         given = zip(_extra(events, closing), events, strict=True)
         columns.append(cell or _seconds(event.duration_s) for cell, event in given)
-    yield from map(add, map("\t".join, zip(*columns, strict=False)), repeat("\n"))
+    yield from joined_lines(columns, "\t")
 
 
 def sequences(table: Path, timeline: Timeline) -> dict[Path, Timeline]:
@@ -134,16 +140,14 @@ def _extra(events: Sequence[Event], names: Sequence[str]) -> Iterator[str]:
     return ("\t".join(map(_cell, extra_cells(event, names))) for event in events)
 
 
-@remembered
 def _cell(text: str) -> str:
     """Raven does not quote, but other readers would take a leading `"` for a quotation."""
     text = one_line(text)
     return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
 
 
-@remembered
 def _file_name(file: str) -> str:
-    return _cell(path_parts(file)[-1])
+    return _cell(file_name(file))
 
 
 def _full_path(file: str) -> str:
@@ -153,7 +157,7 @@ def _full_path(file: str) -> str:
     return _cell(file)
 
 
-@remembered
+@lru_cache(maxsize=8192)
 def _found(file: str, folder: Path) -> str:
     try:
         return _cell(str((folder / file).resolve(strict=True)))
@@ -161,19 +165,25 @@ def _found(file: str, folder: Path) -> str:
         return _cell(file) if len(path_parts(file)) > 1 else ""
 
 
-_seconds = "{:.6f}".format
-_channel = remembered(lambda channel: str(channel or 1))
-_band = remembered(lambda band: f"{band[0]}\t{band[1]}")
-_score = remembered(lambda score: "" if score is None else str(rounded(score)))
+def _offsets(events: Sequence[Event]) -> Iterator[str]:
+    pairs = zip(events, column(events, _seconds, "start_s"), strict=True)
+    return (event.file and offset for event, offset in pairs)
 
-# How to fill each of our columns, and from which attributes. One with no value is left out.
-_COLUMNS: dict[str, tuple[Callable[..., str], *tuple[str, ...]]] = {
-    FILE_COLUMN: (_file_name, "file"),
-    "Begin Path": (_full_path, "file"),
-    "File Offset (s)": (lambda file, start_s: file and _seconds(start_s), "file", "start_s"),
-    "Annotation": (_cell, "label"),
-    "Score": (_score, "score"),
-    "Call Type": (_cell, "call_type"),
-    "Call Type Score": (_score, "call_type_score"),
-    "Start UTC": (lambda moment: clock.iso(moment) if moment else "", "start_utc"),
+
+def _score(score: float | None) -> str:
+    return "" if score is None else str(rounded(score))
+
+
+_seconds = "{:.6f}".format
+
+# The cells of each of our columns. One with no value is left out.
+_COLUMNS: dict[str, Callable[[Sequence[Event]], Iterator[str]]] = {
+    FILE_COLUMN: lambda events: file_column(events, _file_name),
+    "Begin Path": lambda events: file_column(events, _full_path),
+    "File Offset (s)": _offsets,
+    "Annotation": lambda events: column(events, _cell, "label"),
+    "Score": lambda events: column(events, _score, "score"),
+    "Call Type": lambda events: column(events, _cell, "call_type"),
+    "Call Type Score": lambda events: column(events, _score, "call_type_score"),
+    "Start UTC": lambda events: (clock.iso(e.start_utc) if e.start_utc else "" for e in events),
 }

@@ -1,0 +1,21 @@
+"""Remembering a function's results, for tables in which most values come again."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_MOST_KEPT = 2**16
+
+
+class Memo(dict[Any, T]):
+    """`memo[value]` is `function(value)`, in half the time of a call through `functools.cache`."""
+
+    def __init__(self, function: Callable[[Any], T]) -> None:
+        self._function = function
+
+    def __missing__(self, value: Any) -> T:
+        if len(self) > _MOST_KEPT:
+            self.clear()
+        self[value] = result = self._function(value)
+        return result
