@@ -6,6 +6,7 @@ from pathlib import Path
 
 from orca_integrations.annotations import merge_channels
 from orca_integrations.formats.pamguard import pamguard_writer
+from orca_integrations.formats.raven import raven_writer
 from orca_integrations.notes import counted, duration, listed
 from orca_plugin.cli.options import kept_lines, worded
 from orca_plugin.engine import Engine
@@ -86,6 +87,9 @@ def _files(request: Request, summary: Summary, formats: Collection[str]) -> Iter
         yield f"  Raven     drag {out / paths.RAVEN} onto Raven, or open one from {out / 'raven'}"
         if len({(a.recording.sample_rate, a.recording.channels) for a in good}) > 1:
             yield "            other sample rates and channel counts have tables beside it"
+        if closed := [a.recording.path for a in good if not raven_writer.can_open(a.recording)]:
+            names = listed((path.name for path in closed), 1)
+            yield f"            to see {names} in Raven, convert the sound to WAV or FLAC"
     if "audacity" in formats:
         yield f"  Audacity  open a recording, then File > Import > Labels from {out / 'audacity'}"
     if "pamguard" in formats:

@@ -5,14 +5,14 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from orca_integrations.paths import folded
-from functools import cache
 from orca_integrations.files import write_whole
 from orca_integrations.formats.raven.raven_writer import list_path
+from orca_integrations.paths import folded
 from orca_plugin.results import paths
 
 DIGITS = 16  # of a SHA-256 digest

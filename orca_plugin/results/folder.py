@@ -51,7 +51,8 @@ class ResultFolder:
 
     @cached_property
     def sites(self) -> dict[str, str]:
-        return sites_of([record.file for record in self._good], self._sites_by)
+        sounds = {record.file: record.sound for record in self._good}
+        return sites_of(sounds.keys(), self._sites_by, sounds)
 
     @cached_property
     def resolver(self) -> Resolver:

@@ -235,7 +235,11 @@ class Store:
         return sum(int(key[:8], 16) * record.revision for key, record in self.records.items())
 
     def _mark(self, records: int) -> None:
-        marker = {"format_version": FORMAT_VERSION, "records": records, "revisions": self._revisions()}
+        marker = {
+            "format_version": FORMAT_VERSION,
+            "records": records,
+            "revisions": self._revisions(),
+        }
         write_whole(self.home / _MARKER, json.dumps(marker))
 
 

@@ -23,6 +23,7 @@ from orca_plugin.runs.moves import Moves
 from orca_plugin.vocabulary import OTHER_TYPE
 
 _NO_MEMORY = "there was not enough memory for it. Close other programs, or give fewer --workers."
+_TO_REDO = -1  # as the time of change in a stamp
 _UNNAMED = "its audio was not found, so new events have no call type"
 
 
@@ -94,9 +95,10 @@ class Job:
         """Stores a record. A failure never takes the place of a result."""
         if record.analysis.error:
             here = self.store.at(record.path)
-            if not record.stamp or (here and here.analysis == record.analysis):
-                return record
-            if here and not here.analysis.error:
+            if here and (
+                not here.analysis.error
+                or (here.analysis, here.stamp) == (record.analysis, record.stamp)
+            ):
                 return record
         with self._lock:  # on a cluster, two copies may each have claimed one record
             if record.key and self._placed.setdefault(record.key, record.file) != record.file:
@@ -104,32 +106,22 @@ class Job:
         return self.store.put(record)
 
     def without_audio(self, old: Record) -> Record | None:
-        """The events from the stored scores alone, if those are what the settings would give."""
-        if not (scores := self.stored_scores(old)):
-            return None
-        before, events = old.analysis, []
-        named = self.engine.call_model is not None
-        types = {
-            (e.channel, e.start_s): e
-            for e in before.events
-            if named and self._same(old, "call model")
-        }
-        unnamed = False
-        for event in self.engine.find(before.recording, scores):
-            known = types.get((event.channel, event.start_s))
-            unnamed = unnamed or (named and not known)
-            event = replace(event, file=old.file, call_type=OTHER_TYPE * named)
-            if known:
-                event = replace(
-                    event, call_type=known.call_type, call_type_score=known.call_type_score
-                )
-            events.append(event)
-        notes = joined(before.notes, [_UNNAMED * unnamed])
-        analysis = replace(before, events=events, notes=notes).starting_at(before.start)
-        # Without a stamp, it is looked at again when its file is back.
-        return replace(
-            old, analysis=analysis, setup=self._setup, stamp=None if old.sound else old.stamp
-        )
+        """The record with these settings, if that needs no audio. The audio's return redoes it."""
+        stamp = old.stamp and old.stamp._replace(changed_ns=_TO_REDO)
+        if scores := self.stored_scores(old):
+            return replace(
+                old, analysis=self._found_again(old, scores), setup=self._setup, stamp=stamp
+            )
+        return None if self.differences(old) else replace(old, setup=self._setup, stamp=stamp)
+
+    def differences(self, record: Record) -> list[str]:
+        """The settings that the user has changed. The program's own version is not one."""
+        return [
+            name
+            for stage, settings in self.engine.recipe.items()
+            for name, value in settings.items()
+            if record.setup.settings[stage].get(name) != value and name != "version"
+        ]
 
     def stored_scores(self, record: Record) -> Scores | None:
         if record.setup.settings["scores"] != self.engine.recipe["scores"]:
@@ -141,10 +133,18 @@ class Job:
         same = record.setup.settings == self.engine.recipe and not record.state
         return same and (not self._check_scores or bool(self.stored_scores(record)))
 
-    def _same(self, record: Record, setting: str) -> bool:
-        return bool(
-            record.setup.settings["events"][setting] == self.engine.recipe["events"][setting]
-        )
+    def _found_again(self, old: Record, scores: Scores) -> Analysis:
+        """A type is that of the call with which an event begins, so the same start keeps it."""
+        before, named = old.analysis, self.engine.call_model is not None
+        typed = before.events if named and "call model" not in self.differences(old) else []
+        types = {(e.channel, e.start_s): (e.call_type, e.call_type_score) for e in typed}
+        events, notes = [], before.notes
+        for event in self.engine.find(before.recording, scores):
+            call_type, score = types.get((event.channel, event.start_s), (OTHER_TYPE * named, None))
+            events.append(replace(event, file=old.file, call_type=call_type, call_type_score=score))
+            if named and (event.channel, event.start_s) not in types:
+                notes = joined(notes, [_UNNAMED])
+        return replace(before, events=events, notes=notes).starting_at(before.start)
 
     def _analysed(
         self,
@@ -159,13 +159,14 @@ class Job:
             scores = self.engine.score(audio, on_share)
             return Record(analyse(self.engine, audio, scores), self._setup, stamp, sound), scores
         # A fingerprint can miss a small edit, so a file that was written again is scored again.
-        edited = old.path == audio.path and old.stamp not in (None, stamp)
+        to_redo = not old.stamp or old.stamp.changed_ns == _TO_REDO
+        edited = old.path == audio.path and old.stamp != stamp and not to_redo
         intact = not edited and old.analysis.recording.frames == audio.frames
         record = old.moved_to(audio.path)
         sounds = joined(old.history.sounds, [old.sound * (old.sound != sound)])
         history = replace(record.history, sounds=sounds)
         record = replace(record, stamp=stamp, sound=sound, state="", history=history)
-        if intact and old.stamp and self._is_reusable(old):
+        if intact and not to_redo and self._is_reusable(old):
             return record, None
         stored = self.stored_scores(old) if intact else None
         scores = stored or self.engine.score(audio, on_share)

@@ -132,7 +132,9 @@ def _summary(job: Job, were: Sequence[Record | None], ours: Sequence[Record]) ->
             summary.reused += old.scores == record.scores and old.setup == record.setup
             summary.moved += old.file != record.file
         if was and not was.analysis.error:
-            summary.changed += was.key != record.key or was.stamp not in (None, record.stamp)
+            summary.changed += was.key != record.key or (
+                was.scores != record.scores and was.stamp != record.stamp
+            )
     return summary
 
 

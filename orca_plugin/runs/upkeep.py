@@ -39,7 +39,9 @@ def check_settings(job: Job, paths: Sequence[Path]) -> None:
             raise InputError(f"{record.path} has results in {store.folder}, and {error}") from error
     behind = _behind(job, others_than(job, paths))
     _refuse_present(job, behind)
-    stuck = {r.key: r for r in behind if is_gone(r) and not job.stored_scores(r)}
+    stuck = {
+        r.key: r for r in behind if is_gone(r) and job.differences(r) and not job.stored_scores(r)
+    }
     sounds = {record.sound for record in stuck.values()}
     for path in paths if stuck else ():  # they may only have moved
         with suppress(InputError, OSError), AudioFile(path) as audio:
@@ -119,9 +121,8 @@ def _drop_mended(job: Job, others: Iterable[Record]) -> None:
     if failed := [record for record in others if record.analysis.error]:
         read = {r.path.with_suffix("") for r in job.store.active() if not r.analysis.error}
         for record in failed:
-            if record.path.with_suffix("") in read or (
-                record.path.parent.is_dir() and is_gone(record)
-            ):
+            deleted = is_gone(record) and (not record.stamp or record.path.parent.is_dir())
+            if deleted or record.path.with_suffix("") in read:
                 job.store.retire(record, "merged")
 
 
@@ -131,15 +132,7 @@ def _behind(job: Job, records: Iterable[Record]) -> list[Record]:
 
 
 def _differences(job: Job, records: Iterable[Record]) -> str:
-    """The settings that the user has changed. The program's own version is not one."""
-    names = (
-        name
-        for record in records
-        for stage, settings in job.engine.recipe.items()
-        for name, value in settings.items()
-        if record.setup.settings[stage].get(name) != value and name != "version"
-    )
-    return " and ".join(dict.fromkeys(names))
+    return " and ".join(dict.fromkeys(name for r in records for name in job.differences(r)))
 
 
 def _refuse_present(job: Job, behind: Iterable[Record]) -> None:
@@ -154,7 +147,7 @@ def _refuse_stuck(job: Job, stuck: Sequence[Record]) -> None:
     if stuck:
         folder = job.store.folder
         raise InputError(
-            f"{folder} holds results with a different {_differences(job, stuck) or 'version'} for "
+            f"{folder} holds results with a different {_differences(job, stuck)} for "
             f"recordings that cannot be read now: {listed((r.file for r in stuck), 3)}. "
             f"{_FORGET.format(folder)}, or give another --out folder."
         )

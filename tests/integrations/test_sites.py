@@ -29,6 +29,10 @@ T1, T2 = "20230715_080000", "20230715_083000"
             "/d/all/5500.230715083000.wav": "5500",
             "/d/all/6741.230715090000.wav": "6741",
         },
+        {f"/d/rec1/{T1}.wav": "rec1", f"/d/rec2/{T1}.wav": "rec2"},
+        {f"/d/sd1/{T1}.wav": "sd1", f"/d/sd2/{T2}.wav": "sd2", "/d/sd1/20230716_000000.wav": "sd1"},
+        {f"/d/disk1/bay/{T1}.wav": "bay", f"/d/disk2/bay/{T1}.wav": "bay"},
+        {f"/d/audio/{T1}.wav": "audio", f"/d/south/{T1}.wav": "south"},
         {"/d/tapes/one.wav": "tapes", "/d/tapes/two.wav": "tapes"},
     ],
 )
@@ -40,3 +44,8 @@ def test_the_user_can_say_what_a_site_is():
     files = [f"/d/card1/{T1}.wav", f"/d/card2/{T1}.wav"]
     assert list(sites_of(files, "folders").values()) == ["card1", "card2"]
     assert len(set(sites_of([f"/d/north/{T1}.wav", f"/d/south/{T1}.wav"], "one").values())) == 1
+
+
+def test_the_same_sound_on_two_disks_is_one_site():
+    files = [f"/bay/disk1/{T1}.wav", f"/bay/disk2/{T1}.wav"]
+    assert set(sites_of(files, sounds=dict.fromkeys(files, "s1")).values()) == {"bay"}

@@ -89,7 +89,7 @@ def _band(event: Event, recording: Recording | None) -> tuple[float, float]:
 def band_losses(events: Sequence[Event], timeline: Timeline) -> Iterator[str]:
     recordings = timeline.recordings
     if unbounded := recordings and sum(event.high_hz is None for event in events):
-        yield f"Gave the recording's whole band to {counted(unbounded)} without one."
+        yield Caution(f"Gave the recording's whole band to {counted(unbounded)} without one.")
     too_high = recordings and sum(
         event.file in recordings and (event.high_hz or 0) > recordings[event.file].sample_rate / 2
         for event in events

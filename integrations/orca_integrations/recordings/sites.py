@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from itertools import accumulate, combinations
+from collections.abc import Collection, Iterable, Mapping
+from itertools import accumulate, combinations, takewhile
 from typing import Literal, NamedTuple
 
 from orca_integrations.filename_times import stamp_in, time_in_name
-from orca_integrations.paths import folded, path_parts
+from orca_integrations.paths import file_name, folded, path_parts
 
 SitesBy = Literal["auto", "folders", "one"]
 
@@ -26,6 +26,7 @@ _NO_PLACE = re.compile(
     r"|(19|20)\d\d([-_. T]?\d\d)*|\d{10}|[a-z]:|earlier-\w+|",
     re.I,
 )
+_NUMBERED = re.compile(rf"(({_STORAGE})[-_ ]*)+(\d{{1,3}}|[-_ ][a-z])", re.I)
 _DATE_IN_NAME = re.compile(r"(?<!\d)(19|20)\d\d([-_.]?\d\d){1,2}(?!\d)")
 _SERIAL = re.compile(r"\d{3}")
 _ZEROED = str.maketrans("123456789", "0" * 9)
@@ -39,8 +40,13 @@ class _Recorder(NamedTuple):
     ending: bool = False
 
 
-def sites_of(files: Collection[str], by: SitesBy = "auto") -> dict[str, str]:
-    """The name of each file's site. When a recorder was on or off plays no part."""
+def sites_of(
+    files: Collection[str], by: SitesBy = "auto", sounds: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """The name of each file's site. When a recorder was on or off plays no part.
+
+    `sounds` has the files' fingerprints, by which a copy is told from a second recorder.
+    """
     folders = {file: file[: max(file.rfind("/"), file.rfind("\\"), 0)] for file in files}
     parts = {folder: tuple(path_parts(folder)) for folder in set(folders.values())}
     if by != "auto":
@@ -48,6 +54,7 @@ def sites_of(files: Collection[str], by: SitesBy = "auto") -> dict[str, str]:
         return {file: "".join(parts[folder][:depth][-1:]) for file, folder in folders.items()}
 
     places = {folder: _place(names) for folder, names in parts.items()}
+    places |= _numbered_places(folders, parts, places, sounds or {})
     spans: dict[str, tuple[int, int]] = {}
     recorders = defaultdict(list)
     for file, folder in folders.items():
@@ -63,8 +70,7 @@ def sites_of(files: Collection[str], by: SitesBy = "auto") -> dict[str, str]:
         ending = ending if ending.isalpha() else ""
         found[_Recorder(place, _cleaned(before) or ending, bool(ending))] += own
 
-    stored = {folders[own[0]] for own in found.values()}
-    names = _site_names(found, next(iter(parts[min(stored)][-1:]), "") if stored else "")
+    names = _site_names(found)
     return {file: names[recorder] for recorder, own in found.items() for file in own}
 
 
@@ -89,7 +95,34 @@ def _place(folders: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(place)
 
 
-def _site_names(recorders: dict[_Recorder, list[str]], last_folder: str) -> dict[_Recorder, str]:
+def _numbered_places(
+    folders: Mapping[str, str],
+    parts: Mapping[str, tuple[str, ...]],
+    places: Mapping[str, tuple[str, ...]],
+    sounds: Mapping[str, str],
+) -> dict[str, tuple[str, ...]]:
+    """Folders such as `card1` and `card2` are places after all, if they cover the same period."""
+    numbered = {}
+    for folder, names in parts.items():
+        below = takewhile(lambda name: not _place((name,)) or name.isdecimal(), reversed(names))
+        if name := next(filter(_NUMBERED.fullmatch, map(_cleaned, reversed([*below]))), None):
+            numbered[folder] = name
+    stored: dict[tuple[str, ...], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for file, folder in folders.items() if numbered else ():
+        if folder in numbered:
+            stored[places[folder]][numbered[folder]].append(file)
+
+    def are_copies(groups: Iterable[list[str]]) -> bool:
+        own = [{sounds.get(file) for file in group} - {None, ""} for group in groups]
+        return sum(map(len, own)) > len(set().union(*own))
+
+    apart = {
+        p for p, own in stored.items() if _overlap(own.values()) and not are_copies(own.values())
+    }
+    return {f: (*places[f], name) for f, name in numbered.items() if places[f] in apart}
+
+
+def _site_names(recorders: dict[_Recorder, list[str]]) -> dict[_Recorder, str]:
     by_place, by_name = defaultdict(list), defaultdict(list)
     for recorder in sorted(recorders):
         by_place[recorder.folders].append(recorder)
@@ -97,6 +130,7 @@ def _site_names(recorders: dict[_Recorder, list[str]], last_folder: str) -> dict
     depth, names = shared_depth(by_place), {}
     for place, own in by_place.items():
         folder = "/".join(place[depth:])
+        last_folder = "".join(path_parts(min(recorders[own[0]]))[-2:-1])
         if _are_apart({recorder: recorders[recorder] for recorder in own if recorder.name}):
             spellings = {folded(recorder.name): recorder.name for recorder in own}
             for recorder in own:
@@ -104,8 +138,9 @@ def _site_names(recorders: dict[_Recorder, list[str]], last_folder: str) -> dict
                 names[recorder] = "/".join(filter(None, (folder, name))) or last_folder
         else:
             # A folder such as `recordings` names no site, so its recorder's name serves better.
-            unnamed = len(by_place) == 1 and _NO_PLACE.fullmatch(last_folder)
-            name = folder or (unnamed and own[-1].name) or "".join(place[-1:]) or last_folder
+            unnamed = _NO_PLACE.fullmatch(last_folder) and own[-1].name
+            above = "".join(place[-1:]) if len(by_place) == 1 else ""
+            name = folder or unnamed or above or last_folder
             names.update(dict.fromkeys(own, name))
     for name, namesakes in by_name.items():
         for first, second in combinations(namesakes, 2) if name else ():
@@ -123,11 +158,18 @@ def _are_apart(recorders: dict[_Recorder, list[str]]) -> bool:
         return False
     if not any(recorder.ending or _SERIAL.search(recorder.name) for recorder in recorders):
         return True
+    return _overlap(recorders.values())
+
+
+def _overlap(groups: Iterable[list[str]]) -> bool:
+    """Whether the periods of any two groups of files overlap, by the times in their names."""
     spans = sorted(
-        (_time(min(own, key=_name)), _time(max(own, key=_name))) for own in recorders.values()
+        (_time(min(own, key=file_name)), _time(max(own, key=file_name))) for own in groups
     )
     reached = accumulate((last for _, last in spans), max)
-    return any(first <= earlier for earlier, (first, _) in zip(reached, spans[1:], strict=False))
+    return any(
+        "" < first <= earlier for earlier, (first, _) in zip(reached, spans[1:], strict=False)
+    )
 
 
 def _is_one_recorder(
@@ -136,14 +178,10 @@ def _is_one_recorder(
     """For two of the same name: a site that goes on on another drive, or a copy of its files."""
     if first.folders[-1:] == second.folders[-1:]:
         return True
-    stems = ({_name(file).rpartition(".")[0] for file in files[one]} for one in (first, second))
+    stems = ({file_name(file).rpartition(".")[0] for file in files[one]} for one in (first, second))
     return bool(_SERIAL.search(first.name) and set.intersection(*stems))
 
 
-def _name(file: str) -> str:
-    return path_parts(file)[-1]
-
-
 def _time(file: str) -> str:
-    moment = time_in_name(_name(file))
+    moment = time_in_name(file_name(file))
     return moment.isoformat()[:19] if moment else ""

@@ -34,6 +34,7 @@ from orca_integrations.tabular.spreadsheet import (
 FILE_COLUMN = "Begin File"
 DURATION_COLUMN = "Delta Time (s)"
 
+_SOUNDS = (".wav", ".aif", ".aiff", ".aifc", ".flac", ".mp3")
 _LEADING = (
     *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)"),
     *("Low Freq (Hz)", "High Freq (Hz)"),
@@ -66,6 +67,10 @@ def losses(events: Sequence[Event], timeline: Timeline, bands: bool) -> Iterator
     cells = (cell for event in events if event.extra for _, cell in event.extra.items())
     if any(text != one_line(text) for text in ("".join({e.label for e in events}), *cells)):
         yield Caution("Tabs and line breaks within texts became spaces.")
+
+
+def can_open(recording: Recording) -> bool:
+    return str(recording.path).lower().endswith(_SOUNDS)
 
 
 def list_path(table: Path) -> Path:
@@ -116,19 +121,21 @@ def lines(
 def sequences(table: Path, timeline: Timeline) -> dict[Path, Timeline]:
     """Raven plays a sequence as one sound, so its files must agree in sample rate and channels.
 
-    The commonest kind gets the table that was asked for.
+    Sounds that it cannot open are kept apart too. The commonest kind gets the table that was asked for.
     """
     kinds = defaultdict(list)
     for recording in timeline.recordings.values():
-        kinds[recording.sample_rate, recording.channels].append(recording)
+        kinds[recording.sample_rate, recording.channels, can_open(recording)].append(recording)
     if len(kinds) < 2 or table == STANDARD_STREAM:
         return {table: timeline}
     name, dot, endings = table.name.partition(".")
-    commonest, *others = sorted(kinds, key=lambda kind: -len(kinds[kind]))
+    commonest, *others = sorted(kinds, key=lambda kind: (not kind[2], -len(kinds[kind])))
     tables = {table: Timeline(kinds[commonest])}
-    for rate, channels in others:
-        path = table.with_name(f"{name}.{rate}Hz-{channels}ch{dot}{endings}")
-        tables[path] = Timeline(kinds[rate, channels])
+    for rate, channels, opens in others:
+        kind = f"{rate}Hz-{channels}ch" + ("" if opens else "-to-convert")
+        tables[table.with_name(f"{name}.{kind}{dot}{endings}")] = Timeline(
+            kinds[rate, channels, opens]
+        )
     return tables
 
 
