@@ -43,7 +43,7 @@ class Analysis:
 
     @property
     def analysed_s(self) -> float:
-        return intervals.length(self.analysed)
+        return sum([end - start for start, end in self.analysed])
 
     @property
     def calls(self) -> list[Event]:

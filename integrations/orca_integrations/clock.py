@@ -114,19 +114,22 @@ def from_day_number(days: float) -> datetime | None:
 
 
 def epoch_ms(moment: datetime) -> int:
-    return (moment - _ROUNDING_EPOCH) // _MILLISECOND
+    since = moment - _ROUNDING_EPOCH
+    return since.days * 86_400_000 + since.seconds * 1000 + since.microseconds // 1000
 
 
 def iso(moment: datetime) -> str:
     """UTC to the nearest millisecond, as in `2023-07-15T08:30:00.250Z`."""
-    ms = (moment - _ROUNDING_EPOCH) // _MILLISECOND
-    return f"{_DAYS[ms // 86_400_000]}{_MINUTES[ms // 60_000 % 1440]}{_SECONDS[ms % 60_000]}"
+    since = moment - _ROUNDING_EPOCH
+    return (
+        f"{_DAYS[since.days]}T{_TIMES[since.seconds]}.{_THOUSANDTHS[since.microseconds // 1000]}Z"
+    )
 
 
 _ROUNDING_EPOCH = EPOCH - _HALF_MILLISECOND
-_DAYS = Memo(lambda day: f"{(EPOCH + timedelta(day)).date()}T")
-_MINUTES = Memo(lambda minute: f"{minute // 60:02}:{minute % 60:02}:")
-_SECONDS = Memo(lambda ms: f"{ms / 1000:06.3f}Z")
+_DAYS = Memo(lambda day: str((EPOCH + timedelta(day)).date()))
+_TIMES = Memo(lambda s: f"{s // 3600:02}:{s // 60 % 60:02}:{s % 60:02}")
+_THOUSANDTHS = Memo("{:03}".format)
 
 
 def fixed_zone(text: str) -> tzinfo | None:

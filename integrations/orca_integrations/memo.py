@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_MOST_KEPT = 2**16
+_MOST_KEPT = 100_000
 
 
 class Memo(dict[Any, T]):

@@ -37,11 +37,11 @@ def of_each_recording(
 ) -> Iterator[Table]:
     """The analyses and their tables' contents go by their records' keys."""
     stems = output_stems(analysis.recording.path for analysis in analyses.values())
-    for host in sorted({"raven", "audacity"}.intersection(formats)):
-        suffix = FORMATS[host].suffix
-        for key, analysis in analyses.items():
-            name = f"{host}/{stems[analysis.recording.path]}{suffix}"
-            yield Table(name, partial(_text, host, analysis), contents.get(key, ""), key)
+    hosts = [(host, FORMATS[host].suffix) for host in ("raven", "audacity") if host in formats]
+    for key, analysis in analyses.items():
+        stem, content = stems[analysis.recording.path], contents.get(key, "")
+        for host, suffix in hosts:
+            yield Table(f"{host}/{stem}{suffix}", partial(_text, host, analysis), content, key)
 
 
 def _text(host: str, analysis: Analysis) -> Iterable[str]:

@@ -109,23 +109,20 @@ def _host_tables(
 
 
 def _recordings(results: ResultFolder) -> Iterator[str]:
-    cell = Memo(csv_cell).__getitem__
+    sites, text, seconds = results.sites, Memo(csv_cell), Memo(lambda s: str(round(float(s), 3)))
 
     def line(analysis: Analysis) -> str:
         recording, start, file = analysis.recording, analysis.start, str(analysis.recording.path)
-        cells: Sequence[object] = ["failed", *[None] * 7, analysis.error, None, None]
-        if not analysis.error:
-            cells = (
-                *(analysis.status, str(len(analysis.calls)) if analysis.analysed else None),
-                *(round(recording.duration_s, 3), round(float(analysis.analysed_s), 3)),
-                *(
-                    str(recording.sample_rate),
-                    str(recording.channels),
-                    start.utc and clock.iso(start.utc),
-                ),
-                *(start.source, "; ".join(analysis.notes), results.sites[file], start.zone),
-            )
-        return f"{csv_cell(file)},{','.join(map(cell, cells))}\n"
+        if analysis.error:
+            return f"{csv_cell(file)},failed,,,,,,,,{csv_cell(analysis.error)},,\n"
+        calls = len(analysis.calls) if analysis.analysed else ""
+        utc = clock.iso(start.utc) if start.utc else ""
+        return (
+            f"{csv_cell(file)},{analysis.status},{calls},{seconds[recording.duration_s]},"
+            f"{seconds[analysis.analysed_s]},{recording.sample_rate},{recording.channels},{utc},"
+            f"{text[start.source]},{text['; '.join(analysis.notes)]},{text[sites[file]]},"
+            f"{text[start.zone]}\n"
+        )
 
     return chain(csv_lines(_RECORDINGS, ()), map(line, results.analyses))
 

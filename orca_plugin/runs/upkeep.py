@@ -37,6 +37,8 @@ def check_settings(job: Job, paths: Sequence[Path]) -> None:
                 engine.channels(record.analysis.recording.channels)
         except InputError as error:
             raise InputError(f"{record.path} has results in {store.folder}, and {error}") from error
+    if not _behind(job, store.records.values()):
+        return
     behind = _behind(job, others_than(job, paths))
     _refuse_present(job, behind)
     stuck = {

@@ -1,5 +1,6 @@
 """Writing PAMGuard's annotations: as the rows of its table, and for its importer."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import count, repeat, tee
@@ -41,6 +42,7 @@ COLUMNS = (
 )
 
 _IMPORTED = ("Note", "ChannelBitmap")  # the pass-through cells that both files hold
+_PLAIN_NOTE = re.compile(rf"\w[\w=. ]{{0,{LONGEST_TEXT - 2}}}\w").fullmatch
 _UNLABELLED = "unlabelled"  # the importer takes no empty label
 
 
@@ -117,7 +119,8 @@ def _columns(
 def _import_lines(events: Sequence[Event], recordings: Mapping[str, Recording]) -> Iterator[str]:
     """For Viewer's "Import annotations from CSV", which takes no header and no quoting."""
     labels = column(events, lambda label: protect(_import_text(label) or _UNLABELLED), "label")
-    notes = map(_import_note, _notes(events))
+    # Most notes are short and plain already, and testing for that is quicker than mending them.
+    notes = (f",{note}" if _PLAIN_NOTE(note) else _import_note(note) for note in _notes(events))
     yield from joined_lines(
         [
             map(str, map(clock.epoch_ms, _starts(events))),

@@ -121,7 +121,7 @@ def lines(
 def sequences(table: Path, timeline: Timeline) -> dict[Path, Timeline]:
     """Raven plays a sequence as one sound, so its files must agree in sample rate and channels.
 
-    Sounds that it cannot open are kept apart too. The commonest kind gets the table that was asked for.
+    Sounds that it cannot open are kept apart too. The commonest kind gets the name `table`.
     """
     kinds = defaultdict(list)
     for recording in timeline.recordings.values():
