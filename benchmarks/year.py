@@ -21,6 +21,7 @@ EVENTS_EACH = 400_000 / 105_000
 
 
 def write_year(folder: Path, recordings: int) -> None:
+    import numpy as np
     import soundfile
 
     from orca_integrations.annotations import Event, Recording
@@ -55,7 +56,9 @@ def write_year(folder: Path, recordings: int) -> None:
             analysis = analysis.starting_at(Start(start, "file name"))
             sound = "s" + rng.randbytes(10).hex()
             store.put(Record(analysis, setup, stamp_of(path), sound, clock_options=(None, None)))
-    soundfile.write(folder / "new.wav", demonstration.synthesise(), demonstration.SAMPLE_RATE)
+    for name, delay in {"first": 0, "last": 1000}.items():
+        sound = np.resize(demonstration.synthesise()[delay:], 300 * demonstration.SAMPLE_RATE)
+        soundfile.write(folder / f"{name}.wav", sound, demonstration.SAMPLE_RATE)
 
 
 def main() -> None:
@@ -71,8 +74,11 @@ def main() -> None:
         print(f"{recordings:,} recordings, {round(recordings * EVENTS_EACH):,} events")
         print("Writing every table:", cell(measure(command)), flush=True)
         print("Nothing to do:", cell(measure(command)), flush=True)
-        (folder / "new.wav").rename(folder / "audio" / "hydrophone_20221231T120000Z.wav")
-        print("Adding a recording:", cell(measure(command)), flush=True)
+        for place, day in {"last": "2099-01-01", "first": "2000-01-01"}.items():
+            path = folder / "audio" / day / f"hydrophone_{day.replace('-', '')}T000000Z.wav"
+            path.parent.mkdir()
+            (folder / f"{place}.wav").rename(path)
+            print(f"Adding five minutes that come {place}:", cell(measure(command)), flush=True)
         files = list((folder / "results" / "records").iterdir())
         print(
             f"records/ has {len(files)} files, {sum(f.stat().st_size for f in files) / 1e6:.0f} MB"

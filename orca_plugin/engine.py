@@ -184,6 +184,11 @@ class Engine:
     def _map(self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
         return list(self._pool.map(function, items))
 
+    def release(self) -> None:
+        """Frees the models' working memory. They take it again when they are next used."""
+        for model in filter(None, (self.model, self.call_model)):
+            model.release()
+
     def cancel(self) -> None:
         """Drops the work that has not begun."""
         pool, self._pool = self._pool, ThreadPoolExecutor(self.workers)

@@ -11,6 +11,7 @@ from orca_plugin.audio.reading import Audio, Floats
 
 # Samples, at the lower of the two rates, that the resampling filter needs on each side.
 _FILTER_MARGIN = 512
+_CACHED_SAMPLES = 2**17  # resampled at a time, which is faster while they fit the processor's cache
 _PIECE_SAMPLES = 3_000_000  # read at a time, over all channels
 
 
@@ -67,7 +68,9 @@ class Stretch:
 
         for piece in pieces:
             for i, row in enumerate(rows):
-                add(i, finite(np.ascontiguousarray(piece[row])), last=False)
+                for first in range(0, piece.shape[1], _CACHED_SAMPLES):
+                    samples = np.ascontiguousarray(piece[row, first : first + _CACHED_SAMPLES])
+                    add(i, finite(samples), last=False)
         for i in range(len(rows)):
             add(i, np.empty(0, np.float32), last=True)
         return result

@@ -61,7 +61,11 @@ class Model:
         except ValueError as error:
             raise InputError(f"the model {self.name} failed: {error}.") from error
 
-    def _try_out(self, session: Session) -> None:
+    def release(self) -> None:
+        """Gives the memory that onnxruntime has kept from earlier runs back to the system."""
+        self._try_out(self._session, runtime.shrinking())
+
+    def _try_out(self, session: Session, options: object = None) -> None:
         """Raises ValueError unless the graph takes and gives what the metadata says."""
         described = self.metadata
         hop, shortest = described.hop, described.shortest_input
@@ -73,7 +77,7 @@ class Model:
         batch = 1 if described.task == "detector" else 2
         for length in lengths:
             sweep = (0.1 * np.sin(np.arange(length) ** 2 / length)).astype(np.float32)
-            scores, spectrogram = _outputs(session, np.tile(sweep, (batch, 1)))
+            scores, spectrogram = _outputs(session, np.tile(sweep, (batch, 1)), options)
             shapes = np.shape(scores), np.shape(spectrogram)
             columns = steps * max(1, sum(shapes[1][1:2]) // steps)  # as many for each step
             wanted = (
@@ -86,9 +90,11 @@ class Model:
                 raise ValueError("its scores are not probabilities")
 
 
-def _outputs(session: Session, waveforms: Floats) -> tuple[Floats, Floats]:
+def _outputs(session: Session, waveforms: Floats, options: object = None) -> tuple[Floats, Floats]:
     try:
-        scores, spectrogram = session.run(["scores", "spectrogram"], {"waveform": waveforms})
+        scores, spectrogram = session.run(
+            ["scores", "spectrogram"], {"waveform": waveforms}, options
+        )
     except Exception as error:
         raise ValueError(runtime.cause_of(error)) from error
     return scores, spectrogram

@@ -97,6 +97,13 @@ def _cuda_session(model: bytes, trial: Callable[[Session], None]) -> Session:
     raise _UnusableError(f"{cause}. Update the NVIDIA driver, and run: {install}")
 
 
+def shrinking() -> object:
+    """Options for a run after which the CPU's unused memory is freed."""
+    options = onnxruntime.RunOptions()
+    options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+    return options
+
+
 def _session(model: bytes, provider: object) -> Session:
     """It uses one thread, because callers run several blocks at once."""
     options = onnxruntime.SessionOptions()

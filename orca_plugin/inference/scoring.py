@@ -22,7 +22,7 @@ from orca_plugin.inference.postprocessing import Series, stretches, windows
 
 DAMAGED = 2**16 - 1
 
-_SHORTEST_BLOCK_S, _LONGEST_BLOCK_S = 20, 90
+_SHORTEST_BLOCK_S, _LONGEST_BLOCK_S = 20, 45
 _BLOCK_SAMPLES = 6_000_000  # held at a time at the model's rate, over all channels
 _WINDOWS_PER_BLOCK = {"cpu": 8, "cuda": 32}
 _CUDA_STEPS = 128  # a block on the GPU is a multiple of this
@@ -137,7 +137,8 @@ def _waveforms(
     waveforms = stretch.resampled(chain([opening], pieces), rows)
     del opening
     worthy = np.flatnonzero(screening.worth.any(1)).tolist()
-    yield from ((row, waveforms[i].copy()) for i, row in enumerate(rows) if row in worthy)
+    own = np.copy if len(rows) > 1 else np.asarray  # a view would keep all the rows in memory
+    yield from ((row, own(waveforms[i])) for i, row in enumerate(rows) if row in worthy)
     del waveforms
     left = [row for row in worthy if row not in rows]
     for group in (left[i : i + at_once] for i in range(0, len(left), at_once)):

@@ -14,22 +14,42 @@ from orca_integrations.recordings.timeline import Timeline
 from orca_plugin.analysis import Analysis
 from orca_plugin.results import paths
 from orca_plugin.results.checksums import Table
+from orca_plugin.results.reuse import Parts
 
 
-def raven_sequences(analyses: Sequence[Analysis], content: str) -> Iterator[Table]:
+def raven_sequences(analyses: Sequence[Analysis], parts: Parts, content: str) -> Iterator[Table]:
     """A table's times depend on its list of sounds, so an edited table keeps its list."""
-    target = Target(paths.RAVEN, _timeline(analyses), end_to_end=True)
-    files = raven_writer.write(_events(analyses), target).files
-    lists = {raven_writer.list_path(table): table.name for table in files}
-    for path, text in files.items():
-        yield Table(path.name, partial(iter, text), content, follows=lists.get(path, ""))
+
+    def text(path: Path, timeline: Timeline) -> Iterator[str]:
+        own = [a for a in analyses if str(a.recording.path) in timeline.recordings]
+        layout = raven_writer.Layout(_events(own))
+        rows = partial(layout.rows, recordings=timeline.recordings, begin_s=timeline.sequence_s)
+        return parts.text(path, layout.header, own, rows, in_order=True)
+
+    for path, timeline in raven_writer.sequences(paths.RAVEN, _timeline(analyses)).items():
+        yield Table(path.name, partial(text, path, timeline), content)
+        sounds = partial(raven_writer.list_lines, timeline)
+        yield Table(raven_writer.list_path(path).name, sounds, content, follows=path.name)
 
 
-def for_pamguard(analyses: Sequence[Analysis], content: str) -> Iterator[Table]:
-    if timed := [analysis for analysis in analyses if analysis.recording.start_utc]:
-        events = [e for e in _events(timed) if (e.channel or 1) <= pamguard_writer.MAX_CHANNEL]
-        files = pamguard_writer.write(events, Target(paths.PAMGUARD, _timeline(timed))).files
-        yield from (Table(path.name, partial(iter, text), content) for path, text in files.items())
+def for_pamguard(analyses: Sequence[Analysis], parts: Parts, content: str) -> Iterator[Table]:
+    timed = [analysis for analysis in analyses if analysis.recording.start_utc]
+    recordings = _timeline(timed).recordings
+
+    def held(events: Iterable[Event]) -> list[Event]:
+        return [event for event in events if (event.channel or 1) <= pamguard_writer.MAX_CHANNEL]
+
+    def rows(events: Sequence[Event], first: int) -> Iterable[str]:
+        return pamguard_writer.table_lines(held(events), recordings, first)
+
+    def imported(events: Sequence[Event], first: int) -> Iterable[str]:
+        return pamguard_writer.import_lines(held(events), recordings)
+
+    if timed:
+        table, header = paths.PAMGUARD, pamguard_writer.table_header([])
+        yield Table(table.name, partial(parts.text, table, header, timed, rows, True), content)
+        table = pamguard_writer.import_path(table)
+        yield Table(table.name, partial(parts.text, table, "", timed, imported), content)
 
 
 def of_each_recording(

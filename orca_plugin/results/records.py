@@ -106,7 +106,7 @@ def digest(*parts: object) -> str:
 def digest_of_all(texts: Iterable[str]) -> str:
     hashed = hashlib.sha256()
     for text in texts:
-        hashed.update(f"{text}\n".encode())
+        hashed.update(f"{text}\n".encode(errors="replace"))
     return hashed.hexdigest()[:16]
 
 

@@ -279,5 +279,8 @@ def no_collecting() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():  # this makes the new objects old without looking at them
+            gc.freeze()
+            gc.unfreeze()
         if enabled:
             gc.enable()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from sys import intern
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from orca_integrations import clock
+from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError
 from orca_integrations.formats import detections
 from orca_integrations.formats.registry import HOSTS
@@ -24,6 +25,7 @@ from orca_plugin.results.checksums import Checksums, Table
 from orca_plugin.results.decision_log import keep_replaced
 from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.records import Record, digest, digest_of_all
+from orca_plugin.results.reuse import Parts
 from orca_plugin.results.store import FORMAT_VERSION
 
 SCORES = "scores"
@@ -80,20 +82,23 @@ def _tables(
     whole = digest_of_all(key + contents[key] for key in sorted(contents))
     readable = [record for record in results.records if record.analysis.recording.frames]
 
-    def detected() -> Iterable[str]:
-        return detections.lines([event for r in readable for event in r.analysis.events])
+    def detected() -> Iterator[str]:
+        raw, header = [record.analysis for record in readable], detections.write([])
+        return _parts(results, {}).text(paths.DETECTIONS, header, raw, rows)
 
-    yield Table(
-        paths.DETECTIONS.name, detected, digest_of_all(f"{r.key}{r.revision}" for r in readable)
-    )
+    def rows(events: Sequence[Event], first: int) -> Iterator[str]:
+        return islice(detections.lines(events), 1, None)
+
+    revisions = digest_of_all(f"{_FORM} {record.key} {record.revision}" for record in readable)
+    yield Table(paths.DETECTIONS.name, detected, revisions)
     yield Table(paths.RECORDINGS.name, partial(_recordings, results), whole)
     yield Table(paths.RUN.name, partial(_run, readable), whole)
     yield from _host_tables(results, formats, contents, whole)
     if SCORES in formats:
         stems = output_stems(record.path for record in readable)
         for record in readable:
-            text, content = partial(_scores, results, record), f"{_FORM}.{record.revision}"
-            yield Table(f"{stems[record.path]}.scores.csv", text, content, record.key)
+            scores, content = partial(_scores, results, record), f"{_FORM}.{record.revision}"
+            yield Table(f"{stems[record.path]}.scores.csv", scores, content, record.key)
 
 
 def _host_tables(
@@ -101,11 +106,23 @@ def _host_tables(
 ) -> Iterator[Table]:
     pairs = zip(results.records, results.analyses, strict=True)
     readable = {record.key: analysis for record, analysis in pairs if analysis.recording.frames}
+    parts = _parts(results, contents) if contents else Parts()
     if "raven" in formats:
-        yield from host_tables.raven_sequences(list(readable.values()), whole)
+        yield from host_tables.raven_sequences(list(readable.values()), parts, whole)
     if "pamguard" in formats:
-        yield from host_tables.for_pamguard(results.counted, whole)
+        yield from host_tables.for_pamguard(results.counted, parts, whole)
     yield from host_tables.of_each_recording(readable, formats, contents)
+
+
+def _parts(results: ResultFolder, contents: Mapping[str, str]) -> Parts:
+    def content_of(analysis: Analysis) -> str:
+        record = results.store.at(analysis.recording.path)
+        assert record
+        # Where another recording has the same calls, some of this one's may be left out.
+        kept = "" if analysis is record.analysis else [event.start_s for event in analysis.events]
+        return f"{_FORM} {record.key} {record.revision} {contents.get(record.key)} {kept}"
+
+    return Parts(results.path, content_of)
 
 
 def _recordings(results: ResultFolder) -> Iterator[str]:

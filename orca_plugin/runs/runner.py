@@ -22,6 +22,8 @@ from orca_plugin.runs.threads import in_threads
 
 Progress = Callable[[float], object]  # takes the share of the work that has just been done
 
+_LARGE_FOLDER = 10_000  # recordings, whose tables need the memory that the models had
+
 
 @dataclass(frozen=True)
 class Request:
@@ -65,6 +67,8 @@ def run(engine: Engine, request: Request, progress: Progress = float) -> Summary
         were = list(map(store.at, paths))
         ours = _update(job, request, paths, progress)
         summary = _summary(job, were, ours)
+        if len(store.records) > _LARGE_FOLDER:
+            engine.release()
         store.refresh()
         of_other_shards = set(request.paths).difference(paths) if request.shard[1] > 1 else ()
         summary.waiting = sum(not _is_done(job, path) for path in of_other_shards)

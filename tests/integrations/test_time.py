@@ -19,6 +19,7 @@ from orca_plugin.audio.reading import probe
 from orca_plugin.exchange.loading import Reader
 from orca_plugin.labelled.annotation_tables import rows_by_recording
 from orca_plugin.results import host_tables
+from orca_plugin.results.reuse import Parts
 
 DUTY_CYCLE = ("--audio", "audio", "--timezone", "America/Vancouver")
 
@@ -191,7 +192,7 @@ def test_each_table_of_a_result_folder_attaches_alike(put, wav, tmp_path):
     analyses = [Analysis(r, [e] if e else []) for r, e in zip(recordings, files, strict=True)]
     keyed = dict(enumerate(analyses))
     of_each = host_tables.of_each_recording(keyed, ["raven", "audacity"], {})
-    for table in (*host_tables.raven_sequences(analyses, ""), *of_each):
+    for table in (*host_tables.raven_sequences(analyses, Parts(), ""), *of_each):
         put(Path("results", table.name), "".join(table.text()))
     put("results/detections.csv", "file,start_s,end_s")
     for part in ("raven", "audacity", "detections.selections.txt"):

@@ -10,6 +10,7 @@ import pytest
 import soundfile
 
 from orca_plugin import Detector, Event, add_decisions, decide, read_results, report
+from orca_plugin.results import reuse
 
 RATE = 24_000
 
@@ -108,7 +109,9 @@ def detectors(loudness_model):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_tables_equal_a_fresh_runs(cli, sound, detectors, tables, seed):
+def test_the_tables_equal_a_fresh_runs(cli, sound, detectors, tables, seed, monkeypatch):
+    monkeypatch.setattr(reuse, "_MEAN_PART", 2)
+
     def compared(folder):
         report(folder, max_score=0)
         own = ("report", "decisions", "summary/decisions", "summary/disagreements")

@@ -12,6 +12,7 @@ from orca_integrations.formats.registry import HOSTS
 from orca_plugin.analysis import Analysis
 from orca_plugin.audio.start_times import Start
 from orca_plugin.results import host_tables
+from orca_plugin.results.reuse import Parts
 
 
 def rows(text, delimiter=","):
@@ -30,8 +31,8 @@ def results(tmp_path):
     calls = Analysis(Recording(path, 8000, 80_000, 2), events).starting_at(Start(start))
     other = Analysis(Recording(tmp_path / "line\nbreak.wav", 48_000, 48_000, 1))
     tables = [
-        *host_tables.raven_sequences([quiet, calls, other], ""),
-        *host_tables.for_pamguard([quiet, calls], ""),
+        *host_tables.raven_sequences([quiet, calls, other], Parts(), ""),
+        *host_tables.for_pamguard([quiet, calls], Parts(), ""),
         *host_tables.of_each_recording({"q": quiet, "c": calls}, HOSTS, {}),
     ]
     return {table.name: "".join(table.text()) for table in tables}
@@ -78,4 +79,4 @@ def test_pamguard_files_are_spelt_as_pamguard_reads_them(results):
 
 def test_pamguard_files_are_left_out_without_clock_times():
     untimed = Analysis(Recording(Path("a.wav"), 8000, 8000, 1))
-    assert not list(host_tables.for_pamguard([untimed], ""))
+    assert not list(host_tables.for_pamguard([untimed], Parts(), ""))

@@ -59,7 +59,8 @@ def band_columns(
     events: Sequence[Event], recordings: Mapping[str, Recording], cell: Callable[[float], T]
 ) -> tuple[Iterator[T], Iterator[T]]:
     """Bands for a format that needs them: all, or no more than, what each recording holds."""
-    lowest = min((recording.sample_rate for recording in recordings.values()), default=math.inf)
+    named = filter(None, map(recordings.get, {event.file for event in events}))
+    lowest = min((recording.sample_rate for recording in named), default=math.inf)
     lows: Iterable[float | None] = map(attrgetter("low_hz"), events)
     highs: Iterable[float | None] = map(attrgetter("high_hz"), events)
     if not all(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import count, repeat, tee
+from itertools import chain, count, repeat, tee
 from operator import add, attrgetter, itemgetter
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from orca_integrations.notes import Caution, counted
 from orca_integrations.recordings.timeline import Timeline
 from orca_integrations.tabular.spreadsheet import (
     csv_cell,
-    csv_lines,
+    csv_text,
     distinct,
     extra_cells,
     extra_names,
@@ -52,8 +52,8 @@ def write(events: Sequence[Event], target: Target) -> Written:
     events = [e if e.sequence_s is None else timeline.with_gaps(e) for e in events]
     return Written(
         {
-            target.path: _table(events, timeline.recordings),
-            import_path(target.path): _import_lines(events, timeline.recordings),
+            target.path: chain([table_header(events)], table_lines(events, timeline.recordings)),
+            import_path(target.path): import_lines(events, timeline.recordings),
         }
     )
 
@@ -83,13 +83,22 @@ def annotation_rows(
     return zip(*_columns(events, recordings, lambda value: value, count(1)), strict=False)
 
 
-def _table(events: Sequence[Event], recordings: Mapping[str, Recording]) -> Iterator[str]:
-    extras = [name for name in extra_names(events) if name not in (*LEVELS, *_IMPORTED)]
-    columns = _columns(events, recordings, csv_cell, map(str, count(1)))
-    if extras:
+def table_header(events: Sequence[Event]) -> str:
+    return csv_text(distinct([*COLUMNS, *_passed_through(events)]), ())
+
+
+def table_lines(
+    events: Sequence[Event], recordings: Mapping[str, Recording], first: int = 1
+) -> Iterator[str]:
+    """The rows under `table_header`. Their ids count from `first`."""
+    columns = _columns(events, recordings, csv_cell, map(str, count(first)))
+    if extras := _passed_through(events):
         columns.append(",".join(map(csv_cell, extra_cells(event, extras))) for event in events)
-    yield from csv_lines(distinct([*COLUMNS, *extras]), ())
     yield from joined_lines(columns)
+
+
+def _passed_through(events: Sequence[Event]) -> list[str]:
+    return [name for name in extra_names(events) if name not in (*LEVELS, *_IMPORTED)]
 
 
 def _columns(
@@ -116,7 +125,7 @@ def _columns(
     ]
 
 
-def _import_lines(events: Sequence[Event], recordings: Mapping[str, Recording]) -> Iterator[str]:
+def import_lines(events: Sequence[Event], recordings: Mapping[str, Recording]) -> Iterator[str]:
     """For Viewer's "Import annotations from CSV", which takes no header and no quoting."""
     labels = column(events, lambda label: protect(_import_text(label) or _UNLABELLED), "label")
     # Most notes are short and plain already, and testing for that is quicker than mending them.

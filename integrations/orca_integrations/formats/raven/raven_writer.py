@@ -34,6 +34,9 @@ from orca_integrations.tabular.spreadsheet import (
 FILE_COLUMN = "Begin File"
 DURATION_COLUMN = "Delta Time (s)"
 
+BeginTime = Callable[[Event], float]  # an event's time in the sound or sequence that Raven shows
+
+_IN_FILE = attrgetter("start_s")
 _SOUNDS = (".wav", ".aif", ".aiff", ".aifc", ".flac", ".mp3")
 _LEADING = (
     *("Selection", "View", "Channel", "Begin Time (s)", "End Time (s)"),
@@ -52,7 +55,7 @@ def write(events: Sequence[Event], target: Target) -> Written:
         sounds = sequence.recordings
         own = events if sequence is timeline else [e for e in events if e.file in sounds]
         written.files[path] = lines(own, sounds, sequence.sequence_s)
-        written.files[list_path(path)] = (f"{_listed(r.path)}\n" for r in sounds.values())
+        written.files[list_path(path)] = list_lines(sequence)
     written.notes.append(
         f"The table runs over {counted(len(timeline.recordings), 'recording')} end to end. In "
         "Raven, open it as a sound selection table, or first open the listed sounds."
@@ -78,44 +81,62 @@ def list_path(table: Path) -> Path:
     return table.with_suffix(".list.txt")
 
 
+def list_lines(timeline: Timeline) -> Iterator[str]:
+    return (f"{_listed(recording.path)}\n" for recording in timeline.recordings.values())
+
+
 def lines(
-    events: Sequence[Event],
-    recordings: Mapping[str, Recording],
-    begin_s: Callable[[Event], float] = attrgetter("start_s"),
+    events: Sequence[Event], recordings: Mapping[str, Recording], begin_s: BeginTime = _IN_FILE
 ) -> Iterator[str]:
-    """`begin_s` gives an event's time in the sound or sequence that Raven shows."""
-    ours = {
-        title: cells
-        for title, cells in _COLUMNS.items()
-        if title == "Annotation" or any(cells(events))
-    }
-    extras = extra_names(events)
-    # PAMGuard's importer of Raven tables fails on a row whose last cell is empty.
-    last: Iterable[object] = _extra(events, extras[-1:]) if extras else [*ours.values()][-1](events)
-    if not extras and [*ours][-1] == "Start UTC":
-        last = (event.start_utc for event in events)  # which is quicker than its text
-    closing = [] if all(last) else [DURATION_COLUMN]
-    extras = [name for name in extras if name not in closing]
-    yield "\t".join(map(_cell, distinct([*_LEADING, *ours, *extras, *closing]))) + "\n"
+    layout = Layout(events)
+    yield layout.header
+    yield from layout.rows(events, 1, recordings, begin_s)
 
-    def times(event: Event) -> str:
-        begin = begin_s(event)
-        return f"{begin:.6f}\t{begin + (event.end_s - event.start_s):.6f}"
 
-    columns: list[Iterable[str]] = [
-        map(str, count(1)),
-        repeat("Spectrogram 1"),
-        column(events, lambda channel: str(channel or 1), "channel"),
-        map(times, events),
-        *band_columns(events, recordings, str),
-        *(cells(events) for cells in ours.values()),
-    ]
-    if extras:
-        columns.append(_extra(events, extras))
-    if closing:
-        given = zip(_extra(events, closing), events, strict=True)
-        columns.append(cell or _seconds(event.duration_s) for cell, event in given)
-    yield from joined_lines(columns, "\t")
+class Layout:
+    """The columns of a table that is to hold these events."""
+
+    def __init__(self, events: Sequence[Event]) -> None:
+        self._ours = [t for t, cells in _COLUMNS.items() if t == "Annotation" or any(cells(events))]
+        extras = extra_names(events)
+        # PAMGuard's importer of Raven tables fails on a row whose last cell is empty.
+        last: Iterable[object] = (
+            _extra(events, extras[-1:]) if extras else _COLUMNS[self._ours[-1]](events)
+        )
+        if not extras and self._ours[-1] == "Start UTC":
+            last = (event.start_utc for event in events)  # which is quicker than its text
+        self._closing = [] if all(last) else [DURATION_COLUMN]
+        self._extras = [name for name in extras if name not in self._closing]
+        titles = distinct([*_LEADING, *self._ours, *self._extras, *self._closing])
+        self.header = "\t".join(map(_cell, titles)) + "\n"
+
+    def rows(
+        self,
+        events: Sequence[Event],
+        first: int,
+        recordings: Mapping[str, Recording],
+        begin_s: BeginTime,
+    ) -> Iterator[str]:
+        """Selections count from `first`."""
+
+        def times(event: Event) -> str:
+            begin = begin_s(event)
+            return f"{begin:.6f}\t{begin + (event.end_s - event.start_s):.6f}"
+
+        columns: list[Iterable[str]] = [
+            map(str, count(first)),
+            repeat("Spectrogram 1"),
+            column(events, lambda channel: str(channel or 1), "channel"),
+            map(times, events),
+            *band_columns(events, recordings, str),
+            *(_COLUMNS[title](events) for title in self._ours),
+        ]
+        if self._extras:
+            columns.append(_extra(events, self._extras))
+        if self._closing:
+            given = zip(_extra(events, self._closing), events, strict=True)
+            columns.append(cell or _seconds(event.duration_s) for cell, event in given)
+        return joined_lines(columns, "\t")
 
 
 def sequences(table: Path, timeline: Timeline) -> dict[Path, Timeline]:
