@@ -52,8 +52,10 @@ class Stretch:
             if piece.shape[1] < size:
                 return
 
-    def resampled(self, pieces: Iterable[Floats], rows: Sequence[int]) -> Floats:
-        """Some rows of the pieces at the new rate, with NaN and infinity turned to silence."""
+    def resampled(
+        self, pieces: Iterable[Floats], rows: Sequence[int], screened: bool = False
+    ) -> Floats:
+        """Some rows of the pieces at the new rate. Unless `screened`, NaN becomes silence."""
         result = np.zeros((len(rows), self._stop - self._start), np.float32)
         streams = [soxr.ResampleStream(*self._rates, 1) for _ in rows]
         places = [self._offset - self._start] * len(rows)
@@ -70,7 +72,7 @@ class Stretch:
             for i, row in enumerate(rows):
                 for first in range(0, piece.shape[1], _CACHED_SAMPLES):
                     samples = np.ascontiguousarray(piece[row, first : first + _CACHED_SAMPLES])
-                    add(i, finite(samples), last=False)
+                    add(i, samples if screened else finite(samples), last=False)
         for i in range(len(rows)):
             add(i, np.empty(0, np.float32), last=True)
         return result

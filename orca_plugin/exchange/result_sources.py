@@ -19,7 +19,7 @@ from orca_plugin.exchange.decision_rows import settled
 from orca_plugin.results import tables, version_1
 from orca_plugin.results.checksums import WHOLE, Checksums
 from orca_plugin.results.decision_log import decision_files
-from orca_plugin.results.decisions import read_decisions
+from orca_plugin.results.decision_reader import read_decisions
 from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.identity import AudioFinder
 from orca_plugin.results.paths import DETECTIONS

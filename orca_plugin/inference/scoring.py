@@ -22,7 +22,8 @@ from orca_plugin.inference.postprocessing import Series, stretches, windows
 
 DAMAGED = 2**16 - 1
 
-_SHORTEST_BLOCK_S, _LONGEST_BLOCK_S = 20, 45
+_SHORTEST_BLOCK_S, _LONGEST_BLOCK_S = 20, 90
+_FEWEST_BLOCKS = 8  # where they are still half as long as the longest
 _BLOCK_SAMPLES = 6_000_000  # held at a time at the model's rate, over all channels
 _WINDOWS_PER_BLOCK = {"cpu": 8, "cuda": 32}
 _CUDA_STEPS = 128  # a block on the GPU is a multiple of this
@@ -87,7 +88,9 @@ def blocks(model: Model, audio: Audio, grid: Grid) -> list[range]:
     if model.metadata.scores_frames:
         context = model.metadata.context_before + model.metadata.context_after
         seconds = (_BLOCK_SAMPLES / (audio.channels + 1) - context) / grid.sample_rate
-        seconds = min(_LONGEST_BLOCK_S, max(_SHORTEST_BLOCK_S, seconds))
+        # A short recording is cut finer, which shares it out evenly and takes less memory.
+        share = max(_LONGEST_BLOCK_S / 2, grid.length / grid.sample_rate / _FEWEST_BLOCKS)
+        seconds = min(_LONGEST_BLOCK_S, share, max(_SHORTEST_BLOCK_S, seconds))
         size = int(seconds * grid.sample_rate / grid.hop)
     else:
         size = _WINDOWS_PER_BLOCK[model.device]
@@ -134,7 +137,7 @@ def _waveforms(
     opening = next(pieces)
     lively = worth_analysing(opening, np.array([0]), np.array([opening.shape[1]]))
     rows = np.flatnonzero(lively).tolist()[:at_once]
-    waveforms = stretch.resampled(chain([opening], pieces), rows)
+    waveforms = stretch.resampled(chain([opening], pieces), rows, screened=True)
     del opening
     worthy = np.flatnonzero(screening.worth.any(1)).tolist()
     own = np.copy if len(rows) > 1 else np.asarray  # a view would keep all the rows in memory

@@ -20,7 +20,7 @@ from orca_integrations.files import write_whole
 from orca_integrations.notes import Caution, counted, listed
 from orca_integrations.paths import folded, path_parts
 from orca_plugin.results import checksums, decisions, paths, version_1
-from orca_plugin.results.decisions import Decision, read_decisions
+from orca_plugin.results.decisions import Decision
 from orca_plugin.results.records import Record
 from orca_plugin.results.verdicts import span_of
 
@@ -45,7 +45,7 @@ def decision_files(folder: Path) -> list[Path]:
 def read_log(folder: Path, notes: list[str]) -> list[Decision]:
     log = []
     for path in decision_files(folder):
-        if (found := read_decisions(path)) is not None:
+        if (found := _read(path)) is not None:
             log += found + _of_other_authors(_vanished(path, found), found)
         elif path.name == paths.DECISIONS.name or path.parent != folder:
             raise InputError(
@@ -71,7 +71,7 @@ def keep_replaced(folder: Path) -> Iterator[str]:
         seen = folder / _SEEN / path.name
         if (digest := checksums.digest_of(seen)) == checksums.digest_of(path):
             continue
-        now = read_decisions(path) or []
+        now = _read(path) or []
         gone = _vanished(path, now)
         if others := _of_other_authors(gone, now):
             add(folder, others)
@@ -89,13 +89,19 @@ def keep_replaced(folder: Path) -> Iterator[str]:
         write_whole(seen, path.read_bytes())
 
 
+def _read(path: Path) -> list[Decision] | None:
+    from orca_plugin.results.decision_reader import read_decisions  # detect seldom needs readers
+
+    return read_decisions(path)
+
+
 def _vanished(path: Path, now: Sequence[Decision]) -> list[Decision]:
     """The decisions that a file had when we last kept a copy of it, and has no longer."""
     seen = path.parent / _SEEN / path.name
     if not seen.exists() or checksums.digest_of(seen) == checksums.digest_of(path):
         return []
     present = {(_stem(d.event.file), d.span, d.author) for d in now}
-    before = read_decisions(seen) or ()
+    before = _read(seen) or ()
     return [d for d in before if d.word and (_stem(d.event.file), d.span, d.author) not in present]
 
 

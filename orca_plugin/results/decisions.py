@@ -1,25 +1,21 @@
-"""A decision, and the file that holds decisions: rows like those of `detections.csv`."""
+"""A decision, and its form as a row like those of `detections.csv`."""
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC
 from functools import cached_property, lru_cache
-from pathlib import Path
 
 from orca_integrations import clock
 from orca_integrations.annotations import ACCEPTED, REJECTED, UNSURE, WITHDRAWN, Event
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.formats import detections
-from orca_integrations.formats.reading import open_sheet, read_sheet
 from orca_integrations.intervals import Interval
 from orca_integrations.labels import label_key
-from orca_integrations.options import TableOptions
-from orca_integrations.tabular import columns, time_columns
 from orca_integrations.tabular.numbers import is_number, plain_number
-from orca_integrations.tabular.sheet import MISSING, Row, Sheet, column_key, quoted
+from orca_integrations.tabular.sheet import MISSING, column_key, quoted
 from orca_plugin.vocabulary import (
     IGNORE,
     KILLER_WHALE,
@@ -30,7 +26,6 @@ from orca_plugin.vocabulary import (
 )
 
 FORMAT_VERSION = 2
-WHOLE_RECORDING_S = 1e8  # the end of a decision that has no start and no end
 COLUMNS = (
     *("decision", "decided_utc", "detection_id", "format_version", "reviewer", "species"),
     *("sound", "only_channel", "replaces", "source"),
@@ -106,30 +101,14 @@ def meaning_of(*names: str) -> tuple[str, str] | None:
     return None
 
 
-def read_decisions(path: Path, source: str = "") -> list[Decision] | None:
-    """None if the file has no column `decision`. A row that leaves it empty has no word."""
-    if (sheet := open_sheet(path, _is_header)) is None:
-        return None
-    _check_versions(sheet.name, sheet.values(*sheet.find_all(["format_version"])))
-    for line, row in sheet.rows():
-        if (cell := row[sheet.keys.index("decision")]) not in MISSING and not _word(cell):
-            raise sheet.error(line, _unknown(cell))
-    # Otherwise a column of call types or of species would stand in for the labels.
-    labelled = sheet.find("Label", "Annotation") is not None
-    options = TableOptions(label_column=None if labelled else "none")
-    events = read_sheet(_with_whole_recordings(sheet), options).events
-    events = [event if event.label else replace(event, label=KILLER_WHALE) for event in events]
-    return list(decisions_in(events, source or path.name, path.stat().st_mtime))
-
-
 def decisions_in(events: Iterable[Event], source: str, time: float = 0.0) -> Iterator[Decision]:
     """`source` and `time` stand in for what a row does not say. An undecided row has no word."""
     for event in events:
         named = (event.extra or {}).items()
         cells = defaultdict(str, {_key(name): c for name, c in named if c not in MISSING})
-        _check_versions(source, [cells["formatversion"]])
-        if not (word := _word(said := cells["decision"])) and said:
-            raise InputError(f"{source}, at {event.start_s:g} s: {_unknown(said)}.")
+        check_versions(source, [cells["formatversion"]])
+        if not (word := word_in(said := cells["decision"])) and said:
+            raise InputError(f"{source}, at {event.start_s:g} s: {on_unknown(said)}.")
         # A column called Species is read as the label if the table has no other.
         names = cells["specie"], said, event.label, *([event.call_type] * (word == ACCEPTED))
         species = ""
@@ -188,44 +167,17 @@ def text(decisions: Iterable[Decision]) -> str:
     return detections.write(events) if events else ",".join([*detections.COLUMNS, *COLUMNS]) + "\n"
 
 
-def _is_header(keys: Collection[str]) -> bool:
-    return "decision" in keys and len(keys) > 1
-
-
-def _word(cell: str) -> str:
+def word_in(cell: str) -> str:
     """One of our words, or nothing. A person may also write what the sound was."""
     if (word := cell.casefold()) in (ACCEPTED, REJECTED, UNSURE, WITHDRAWN):
         return word
     return _VERDICTS.get(kind_of(cell) or "", "") if cell not in MISSING else ""
 
 
-def _unknown(cell: str) -> str:
+def on_unknown(cell: str) -> str:
     return f"{quoted(cell)} is no decision. Write accepted, rejected, unsure or nothing"
 
 
-def _check_versions(name: str, cells: Iterable[str]) -> None:
+def check_versions(name: str, cells: Iterable[str]) -> None:
     if max(map(plain_number, filter(is_number, cells)), default=0) > FORMAT_VERSION:
         raise InputError(f"{name} was written by a newer orca-plugin. Upgrade to read it.")
-
-
-def _with_whole_recordings(sheet: Sheet) -> Sheet:
-    """A row that names a file, and no time in it, is about all of that recording."""
-    file, width = sheet.find(*columns.FILE), len(sheet.header)
-    start, end = (
-        sheet.find(*time_columns.START),
-        sheet.find(*time_columns.END, *time_columns.DURATION),
-    )
-    header = sheet.header
-    if file is not None and start is None and sheet.find(*time_columns.CLOCK) is None:
-        header, start, end = [*header, "start_s", "end_s"], width, width + 1
-    if file is None or start is None or end is None:
-        return sheet
-
-    def rows() -> Iterator[tuple[int, Row]]:
-        for line, cells in sheet.rows():
-            row = [*cells, *[""] * (len(header) - width)]
-            if row[file] and row[start] in MISSING and row[end] in MISSING:
-                row[start], row[end] = "0", f"{WHOLE_RECORDING_S:.0f}"
-            yield line, row
-
-    return replace(sheet, header=header, rows=rows)

@@ -16,7 +16,8 @@ from orca_integrations.notes import counted, log_notes
 from orca_integrations.options import PathLike
 from orca_plugin.results import decision_log, tables
 from orca_plugin.results.corrections import corrections
-from orca_plugin.results.decisions import Decision, decisions_in, read_decisions
+from orca_plugin.results.decision_reader import read_decisions
+from orca_plugin.results.decisions import Decision, decisions_in
 from orca_plugin.results.folder import ResultFolder
 
 _TABLES = (".txt", ".csv")

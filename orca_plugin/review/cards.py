@@ -11,6 +11,7 @@ from orca_integrations.paths import path_parts
 from orca_integrations.recordings.sites import shared_depth
 from orca_plugin.results import decisions, paths
 from orca_plugin.results.decision_log import decision_files
+from orca_plugin.results.decision_reader import read_decisions
 from orca_plugin.results.decisions import Decision
 from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.records import Record
@@ -61,7 +62,7 @@ class Cards:
     def filed(self) -> Iterator[list[object]]:
         """The rows of `decisions.csv`. The page saves them too, as its file may replace it."""
         path = self._results.path / paths.DECISIONS
-        for row in (decisions.read_decisions(path) or ()) if path.exists() else ():
+        for row in (read_decisions(path) or ()) if path.exists() else ():
             placed = [] if row.event.clock_only else self._results.resolver.place(row)
             for record, own in placed:
                 file = str(self._find(record) or record.file)
