@@ -16,15 +16,17 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import soundfile
-from orca_plugin.results.old_stamps import stamp_of
 from playwright.sync_api import sync_playwright
 from process import cell, measure
 
 from orca_integrations.annotations import Event, Recording
 from orca_plugin.analysis import Analysis
 from orca_plugin.audio import demonstration
+from orca_plugin.audio.stamps import stamp_of
+from orca_plugin.audio.start_times import Start
 from orca_plugin.engine import Engine, Settings
-from orca_plugin.results.records import Record, Records
+from orca_plugin.results.records import Record, Setup
+from orca_plugin.results.store import Store
 
 REPEATS = 30  # of the demonstration, in each recording
 TYPES = ["other"] * 6 + ["S01"] * 4 + ["S04"] * 2 + ["S10", "S16", "S19"]
@@ -32,7 +34,9 @@ TYPES = ["other"] * 6 + ["S01"] * 4 + ["S04"] * 2 + ["S10", "S16", "S19"]
 
 def write_results(folder: Path, detections: int) -> int:
     """Whales come and go, and more often at night. Returns the number of recordings."""
-    rng, engine, records = random.Random(0), Engine(Settings()), Records(folder / "results")
+    rng, engine, store = random.Random(0), Engine(Settings()), Store(folder / "results")
+    setup = Setup(engine.recipe, engine.description | {"device": engine.device})
+    store.home.mkdir(parents=True)
     sound, rate = demonstration.synthesise(), demonstration.SAMPLE_RATE
     with soundfile.SoundFile(folder / "sound.wav", "w", rate, 1) as file:
         for _ in range(REPEATS):
@@ -52,15 +56,16 @@ def write_results(folder: Path, detections: int) -> int:
         path = folder / f"hydrophone_{start:%Y%m%dT%H%M%SZ}.wav"
         path.hardlink_to(folder / "sound.wav")
         events = [
-            Event(at, at + seconds, "killer_whale", "", 1, 900, 8000, score, rng.choice(TYPES))
+            Event(
+                at, at + seconds, "killer_whale", str(path), 1, 900, 8000, score, rng.choice(TYPES)
+            )
             for at, seconds in sorted(rng.sample(places, count))
             for score in [round(1 - 0.3 * rng.random() ** 2, 3)]
         ]
         recording = Recording(path, rate, REPEATS * len(sound), 1)
         analysis = Analysis(recording, events, [(0, recording.duration_s)])
-        run = engine.description | {"device": engine.device}
-        timed = analysis.starting_at(start, "file name")
-        records.write(Record(timed, stamp_of(path), engine.recipe, run))
+        timed = analysis.starting_at(Start(start, "file name"))
+        store.put(Record(timed, setup, stamp_of(path), f"s{hours}"))
     return hours
 
 
