@@ -12,6 +12,7 @@ from orca_integrations import clock
 from orca_integrations.annotations import REJECTED, Event
 from orca_integrations.errors import UsageError
 from orca_integrations.formats.reading import read_file, read_stream
+from orca_integrations.intervals import SpanIndex
 from orca_integrations.options import TableOptions
 from orca_integrations.source import Source
 from orca_plugin.analysis import Analysis
@@ -24,7 +25,7 @@ from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.identity import AudioFinder
 from orca_plugin.results.paths import DETECTIONS
 from orca_plugin.results.records import Record
-from orca_plugin.results.verdicts import coincide, span_of
+from orca_plugin.results.verdicts import coincide, index_of, span_of
 
 
 class Wishes(Protocol):
@@ -176,6 +177,7 @@ class ResultSources:
             for event in (*analysis.rejected, *analysis.events)
             if event.start_utc
         }
+        events_of = cache(lambda key: index_of([*reviewed[key].events, *reviewed[key].rejected]))
         for row in rows:
             if row.clock_only and row.start_utc:
                 yield replace(row, decision=by_clock.get(clock.epoch_ms(row.start_utc)))
@@ -183,7 +185,7 @@ class ResultSources:
             record = self._record_of(row)
             key = record.key if record else scope
             yield (
-                replace(row, decision=_decision_on(row, reviewed[key])) if key in reviewed else row
+                replace(row, decision=_decision_on(row, events_of(key))) if key in reviewed else row
             )
 
     def _audio_of(self, record: Record, needed: bool) -> Path | None:
@@ -203,11 +205,8 @@ class ResultSources:
         return AudioFinder(self._wishes.audio)
 
 
-def _decision_on(row: Event, analysis: Analysis) -> str | None:
-    def under(events: Iterable[Event]) -> list[Event]:
-        own = (event for event in events if row.channel in (None, event.channel or row.channel))
-        return [event for event in own if coincide(span_of(row), span_of(event))]
-
-    if standing := under(analysis.events):
-        return standing[0].decision
-    return REJECTED if under(analysis.rejected) else None
+def _decision_on(row: Event, events: SpanIndex[Event]) -> str | None:
+    """A row is rejected only if no event that stands lies on it."""
+    own = (e for e in events.at(span_of(row)) if row.channel in (None, e.channel or row.channel))
+    words = [event.decision for event in own if coincide(span_of(row), span_of(event))]
+    return next((word for word in words if word != REJECTED), REJECTED if words else None)

@@ -18,11 +18,12 @@ from orca_integrations.annotations import (
     Event,
     merge_channels,
 )
+from orca_integrations.intervals import SpanIndex
 from orca_integrations.notes import Caution, counted, listed
 from orca_plugin.results.decisions import Decision, meaning_of
-from orca_plugin.results.edited_tables import EditedTable, is_same_box
+from orca_plugin.results.edited_tables import EditedTable, same_box
 from orca_plugin.results.folder import ResultFolder
-from orca_plugin.results.verdicts import EDGE_S, coincide, span_of
+from orca_plugin.results.verdicts import EDGE_S, coincide, index_of, span_of
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, known_meaning
 
 _SCORE_AND_TYPE = re.compile(r"(\s+other)?\s+-?\d+[.,]\d+$")
@@ -35,19 +36,19 @@ def corrections(
     table = EditedTable(results, path)
     unknown: dict[str, None] = {}
     for key, written in table.written.items():
-        rows = table.rows.get(key, [])
-        ours = written if table.is_raven else merge_channels(written)
-        said = []
-        for row in rows:
-            same = next((event for event in ours if is_same_box(row, event)), None)
+        own = table.rows.get(key, [])
+        events = written if table.is_raven else merge_channels(written)
+        rows, ours, said = index_of(own), index_of(events), []
+        for row in own:
+            same = same_box(row, ours)
             if not (same and _is_untouched(row, same)):
                 said.append(_said_by(row, same, unknown))
             elif reviewed:
                 said.append(Decision(same, ACCEPTED))
+        kept = {id(same_box(row, ours)) for row in own}
         unsure = intervals.union(map(span_of, table.uncertain.get(key, ())))
-        for event in ours:
-            deleted = not any(is_same_box(row, event) for row in rows)
-            if deleted and not intervals.touches(span_of(event), unsure):
+        for event in events:
+            if id(event) not in kept and not intervals.touches(span_of(event), unsure):
                 said += _rejections(event, rows, ours)
         said += _undone(results.decisions.get(key, ()), rows, {d.span for d in said}, source)
         record = results.store.records[key]
@@ -90,12 +91,12 @@ def _said_by(row: Event, was: Event | None, unknown: dict[str, None]) -> Decisio
     return Decision(call, ACCEPTED)
 
 
-def _rejections(event: Event, rows: Sequence[Event], ours: Sequence[Event]) -> Iterator[Decision]:
+def _rejections(event: Event, rows: SpanIndex[Event], ours: SpanIndex[Event]) -> Iterator[Decision]:
     """What is left of an event that has no row, beside the rows that took its place."""
     span = span_of(event)
-    near = [row for row in rows if intervals.touches(span, [span_of(row)])]
+    near = [row for row in rows.at(span) if intervals.touches(span, [span_of(row)])]
     own = [row for row in near if row.channel in (None, event.channel)]
-    new = [row for row in near if not any(is_same_box(row, other) for other in ours)]
+    new = [row for row in near if not same_box(row, ours)]
     if near and not own and not new:  # the call is still there on another channel
         yield Decision(event, REJECTED, only_channel=True)
         return
@@ -107,7 +108,7 @@ def _rejections(event: Event, rows: Sequence[Event], ours: Sequence[Event]) -> I
 
 def _undone(
     standing: Sequence[Decision],
-    rows: Sequence[Event],
+    rows: SpanIndex[Event],
     decided: Collection[intervals.Interval],
     source: str,
 ) -> Iterator[Decision]:
@@ -115,7 +116,8 @@ def _undone(
     for decision in (d for d in standing if d.source == source):
         channel = decision.event.channel if decision.only_channel else None
         present = any(
-            coincide(span_of(row), decision.span) and channel in (None, row.channel) for row in rows
+            coincide(span_of(row), decision.span) and channel in (None, row.channel)
+            for row in rows.at(decision.span)
         )
         if present == (decision.word == REJECTED) and decision.span not in decided:
             yield replace(decision, word=WITHDRAWN, replaces=())

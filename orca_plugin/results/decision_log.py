@@ -17,12 +17,13 @@ from pathlib import Path
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
+from orca_integrations.intervals import SpanIndex
 from orca_integrations.notes import Caution, counted, listed
 from orca_integrations.paths import folded, path_parts
 from orca_plugin.results import checksums, decisions, paths, version_1
 from orca_plugin.results.decisions import Decision
 from orca_plugin.results.records import Record
-from orca_plugin.results.verdicts import span_of
+from orca_plugin.results.verdicts import index_of, span_of
 
 _SEEN = paths.RECORDS / "decisions-seen"
 _REPLACED = paths.DECISION_LOG / "replaced"
@@ -116,6 +117,7 @@ class Resolver:
     def __init__(self, records: Sequence[Record], sites: Mapping[str, str]) -> None:
         self._records = [r for r in records if r.state != "merged" and not r.analysis.error]
         self._sites = sites
+        self._events: dict[str, SpanIndex[Event]] = {}
         self._by_sound, self._by_stem = defaultdict(list), defaultdict(list)
         for record in self._records:
             for sound in {record.sound, *record.history.sounds}:
@@ -154,7 +156,7 @@ class Resolver:
                 return self._records[0]
             if decision.old_id:
                 found = [r for r in found if version_1.may_be_about(r, event, decision.old_id)]
-            found = [record for record in found if _may_be(event, record)]
+            found = [record for record in found if self._may_be(event, record)]
 
         def fit(record: Record) -> tuple[float, ...]:
             likeness = max(_likeness(event.file, file) for file in _files(record))
@@ -162,7 +164,7 @@ class Resolver:
             before = record.history.added <= decision.time + 1
             return (
                 likeness,
-                _best_overlap(event, record),
+                self._best_overlap(event, record),
                 before,
                 record.history.added * before,
                 record.file == event.file,
@@ -179,6 +181,24 @@ class Resolver:
                 f"{ranked[0].file} or {ranked[1].file}. Write more of its path."
             )
         return next(iter(ranked), None)
+
+    def _may_be(self, event: Event, record: Record) -> bool:
+        """A namesake in another folder is the recording only if it has the very event."""
+        bare = len(path_parts(event.file)) == 1
+        alike = any(_likeness(event.file, file) for file in _files(record))
+        return bare or alike or self._best_overlap(event, record) > 0.999
+
+    def _best_overlap(self, event: Event, record: Record) -> float:
+        """Intersection over union with the event that fits best."""
+        if record.key not in self._events:
+            self._events[record.key] = index_of([*record.analysis.events, *record.analysis.calls])
+        start, end = span = span_of(event)
+        shares = (
+            (min(end, e.end_s) - max(start, e.start_s))
+            / (max(end, e.end_s) - min(start, e.start_s))
+            for e in self._events[record.key].at(span)
+        )
+        return max([0.0, *shares])
 
     def _by_clock(self, decision: Decision) -> Iterator[tuple[Record, Event]]:
         event, sites = decision.event, sorted(set(self._sites.values()))
@@ -230,20 +250,3 @@ def _likeness(written: str, real: str) -> int:
         return _SAME_PATH
     pairs = zip(ours[-2::-1], theirs[-2::-1], strict=False)
     return [*(a == b for a, b in pairs), False].index(False)
-
-
-def _may_be(event: Event, record: Record) -> bool:
-    """A namesake in another folder is the recording only if it has the very event."""
-    bare = len(path_parts(event.file)) == 1
-    alike = any(_likeness(event.file, file) for file in _files(record))
-    return bare or alike or _best_overlap(event, record) > 0.999
-
-
-def _best_overlap(event: Event, record: Record) -> float:
-    """Intersection over union with the event that fits best."""
-    start, end = span_of(event)
-    shares = (
-        (min(end, e.end_s) - max(start, e.start_s)) / (max(end, e.end_s) - min(start, e.start_s))
-        for e in (*record.analysis.events, *record.analysis.calls)
-    )
-    return max([0.0, *shares])

@@ -6,12 +6,14 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
+from orca_integrations import intervals
 from orca_integrations.annotations import Event, Recording, merge_channels
 from orca_integrations.errors import InputError
 from orca_integrations.files import read_text
 from orca_integrations.formats.audacity import track
 from orca_integrations.formats.raven import raven_reader, raven_writer
 from orca_integrations.formats.reading import open_sheet, read_sheet
+from orca_integrations.intervals import SpanIndex
 from orca_integrations.options import TableOptions
 from orca_integrations.paths import folded, output_stems
 from orca_integrations.recordings.matching import recording_name
@@ -20,7 +22,7 @@ from orca_plugin.results import editions, paths
 from orca_plugin.results.checksums import WHOLE, Checksums
 from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.records import Record, place_of
-from orca_plugin.results.verdicts import SAME_S
+from orca_plugin.results.verdicts import SAME_S, index_of, span_of
 
 Edition = dict[str, editions.Entry]  # by the key of each recording
 
@@ -51,12 +53,7 @@ class EditedTable:
         self.rows: dict[str, list[Event]] = defaultdict(list)
         records = self._place(records)
         self.written = {record.key: published[record.key][1] for record in records}
-        self.uncertain = {
-            key: lacking
-            for key, events in self.written.items()
-            if earlier
-            and (lacking := [e for e in events if not self._was_surely_there(key, e, earlier)])
-        }
+        self.uncertain = {key: self._later(key, first) for first in earlier for key in self.written}
 
     def _scope_of_copy(self) -> str:
         name, keys = folded(self._path.name), set(self._keys.values())
@@ -123,13 +120,17 @@ class EditedTable:
         return [{e.key: e for e in entries if e.edition <= n} for n in sorted({best[0], best[-1]})]
 
     def _matches(self, rows: Sequence[Event], events: Sequence[Event]) -> int:
-        ours = events if self.is_raven else merge_channels(events)
-        return sum(any(is_same_box(row, event) for event in ours) for row in rows)
+        ours = index_of(events if self.is_raven else merge_channels(events))
+        return sum(bool(same_box(row, ours)) for row in rows)
 
-    def _was_surely_there(self, key: str, event: Event, others: Sequence[Edition]) -> bool:
-        before = [e[key].published()[1] if key in e else [] for e in others]
-        covered = (r for r in self.rows[key] if r.start_s < event.end_s and event.start_s < r.end_s)
-        return any(covered) or all(any(is_same_box(e, event) for e in own) for own in before)
+    def _later(self, key: str, earlier: Edition) -> list[Event]:
+        """The events without a row that an earlier edition did not have."""
+        before = index_of(earlier[key].published()[1] if key in earlier else ())
+        rows = intervals.union(map(span_of, self.rows[key]))
+        lacking = (
+            event for event in self.written[key] if not intervals.touches(span_of(event), rows)
+        )
+        return [event for event in lacking if not same_box(event, before)]
 
     def _place(self, records: list[Record]) -> list[Record]:
         """Fills in `rows`, and returns the recordings that the table covers."""
@@ -172,7 +173,8 @@ class EditedTable:
         kinds: Mapping[Path, Timeline] = raven_writer.sequences(
             paths.RAVEN, Timeline(record.analysis.recording for record in records)
         )
-        named = {record.file for record in records if record.key in self._keys.values()}
+        keys = set(self._keys.values())
+        named = {record.file for record in records if record.key in keys}
         own = next((t for t in kinds.values() if named & t.recordings.keys()), None)
         sounds: Mapping[str, Recording] = (
             own or kinds.get(Path(self._path.name), kinds[paths.RAVEN])
@@ -180,10 +182,13 @@ class EditedTable:
         return [record for record in records if record.file in sounds]
 
 
-def is_same_box(row: Event, event: Event) -> bool:
-    """In time and channel. An Audacity label has no channel."""
-    same_time = abs(row.start_s - event.start_s) < SAME_S > abs(row.end_s - event.end_s)
-    return same_time and row.channel in (None, event.channel or 1)
+def same_box(row: Event, events: SpanIndex[Event]) -> Event | None:
+    """The event with a row's times and channel. An Audacity label has no channel."""
+    for event in events.at(span_of(row)):
+        same_time = abs(row.start_s - event.start_s) < SAME_S > abs(row.end_s - event.end_s)
+        if same_time and row.channel in (None, event.channel or 1):
+            return event
+    return None
 
 
 def _read(path: Path) -> tuple[bool, list[Event]]:

@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from orca_integrations import intervals
@@ -20,9 +21,9 @@ from orca_integrations.annotations import (
     Recording,
     merge_channels,
 )
-from orca_integrations.intervals import Interval
+from orca_integrations.intervals import Interval, SpanIndex
 from orca_plugin.results.decisions import Decision
-from orca_plugin.vocabulary import KILLER_WHALE, LONGEST_CALL_S, OTHER_TYPE
+from orca_plugin.vocabulary import KILLER_WHALE, OTHER_TYPE
 
 # Thresholds and models disagree by this much on where a call begins or ends.
 EDGE_S = 0.5
@@ -48,15 +49,19 @@ def span_of(event: Event) -> Interval:
     return event.start_s, event.end_s
 
 
+def index_of(events: Iterable[Event]) -> SpanIndex[Event]:
+    return SpanIndex(events, span_of)
+
+
 def verdicts_of(decisions: Sequence[Decision]) -> tuple[list[Verdict], list[Verdict]]:
     """The verdicts on calls, and those on stretches, from decisions that come oldest first."""
     stretches = list(_stretch_verdicts([d for d in decisions if d.is_stretch]))
     short = sorted((d for d in decisions if not d.is_stretch), key=lambda d: d.span)
-    starts = [decision.span[0] for decision in short]
+    calls_at = SpanIndex(short, attrgetter("span")).at
+    stretches_at = SpanIndex(stretches, attrgetter("span")).at
 
     def beside(decision: Decision) -> list[Decision]:
-        start, end = decision.span
-        near = short[bisect_left(starts, start - LONGEST_CALL_S) : bisect_left(starts, end + 1e-3)]
+        near = calls_at(decision.span)
         return [d for d in near if coincide(d.span, decision.span) and _share_channel(d, decision)]
 
     latest = {
@@ -71,7 +76,8 @@ def verdicts_of(decisions: Sequence[Decision]) -> tuple[list[Verdict], list[Verd
         ]
         if decision is max(own, key=_weight):
             authors = {d.author for d in own}
-            over = (d for v in stretches if coincide(v.span, decision.span) for d in v.decisions)
+            near = stretches_at(decision.span)
+            over = (d for v in near if coincide(v.span, decision.span) for d in v.decisions)
             # Whoever accepted a whole stretch did not vouch for each sound in it.
             against = (d for d in over if d.author not in authors and d.word == REJECTED)
             overruled = {identity for d in own for identity in d.replaces}
@@ -86,13 +92,11 @@ def apply(
     """The events with their decisions, the rejected ones too, and the calls that people added."""
     calls, stretches = verdicts_of(decisions)
     edge_s, ordered = EDGE_S + blur_s, sorted(events, key=span_of)
-    starts = [event.start_s for event in ordered]
-    longest = max((event.duration_s for event in events), default=0)
+    events_at = index_of(ordered).at
     holes: dict[int, list[Interval]] = {}
     decided: list[Event] = []
     for verdict in calls:
-        (start, end), lead = verdict.span, verdict.decisions[0]
-        near = ordered[bisect_left(starts, start - longest) : bisect_left(starts, end + 1e-3)]
+        near, lead = events_at(verdict.span), verdict.decisions[0]
         under = [e for e in near if coincide(span_of(e), verdict.span) and _on_channel(lead, e)]
         same = _is_same_call(verdict.span, under)
         for event in under:

@@ -170,6 +170,12 @@ def may_be_about(record: Record, event: Event, detection_id: str) -> bool:
         text = "\0".join([mark, call.label, *(f"{number or 0:.3f}" for number in box)])
         return "d" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20]
 
+    def fits(call: Event) -> bool:
+        return any(identity(mark, call) == detection_id for mark in marks)
+
+    if not marks or fits(event):
+        return True
     # A spreadsheet may have rounded the row's own box.
-    calls = [event, *record.analysis.calls]
-    return not marks or any(identity(m, call) == detection_id for call in calls for m in marks)
+    return any(
+        fits(call) for call in record.analysis.calls if abs(call.start_s - event.start_s) < 1
+    )

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import tzinfo
+from operator import attrgetter
 from pathlib import Path
 
 from orca_integrations.annotations import Event
 from orca_integrations.formats import detections
+from orca_integrations.intervals import SpanIndex
+from orca_integrations.memo import Memo
 from orca_integrations.paths import path_parts
 from orca_integrations.recordings.sites import shared_depth
 from orca_plugin.results import decisions, paths
@@ -30,13 +33,20 @@ class Cards:
     ) -> None:
         self._results, self._zone, self._find = results, zone, find
         self._depth = shared_depth({tuple(path_parts(r.file)[:-1]) for r in results.records})
+        self._logs: Memo[SpanIndex[Decision]] = Memo(
+            lambda key: SpanIndex(results.log.get(key, ()), attrgetter("span"))
+        )
+        self._standing = {id(d) for own in results.decisions.values() for d in own}
 
     def card(self, call: Call) -> dict[str, object]:
         event, view = call.event, media.View.of(call)
         local = event.start_utc and event.start_utc.astimezone(self._zone)
-        log = self._results.log.get(call.record.key, ())
-        standing = self._results.decisions.get(call.record.key, ())
-        own = [decision for decision in standing if coincide(decision.span, span_of(event))]
+        log = [
+            d
+            for d in self._logs[call.record.key].at(span_of(event))
+            if coincide(d.span, span_of(event))
+        ]
+        own = sorted((d for d in log if id(d) in self._standing), key=attrgetter("time"))
         return {
             "id": call.id,
             "cells": _cells(replace(event, file=str(self._find(call.record) or event.file))),
@@ -48,12 +58,13 @@ class Cards:
             "band": sampling.band_floor(call),
             "verdict": "" if call.recheck else call.verdict,
             "remark": _remark(call, own),
+            "urgent": call.disputed or call.recheck,
             # To decide in sight of a disagreement settles it. A named colleague is not overruled.
             "overrules": [
                 d.identity for d in own if call.disputed or call.recheck or not d.reviewer
             ],
             "authors": sorted({decision.author for decision in own}),
-            "filed": [d.decided_utc for d in log if coincide(d.span, span_of(event))],
+            "filed": [d.decided_utc for d in log],
         }
 
     def name(self, file: str) -> str:

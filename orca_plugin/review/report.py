@@ -85,9 +85,9 @@ class Report:
             with store.locked():
                 store.refresh()
                 published = tables.publish(ResultFolder(store))
-                self._written_notes = published.notes
+                self._written_notes = [*published.notes, *map(_on_edited, published.kept[:10])]
                 texts = (Table(path.as_posix(), partial(iter, [text])) for path, text in own)
-                return published.kept + Checksums(self.folder, "report").write(texts, force)
+                return Checksums(self.folder, "report").write(texts, force)
 
     @cached_property
     def self_contained(self) -> bool:
@@ -175,3 +175,7 @@ class Report:
             return file.as_posix()
         encoded = b64encode((self.folder / file).read_bytes()).decode()
         return f"data:{media.TYPES[file.suffix]};base64,{encoded}"
+
+
+def _on_edited(table: Path) -> str:
+    return f"{table} was edited, so it was not written again. Delete it to have ours back."

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 
 from orca_integrations import intervals
 from orca_integrations.annotations import ACCEPTED, REJECTED, Event, merge_channels
-from orca_integrations.intervals import Interval
+from orca_integrations.intervals import Interval, SpanIndex
 from orca_plugin.analysis import Analysis
 from orca_plugin.results.decisions import Decision
 from orca_plugin.results.folder import ResultFolder
@@ -99,23 +100,25 @@ def survey(results: ResultFolder) -> list[Site]:
                 )
                 for e in analysis.calls
             ]
-            calls[name] += [
-                Call(event, record, _came_later(event, record, decisions))
-                for event in merge_channels(analysis.rejected)
-            ]
+            if analysis.rejected:
+                calls[name] += _rejected(record, analysis, decisions)
     return [
         Site(name, analyses[name], sorted(calls[name], key=lambda call: (_clock(call), call.span)))
         for name in sorted(analyses) or [""]
     ]
 
 
-def _came_later(event: Event, record: Record, decisions: Sequence[Decision]) -> bool:
-    """Whether it was first found after the decisions on its time, which were on stretches."""
-    found = [
-        time for start, end, time in record.history.late if coincide((start, end), span_of(event))
-    ]
-    own = [d for d in decisions if coincide(d.span, span_of(event))] if found else []
-    return bool(own) and all(d.is_stretch and d.time < min(found) for d in own)
+def _rejected(record: Record, analysis: Analysis, decisions: Sequence[Decision]) -> Iterator[Call]:
+    """A call is to be checked again if it was first found after its stretch was rejected."""
+    late = SpanIndex(record.history.late, lambda found: (found[0], found[1]))
+    decided = SpanIndex(decisions, attrgetter("span"))
+    for event in merge_channels(analysis.rejected):
+        span = span_of(event)
+        found = [time for start, end, time in late.at(span) if coincide((start, end), span)]
+        own = [decision for decision in decided.at(span) if coincide(decision.span, span)]
+        yield Call(
+            event, record, bool(found) and all(d.is_stretch and d.time < min(found) for d in own)
+        )
 
 
 def standing(calls: Iterable[Call]) -> list[Call]:

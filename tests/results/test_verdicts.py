@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orca_integrations.annotations import Event, Recording
+from orca_integrations.intervals import SpanIndex
 from orca_plugin.results.decisions import Decision, standing
 from orca_plugin.results.verdicts import apply
 
@@ -88,3 +89,14 @@ def test_the_order_and_repeats_of_rows_do_not_matter(rows, spans, random):
     ]
     shuffled = random.sample(decisions * 2, 2 * len(decisions))
     assert outcome(spans, *shuffled) == outcome(spans, *decisions)
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 200), st.integers(0, 90))),
+    st.integers(0, 200),
+    st.integers(0, 9),
+)
+def test_the_index_finds_what_looking_at_every_span_finds(pairs, start, length):
+    spans = [(first, first + seconds) for first, seconds in pairs]
+    expected = sorted(span for span in spans if span[0] <= start + length and span[1] >= start)
+    assert SpanIndex(spans, tuple).at((start, start + length)) == expected
