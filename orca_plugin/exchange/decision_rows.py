@@ -61,9 +61,10 @@ def settled(
     for place, decision in rows:
         event, name = decision.event, (place, *_name(decision))
         word, call_type = outcomes.get(name, (WITHDRAWN if decision.word else UNDECIDED, ""))
-        if decision.word and (row := (place, decision.identity, event.channel)) in given_rows:
-            word = WITHDRAWN
-        given_rows.add(row if decision.word and word != WITHDRAWN else None)
+        if decision.word and word != WITHDRAWN:  # the same row may be in several files
+            row = place, decision.identity, event.channel
+            word = WITHDRAWN if row in given_rows else word
+            given_rows.add(row)
         if call_type and call_type != event.call_type:
             event = replace(event, call_type=call_type, call_type_score=None)
         if word == REJECTED and decision.species:

@@ -58,12 +58,12 @@ class Decision:
     site: str = ""
     old_id: str = ""  # the `detection_id` of a row in format 1
 
-    @property
+    @cached_property
     def author(self) -> str:
         """Who decided. Each file without names counts as one person's."""
         return label_key(self.reviewer) or self.source
 
-    @property
+    @cached_property
     def span(self) -> Interval:
         return round(self.event.start_s, 3), round(self.event.end_s, 3)
 

@@ -46,6 +46,7 @@ class ResultFolder:
         self.strays: list[Decision] = []
         self._place(read_log(self.path, self.notes))
         self.decisions = {key: own for key, log in self.log.items() if (own := standing(log))}
+        self._verdicts = {key: verdicts.verdicts_of(own) for key, own in self.decisions.items()}
         self.analyses = list(map(self._reviewed, self.records))
         self.notes += self._notes()
 
@@ -65,9 +66,7 @@ class ResultFolder:
 
     @cached_property
     def disagreements(self) -> list[Verdict]:
-        found = (
-            v for own in self.decisions.values() for vs in verdicts.verdicts_of(own) for v in vs
-        )
+        found = (v for kinds in self._verdicts.values() for own in kinds for v in own)
         return sorted(
             (v for v in found if v.word is None), key=lambda v: (v.decisions[0].event.file, v.span)
         )
@@ -96,9 +95,9 @@ class ResultFolder:
 
     def _reviewed(self, record: Record) -> Analysis:
         analysis = record.analysis
-        if not (decisions := self.decisions.get(record.key)):
+        if not (own := self._verdicts.get(record.key)):
             return analysis
-        events = verdicts.apply(analysis.recording, analysis.events, decisions, record.setup.blur_s)
+        events = verdicts.apply(analysis.recording, analysis.events, own, record.setup.blur_s)
         return replace(
             analysis,
             events=[event for event in events if event.decision != REJECTED],

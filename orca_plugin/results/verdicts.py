@@ -39,6 +39,9 @@ class Verdict(NamedTuple):
     decisions: Sequence[Decision]
 
 
+Verdicts = tuple[list[Verdict], list[Verdict]]  # on calls, and on stretches
+
+
 def coincide(first: Interval, second: Interval) -> bool:
     """Whether half of the shorter lies in the other."""
     shared = min(first[1], second[1]) - max(first[0], second[0])
@@ -53,7 +56,7 @@ def index_of(events: Iterable[Event]) -> SpanIndex[Event]:
     return SpanIndex(events, span_of)
 
 
-def verdicts_of(decisions: Sequence[Decision]) -> tuple[list[Verdict], list[Verdict]]:
+def verdicts_of(decisions: Sequence[Decision]) -> Verdicts:
     """The verdicts on calls, and those on stretches, from decisions that come oldest first."""
     stretches = list(_stretch_verdicts([d for d in decisions if d.is_stretch]))
     short = sorted((d for d in decisions if not d.is_stretch), key=lambda d: d.span)
@@ -87,10 +90,10 @@ def verdicts_of(decisions: Sequence[Decision]) -> tuple[list[Verdict], list[Verd
 
 
 def apply(
-    recording: Recording, events: Sequence[Event], decisions: Sequence[Decision], blur_s: float = 0
+    recording: Recording, events: Sequence[Event], verdicts: Verdicts, blur_s: float = 0
 ) -> list[Event]:
     """The events with their decisions, the rejected ones too, and the calls that people added."""
-    calls, stretches = verdicts_of(decisions)
+    calls, stretches = verdicts
     edge_s, ordered = EDGE_S + blur_s, sorted(events, key=span_of)
     events_at = index_of(ordered).at
     holes: dict[int, list[Interval]] = {}

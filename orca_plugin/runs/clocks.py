@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from orca_integrations import clock
+from orca_plugin.audio.stamps import stamp_of
 from orca_plugin.audio.start_times import GIVEN, Start, Starts
+from orca_plugin.results.identity import same_bytes
 from orca_plugin.results.records import Record
 
 _SOUNDTRAP = re.compile(r"\d\.\d{12}\.")
@@ -36,8 +38,10 @@ def start_of(path: Path, starts: Starts, old: Record | None) -> Start:
     before = old.analysis.start if old else Start()
     if starts.start_utc or not before.utc or not old:
         return start
-    # A new name or format may lack the time that the old one had.
-    changed = old.path != path or bool(old.history.paths)
+    # A new name, format or header may lack the time that the old one had.
+    changed = (
+        old.path != path or bool(old.history.paths) or not same_bytes(old.stamp, stamp_of(path))
+    )
     weaker = not start.utc or (start.source == "file name" != before.source)
     if before.source == GIVEN or (changed and weaker and not (start.zone and before.zone)):
         return replace(in_zone(before, starts.timezone), pauses=start.pauses or before.pauses)

@@ -100,6 +100,7 @@ def bring_along(job: Job, paths: Sequence[Path]) -> Iterator[str]:
     _drop_mended(job, others)
     others = [store.records[r.key] for r in others if not store.records[r.key].state]
     _refuse_present(job, _behind(job, others))  # another run may have begun since the first check
+    unheard: list[Record] = []
     stuck, untried = [], {record.key for record in others}
     for record in _behind(job, [r for r in store.records.values() if not r.state]):
         if record.key in untried and not is_gone(record):
@@ -107,9 +108,15 @@ def bring_along(job: Job, paths: Sequence[Path]) -> Iterator[str]:
         if _behind(job, [record := store.records[record.key]]):
             if redone := job.without_audio(record):
                 store.put(redone)
+                unheard += [record] * bool(job.differences(record))
             else:
                 stuck.append(record)
     _refuse_stuck(job, stuck)
+    if unheard:
+        yield Caution(
+            f"The new {_differences(job, unheard)} now also holds for "
+            f"{counted(len(unheard), 'recording')} whose audio could not be read."
+        )
     if missing := [r.file for r in others if not r.analysis.error and is_gone(r)]:
         yield Caution(
             f"Could not find {len(missing)} of the folder's recordings: {listed(missing, 3)}. "

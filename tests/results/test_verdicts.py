@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.intervals import SpanIndex
 from orca_plugin.results.decisions import Decision, standing
-from orca_plugin.results.verdicts import apply
+from orca_plugin.results.verdicts import apply, verdicts_of
 
 RECORDING = Recording(Path("a.wav"), 1000, 100_000, 2)
 
@@ -21,7 +21,10 @@ def said(start, end, word, who="anna", time=0.0, **more):
 
 def outcome(spans, *decisions):
     events = [Event(start, end, "killer_whale", channel=1) for start, end in spans]
-    return [(e.start_s, e.end_s, e.decision) for e in apply(RECORDING, events, standing(decisions))]
+    return [
+        (e.start_s, e.end_s, e.decision)
+        for e in apply(RECORDING, events, verdicts_of(standing(decisions)))
+    ]
 
 
 @pytest.mark.parametrize(
