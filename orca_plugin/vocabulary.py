@@ -23,7 +23,7 @@ NO_LABEL = "(no label)"
 # A whistle or a click may be a dolphin's, so only the user can place those.
 _SPELLINGS = {
     KILLER_WHALE: "killer whale, killerwhale, orca, orcinus orca, kw, srkw, nrkw, call",
-    OTHER_ANIMAL: "other animal, other species, humpback, humpback whale, humpback song, "
+    OTHER_ANIMAL: "other animal, other species, humpback, humpback whale, humpback song, hw, "
     "megaptera novaeangliae, dolphin, sperm whale, pilot whale, gray whale, grey whale, "
     "fin whale, minke, minke whale, bowhead, beluga, narwhal, false killer whale, porpoise, seal, "
     "sea lion, walrus, fish, bird",
@@ -32,7 +32,8 @@ _SPELLINGS = {
 }
 _WORDS = {word: label for label, words in _SPELLINGS.items() for word in words.split(", ")}
 _ANIMAL = re.compile(r"^humpback|\w (whale|dolphin|porpoise|seal|sea lion)s?$")
-_ORCA = re.compile(r"killer|orca|resident|transient|bigg|offshore|unknown|unidentified")
+_ORCA = re.compile(r"killer|orca|orcinus|resident|transient|bigg|offshore|\b[a-z]{0,2}kw\b")
+_DENIAL = re.compile(r"^(no|not|non|x|fp)\b|reject|false|wrong|delete")
 _CATALOGUE = re.compile(r"([snt]) ?0*(\d{1,2}) ?([a-z]{0,4})")
 _NUMBERED = re.compile(r"([a-z]{1,3}) ?(\d+)(\w*)")
 _DOUBT = re.compile(r"[?+/&,]|^(unknown|unsure|uncertain|unk|na|none)$")
@@ -46,9 +47,26 @@ class Meaning(NamedTuple):
 def kind_of(name: str) -> str | None:
     """Whether a word stands for killer whales, another animal, noise or doubt, if we know it."""
     key = _key(name)
-    if key not in _WORDS and _ANIMAL.search(key) and not _ORCA.search(key):
+    if (
+        key not in _WORDS
+        and _ANIMAL.search(key)
+        and not (_ORCA.search(key) or key.startswith("un"))
+    ):
         return OTHER_ANIMAL
     return _WORDS.get(key)
+
+
+def names_killer_whale(text: str) -> bool:
+    """Whether free text speaks of killer whales, as `Bigg's` and `orca with boat` do."""
+    key = _key(text)
+    return kind_of(key) == KILLER_WHALE or bool(
+        kind_of(key) is None and _ORCA.search(key) and not _DENIAL.search(key)
+    )
+
+
+def denies(text: str) -> bool:
+    """Whether free text says that a detection is wrong, as `not orca` does."""
+    return bool(_DENIAL.search(_key(text)))
 
 
 def animal_names() -> list[str]:

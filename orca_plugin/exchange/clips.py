@@ -85,7 +85,7 @@ def _load(paths: Sequence[Path], options: TableOptions) -> Loaded:
     reader = Reader(paths_in(options.audio), once=True, find_audio=True)
     inputs, given = inputs_of(paths), find_audio(reader.audio)
     audio = find_audio([*given, *audio_named_in(inputs, given, options, reader)])
-    if not audio and not all(path.is_dir() for path in inputs):
+    if not audio and not all(reader.located(path, options) for path in inputs):
         raise InputError(f"The audio for {paths[0]} was not found. Give --audio.")
     loaded = Loaded(inputs, replace(options, audio=audio), reader)
     for source in loaded.sources:

@@ -114,6 +114,8 @@ def convert(
     _check_free(files, force)
     for file, data in files.items():
         write_whole(file, data)
+    if form.in_recording and loaded.filtered:
+        loaded.remember_export(files)
     return Conversion(len(loaded.events()), list(files), loaded.summary(), loaded.failures)
 
 

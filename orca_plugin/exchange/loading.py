@@ -55,10 +55,22 @@ class Reader:
         self._folder_of = cache(result_folder_of)
 
     def __call__(self, path: Path, options: TableOptions) -> Source:
-        if is_result_folder(path):
-            return self.results(path).whole(options)
+        if source := self.located(path, options):
+            return source
         folder = None if self.raw else self._folder_of(path.parent)
         return self.results(folder).table(path, options) if folder else read_file(path, options)
+
+    def located(self, path: Path, options: TableOptions) -> Source | None:
+        """A result folder's events. With `once`, its unedited tables stand for those too."""
+        if is_result_folder(path):
+            return self.results(path).whole(options)
+        plain = options == TableOptions(
+            audio=options.audio, timezone=options.timezone, rename=options.rename
+        )
+        if self.once and plain and (folder := self._folder_of(path.parent)):
+            scope = self.results(folder).stands_for(path)
+            return self.results(folder).whole(options, scope) if scope else None
+        return None
 
     def results(self, folder: Path) -> "ResultSources":
         from orca_plugin.exchange.result_sources import ResultSources
@@ -88,7 +100,7 @@ class Loaded(AnnotationSet):
     ) -> None:
         self.reader = reader = reader or Reader(paths_in(options.audio))
         inputs = inputs_of(annotations, skip)
-        inputs = [reader(i, options) if isinstance(i, Path) and i.is_dir() else i for i in inputs]
+        inputs = [(isinstance(i, Path) and reader.located(i, options)) or i for i in inputs]
         located = [i for i in inputs if isinstance(i, Source) and i.recordings is not None]
         recordings = [r for source in located for r in source.recordings or ()]
         failures: list[str] = []
@@ -98,7 +110,7 @@ class Loaded(AnnotationSet):
             probed, failures = probe_all(options)
             recordings = list({r.path: r for r in (*probed, *recordings)}.values())
         super().__init__(inputs, recordings, options, keep_outside, reader)
-        self.failures += [*failures, *reader.failures]
+        self.failures += [*failures, *dict.fromkeys(reader.failures)]
         for folder in reader.folders.values():
             self.notes.update(dict.fromkeys(folder.notes, 1))
         if any(is_decision(source.events[0]) for source in self.sources if source.events):
@@ -106,6 +118,7 @@ class Loaded(AnnotationSet):
 
             self.notes.update(settle(self.sources, strict=not keep_log))
             self.keep(lambda event: keep_log or event.decision != WITHDRAWN)
+        self.filtered = False
         self.rejected = [event for event in self.events() if event.decision == REJECTED]
         if self.rejected and not keep_rejected:
             # Without its column `decision`, a rejected row would pass for a call.
@@ -124,7 +137,12 @@ class Loaded(AnnotationSet):
     def choose(self, only: Filter) -> None:
         if only:
             kept = set(map(id, self.chosen(only, self.events())))
-            self.keep(lambda event: id(event) in kept)
+            self.filtered = bool(self.keep(lambda event: id(event) in kept))
+
+    def remember_export(self, tables: Iterable[Path]) -> None:
+        """Tells each result folder which of its events these tables hold."""
+        for folder in self.reader.folders.values():
+            folder.remember_export(tables, self.sources, self.merged())
 
     def sites(self) -> dict[str, str]:
         """The site of each file. A result folder's recordings have the sites that it gives them."""

@@ -5,27 +5,31 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Protocol
 
 from orca_integrations import clock
 from orca_integrations.annotations import REJECTED, Event
 from orca_integrations.errors import UsageError
+from orca_integrations.formats.pamguard.pamguard_writer import import_path
 from orca_integrations.formats.reading import read_file, read_stream
 from orca_integrations.intervals import SpanIndex
 from orca_integrations.options import TableOptions
 from orca_integrations.source import Source
 from orca_plugin.analysis import Analysis
 from orca_plugin.exchange.decision_rows import settled
-from orca_plugin.results import tables, version_1
+from orca_plugin.results import editions, exports, tables, version_1
 from orca_plugin.results.checksums import WHOLE, Checksums
 from orca_plugin.results.decision_log import decision_files
 from orca_plugin.results.decision_reader import read_decisions
 from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.identity import AudioFinder
-from orca_plugin.results.paths import DETECTIONS
+from orca_plugin.results.paths import DETECTIONS, PAMGUARD
 from orca_plugin.results.records import Record
 from orca_plugin.results.verdicts import coincide, index_of, span_of
+
+_OF_EVERY_CALL = (DETECTIONS.name, PAMGUARD.name, import_path(PAMGUARD).name, "summary/calls.csv")
 
 
 class Wishes(Protocol):
@@ -39,11 +43,15 @@ class Wishes(Protocol):
 
 
 class ResultSources:
-    """`keys` has the key of the recording behind each file that the events name."""
+    """`keys` has the key of the recording behind each file that the events name.
+
+    `covered` has the keys of the recordings that were read whole.
+    """
 
     def __init__(self, folder: Path, wishes: Wishes) -> None:
         self.folder, self._wishes = folder, wishes
         self.keys: dict[str, str] = {}
+        self.covered: set[str] = set()
         self._text = cache(lambda name: "".join(self._texts[name]()))
 
     @cached_property
@@ -60,6 +68,11 @@ class ResultSources:
     @cached_property
     def _logs(self) -> set[Path]:
         return {file.resolve() for file in decision_files(self.folder)}
+
+    @cached_property
+    def _analyses(self) -> dict[str, Analysis]:
+        analyses = self.results.counted if self._wishes.once else self.results.analyses
+        return dict(zip((record.key for record in self.results.records), analyses, strict=True))
 
     @cached_property
     def _reviewed(self) -> dict[str, Analysis]:
@@ -82,7 +95,8 @@ class ResultSources:
         records, sites = self.results.store.records, self.results.sites
         return sites | {file: sites.get(records[key].file, "") for file, key in self.keys.items()}
 
-    def whole(self, options: TableOptions) -> Source:
+    def whole(self, options: TableOptions, scope: str = WHOLE) -> Source:
+        """The folder's events, or those of the recording with the key `scope`."""
         if options.start_time or options.sequence or options.name_pattern:
             raise UsageError(
                 f"{self.folder} is a result folder, which knows its own audio and times. To change "
@@ -90,8 +104,9 @@ class ResultSources:
             )
         results, wishes = self.results, self._wishes
         source, recordings = Source(str(self.folder)), []
-        analyses = results.counted if wishes.once else results.analyses
-        for record, reviewed in zip(results.records, analyses, strict=True):
+        self.covered.update(results.store.records if scope == WHOLE else [scope])
+        for key in self._analyses if scope == WHOLE else [scope]:
+            record, reviewed = results.store.records[key], self._analyses[key]
             analysis = record.analysis if wishes.raw else reviewed
             events = [*analysis.events, *analysis.rejected]
             if not analysis.error and (path := self._audio_of(record, needed=bool(events))):
@@ -100,8 +115,26 @@ class ResultSources:
                 source.events += (
                     events if path == record.path else [replace(e, file=file) for e in events]
                 )
-        source.notes += results.on_repeats() if wishes.once else ()
+        source.notes += results.on_repeats() if wishes.once and scope == WHOLE else ()
         return replace(source, recordings=recordings)
+
+    def stands_for(self, path: Path) -> str:
+        """The scope of a table that is as we wrote it, if its recordings all have clock times."""
+        name = self._name(path)
+        for checksums in self._checksums.values():
+            entry = checksums.entry(name)
+            if (
+                entry
+                and (entry.scope != WHOLE or name in _OF_EVERY_CALL)
+                and checksums.is_ours(name)
+            ):
+                own = (
+                    self._analyses.values()
+                    if entry.scope == WHOLE
+                    else [self._analyses.get(entry.scope)]
+                )
+                return entry.scope if all(a and (a.start.utc or not a.events) for a in own) else ""
+        return ""
 
     def table(self, path: Path, options: TableOptions) -> Source:
         """Any other table in the folder is read as it is."""
@@ -125,22 +158,42 @@ class ResultSources:
         source.notes.append(f"The decisions in {self.folder} are applied.")
         return source
 
-    def recordings_behind(
-        self, path: Path, events: Iterable[Event]
-    ) -> tuple[dict[str, str], set[str]]:
-        """The keys of the events' files, and of the recordings for which `path` has every call."""
-        if path.is_dir() and path.samefile(self.folder):
-            return self.keys, set(self.results.store.records)
-        if not (entry := self._checksums["tables"].entry(self._name(path))):
-            return self.keys, set()
-        firsts = {event.file: event for event in events}
-        if entry.scope != WHOLE:
-            return dict.fromkeys(firsts, entry.scope), {entry.scope}
-        found = {file: self._record_of(event) for file, event in firsts.items()}
-        keys = {file: record.key for file, record in found.items() if record}
-        return keys, set(
-            self.results.store.records if path.name == DETECTIONS.name else keys.values()
+    def trace(self, sources: Iterable[Source], events: Iterable[Event]) -> None:
+        """Adds the recordings behind tables that were read as text to `keys` and `covered`."""
+        names = (self._name(Path(s.name)) for s in sources if s.recordings is None)
+        scopes = {entry.scope for name in names if (entry := self._checksums["tables"].entry(name))}
+        firsts = {event.file: event for event in events} if scopes else {}
+        for file, event in firsts.items():
+            if record := self._record_of(event):
+                self.keys[file] = record.key
+            elif len(scopes) == 1 and WHOLE not in scopes:
+                self.keys[file] = min(scopes)
+        self.covered |= scopes - {WHOLE} | {key for key in self.keys.values() if WHOLE in scopes}
+
+    def remember_export(
+        self, tables: Iterable[Path], sources: Iterable[Source], events: Sequence[Event]
+    ) -> None:
+        self.trace(sources, events)
+        if self.keys:
+            exports.remember(
+                self.folder, tables, ((self.keys[e.file], e) for e in events if e.file in self.keys)
+            )
+
+    def first_edition(self) -> list[Event]:
+        """The events as release 0.1.0 had them, if it made the folder."""
+        records, files = self.results.store.records, {key: file for file, key in self.keys.items()}
+        if not any(map(version_1.has_mark, records.values())):
+            return []
+        entries = takewhile(
+            lambda entry: entry.edition == 1, editions.entries(self.results.store.home)
         )
+        first = [entry.published()[0] for entry in entries] or records.values()
+        return [
+            replace(e, file=files[r.key])
+            for r in first
+            if r.key in files
+            for e in r.analysis.events
+        ]
 
     def _record_of(self, row: Event) -> Record | None:
         results = self.results

@@ -54,7 +54,8 @@ def send_to_pamguard(
     notes = [*loaded.summary(), *_on_untimed(wanted, skip_untimed)]
     origin_of, scopes = _origins(loaded, source, settings)
     rows = viewer.Annotations(module or viewer.MODULE, not ignore_offset, scopes)
-    rows.offer(events, wanted, loaded.rejected, loaded.timeline.recordings, origin_of)
+    past = [e for folder in loaded.reader.folders.values() for e in folder.first_edition()]
+    rows.offer(events, wanted, [*loaded.rejected, *past], loaded.timeline.recordings, origin_of)
 
     with _turn_at(target):
         if target.exists() and not in_place:
@@ -148,9 +149,9 @@ def _origins(
     nameless = f"{table} {options.start or ''}"
     scopes = {table, nameless}
     for folder in loaded.reader.folders.values():
-        own, covered = folder.recordings_behind(source, [*loaded.events(), *loaded.rejected])
-        keys |= own
-        scopes |= covered
+        folder.trace(loaded.sources, [*loaded.merged(), *loaded.rejected])
+        keys |= folder.keys
+        scopes |= folder.covered
     return lambda e: keys.get(e.file) or (f"{table}\n{e.file!a}" if e.file else nameless), scopes
 
 

@@ -20,11 +20,12 @@ from orca_integrations.annotations import (
 )
 from orca_integrations.intervals import SpanIndex
 from orca_integrations.notes import Caution, counted, listed
-from orca_plugin.results.decisions import Decision, meaning_of
+from orca_integrations.tabular.sheet import MISSING, column_key
+from orca_plugin.results.decisions import Decision, decisions_in, meaning_of
 from orca_plugin.results.edited_tables import EditedTable, same_box
 from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.verdicts import EDGE_S, coincide, index_of, span_of
-from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, known_meaning
+from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, denies, known_meaning, names_killer_whale
 
 _SCORE_AND_TYPE = re.compile(r"(\s+other)?\s+-?\d+[.,]\d+$")
 
@@ -38,13 +39,18 @@ def corrections(
     for key, written in table.written.items():
         own = table.rows.get(key, [])
         events = written if table.is_raven else merge_channels(written)
-        rows, ours, said = index_of(own), index_of(events), []
+        rows, ours, said, untouched = index_of(own), index_of(events), [], []
         for row in own:
             same = same_box(row, ours)
-            if not (same and _is_untouched(row, same)):
-                said.append(_said_by(row, same, unknown))
+            if not (same and _is_untouched(row, same)) or _own_words(row):
+                said.append(_said_by(row, same, path, unknown))
             elif reviewed:
-                said.append(Decision(same, ACCEPTED))
+                untouched.append(same)
+        # A long selection that says "humpback" speaks for the rows under it.
+        denied = intervals.union(d.span for d in said if d.is_stretch and d.word == REJECTED)
+        said += (
+            Decision(e, ACCEPTED) for e in untouched if not intervals.touches(span_of(e), denied)
+        )
         kept = {id(same_box(row, ours)) for row in own}
         unsure = intervals.union(map(span_of, table.uncertain.get(key, ())))
         for event in events:
@@ -56,10 +62,11 @@ def corrections(
             yield replace(
                 decision, event=replace(decision.event, file=record.file), sound=record.sound
             )
+    notes += table.notes
     if number := sum(map(len, table.uncertain.values())):
         notes.append(
             Caution(
-                f"{path} lacks {counted(number)} that may have been found after it was copied, so "
+                f"{path} lacks {counted(number)} that it may never have had, so "
                 "those were not rejected. If you deleted them, save it over the folder's own table."
             )
         )
@@ -75,20 +82,34 @@ def _is_untouched(row: Event, event: Event) -> bool:
     return same_band and (row.label, row.call_type) == (event.label, event.call_type)
 
 
-def _said_by(row: Event, was: Event | None, unknown: dict[str, None]) -> Decision:
+def _own_words(row: Event) -> dict[str, str]:
+    """What a reviewer wrote in a column of their own, called Decision or Species."""
+    cells = {
+        column_key(name): cell for name, cell in (row.extra or {}).items() if cell not in MISSING
+    }
+    return {name: cells[name] for name in ("decision", "specie") if name in cells}
+
+
+def _said_by(row: Event, was: Event | None, path: Path, unknown: dict[str, None]) -> Decision:
     label = _SCORE_AND_TYPE.sub("", row.label)
-    if rejection := meaning_of(label, row.call_type, *label.split()[:1], *label.split()[1:][-1:]):
-        return Decision(row, *rejection)
-    meaning = known_meaning(label or KILLER_WHALE)
-    if label.endswith("?") or (meaning and meaning.label == IGNORE):
-        return Decision(row, UNSURE)
-    if not meaning and not (was and was.label == row.label):
+    meaning, first = known_meaning(label or KILLER_WHALE), "".join(label.split()[:1])
+    names = [label] if names_killer_whale(label) else [label, first]
+    word, species = meaning_of(*names, row.call_type) or (ACCEPTED, "")
+    if denies(label) and not species:
+        word = REJECTED
+    elif label.endswith("?") or (meaning and meaning.label == IGNORE):
+        word = UNSURE
+    elif word == ACCEPTED and not (
+        meaning or names_killer_whale(label) or (was and was.label == label)
+    ):
         unknown[label] = None
     call_type = (meaning and meaning.call_type) or row.call_type
-    kept = was and was.call_type == call_type
-    type_score = was.call_type_score if was and kept else None
-    call = replace(row, label=KILLER_WHALE, call_type=call_type, call_type_score=type_score)
-    return Decision(call, ACCEPTED)
+    type_score = was.call_type_score if was and was.call_type == call_type else None
+    cells = {"decision": word, "specie": species} | _own_words(row)
+    call = replace(
+        row, label=KILLER_WHALE, call_type=call_type, call_type_score=type_score, extra=cells
+    )
+    return next(decisions_in([call], str(path)))
 
 
 def _rejections(event: Event, rows: SpanIndex[Event], ours: SpanIndex[Event]) -> Iterator[Decision]:

@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
-from orca_integrations.annotations import Event
+from orca_integrations.annotations import ACCEPTED, Event
 from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
 from orca_integrations.intervals import SpanIndex
@@ -47,6 +47,8 @@ def read_log(folder: Path, notes: list[str]) -> list[Decision]:
     log = []
     for path in decision_files(folder):
         if (found := _read(path)) is not None:
+            if path.parent != folder:
+                found = [replace(decision, logged=True) for decision in found]
             log += found + _of_other_authors(_vanished(path, found), found)
         elif path.name == paths.DECISIONS.name or path.parent != folder:
             raise InputError(
@@ -116,7 +118,7 @@ class Resolver:
 
     def __init__(self, records: Sequence[Record], sites: Mapping[str, str]) -> None:
         self._records = [r for r in records if r.state != "merged" and not r.analysis.error]
-        self._sites = sites
+        self._sites, self._site_names = sites, set(map(folded, set(sites.values())))
         self._events: dict[str, SpanIndex[Event]] = {}
         self._by_sound, self._by_stem = defaultdict(list), defaultdict(list)
         for record in self._records:
@@ -127,11 +129,21 @@ class Resolver:
 
     def place(self, decision: Decision) -> list[tuple[Record, Decision]]:
         """The decision in each recording that it is about, with that one's path and sound."""
-        if decision.event.clock_only:
-            found = list(self._by_clock(decision))
-        else:
-            record = self.record_of(decision)
-            found = [(record, decision.event)] if record else []
+        try:
+            if decision.event.clock_only:
+                found = self._by_clock(decision)
+            else:
+                record = self.record_of(decision)
+                ends_s = record.analysis.recording.duration_s if record else -1
+                found = (
+                    [(record, decision.event)]
+                    if record and decision.event.start_s <= ends_s
+                    else []
+                )
+        except InputError:
+            if not decision.logged:
+                raise
+            return []  # it came before its recording did, and nobody can be asked about it now
         placed = []
         for record, event in found:
             end_s = min(event.end_s, max(event.start_s, record.analysis.recording.duration_s))
@@ -160,22 +172,15 @@ class Resolver:
 
         def fit(record: Record) -> tuple[float, ...]:
             likeness = max(_likeness(event.file, file) for file in _files(record))
-            # Memory cards take turns at one path, so the box and then the time must tell.
-            before = record.history.added <= decision.time + 1
-            return (
-                likeness,
-                self._best_overlap(event, record),
-                before,
-                record.history.added * before,
-                record.file == event.file,
-            )
+            has_the_event = self._best_overlap(event, record) > _SAME_BOX
+            was_there = _was_there(record, decision)
+            # Memory cards take turns at one path, and then the latest one by that time is meant.
+            latest = record.history.added * was_there, record.file == event.file
+            return likeness, has_the_event, was_there, not record.state, *latest
 
         ranked = sorted(found, key=fit, reverse=True) if len(found) > 1 else found
-        if (
-            len(ranked) > 1
-            and fit(ranked[0])[:2] == fit(ranked[1])[:2]
-            and fit(ranked[0])[0] < _SAME_PATH
-        ):
+        best, second = map(fit, ranked[:2]) if len(ranked) > 1 else ((0,), ())
+        if best[:4] == second[:4] and best[0] < _SAME_PATH and ranked[0].file != ranked[1].file:
             raise InputError(
                 f"{decision.source} has a decision on {event.file}, which could be "
                 f"{ranked[0].file} or {ranked[1].file}. Write more of its path."
@@ -186,7 +191,7 @@ class Resolver:
         """A namesake in another folder is the recording only if it has the very event."""
         bare = len(path_parts(event.file)) == 1
         alike = any(_likeness(event.file, file) for file in _files(record))
-        return bare or alike or self._best_overlap(event, record) > 0.999
+        return bare or alike or self._best_overlap(event, record) > _SAME_BOX
 
     def _best_overlap(self, event: Event, record: Record) -> float:
         """Intersection over union with the event that fits best."""
@@ -200,21 +205,37 @@ class Resolver:
         )
         return max([0.0, *shares])
 
-    def _by_clock(self, decision: Decision) -> Iterator[tuple[Record, Event]]:
-        event, sites = decision.event, sorted(set(self._sites.values()))
+    def _by_clock(self, decision: Decision) -> list[tuple[Record, Event]]:
+        event, (starts, records, longest) = decision.event, self._timed
         assert event.start_utc
-        if not decision.site and len(sites) > 1:
-            raise InputError(
-                f"{decision.source} has a decision by the clock, and there are several sites. "
-                f"Add a column site, with one of: {listed(sites, 20)}."
-            )
-        starts, records, longest = self._timed
         start = event.start_utc.timestamp()
         end = start + event.duration_s
-        for record in records[bisect_left(starts, start - longest) : bisect_left(starts, end)]:
-            here = not decision.site or folded(self._sites[record.file]) == folded(decision.site)
-            if here and (span := record.analysis.recording.recorded_in(start, end)):
-                yield record, replace(event, start_s=span[0], end_s=span[1], clock_only=False)
+        found = [
+            (record, replace(event, start_s=span[0], end_s=span[1], clock_only=False))
+            for record in records[bisect_left(starts, start - longest) : bisect_left(starts, end)]
+            if self._is_at(record, decision.site)
+            and (span := record.analysis.recording.recorded_in(start, end))
+        ]
+        if not decision.site:  # a site that was added later is not meant
+            then = {self._sites[r.file] for r, _ in found if _was_there(r, decision)}
+            sites = sorted(then or {self._sites[record.file] for record, _ in found})
+            if len(sites) > 1:
+                raise InputError(
+                    f"{decision.source} has a decision by the clock, and several sites were "
+                    f"recording then. Add a column site, with one of: {listed(sites, 20)}."
+                )
+            found = [pair for pair in found if self._sites[pair[0].file] in sites]
+        if decision.word == ACCEPTED:  # it does not say that whales called in every recording
+            return [pair for pair in found if self._best_overlap(pair[1], pair[0])] or found[:1]
+        return found
+
+    def _is_at(self, record: Record, site: str) -> bool:
+        """A site's name can change as others are added, so its folders and recorder count too."""
+        name, own = folded(site), self._sites[record.file]
+        if not site or name in self._site_names:
+            return not site or name == folded(own)
+        parts = (path_parts(folded(file)) for file in _files(record))
+        return any(name in folders or file.startswith(name) for *folders, file in parts)
 
     @cached_property
     def _timed(self) -> tuple[list[float], list[Record], float]:
@@ -231,6 +252,11 @@ class Resolver:
 
 
 _SAME_PATH = 1000
+_SAME_BOX = 0.98  # as an intersection over union, which allows for rounding
+
+
+def _was_there(record: Record, decision: Decision) -> bool:
+    return record.history.added <= decision.time
 
 
 def _files(record: Record) -> list[str]:

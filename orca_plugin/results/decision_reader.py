@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from orca_integrations.errors import InputError, UsageError
 from orca_integrations.formats.reading import open_sheet, read_sheet
 from orca_integrations.options import TableOptions
 from orca_integrations.tabular import columns, time_columns
@@ -17,6 +18,10 @@ from orca_plugin.results.decisions import (
 )
 from orca_plugin.vocabulary import KILLER_WHALE
 
+_FORM = (
+    "Decisions have file, start_s and end_s in seconds, or start_utc and end_utc with a zone, "
+    "as in 2025-05-01T09:00:00Z."
+)
 WHOLE_RECORDING_S = 1e8  # the end of a decision that has no start and no end
 
 
@@ -31,7 +36,13 @@ def read_decisions(path: Path, source: str = "") -> list[Decision] | None:
     # Otherwise a column of call types or of species would stand in for the labels.
     labelled = sheet.find("Label", "Annotation") is not None
     options = TableOptions(label_column=None if labelled else "none")
-    events = read_sheet(_with_whole_recordings(sheet), options).events
+    try:
+        events = read_sheet(_with_whole_recordings(sheet), options).events
+    except (InputError, UsageError) as error:  # the options of convert are no remedy here
+        problem, *remedies = str(error).split(". ")
+        if not any("--" in remedy for remedy in remedies):
+            raise
+        raise InputError(f"{problem}. {_FORM}") from error
     events = [event if event.label else replace(event, label=KILLER_WHALE) for event in events]
     return list(decisions_in(events, source or path.name, path.stat().st_mtime))
 

@@ -23,6 +23,7 @@ from orca_plugin.vocabulary import (
     NOISE,
     OTHER_ANIMAL,
     kind_of,
+    names_killer_whale,
 )
 
 FORMAT_VERSION = 2
@@ -57,6 +58,7 @@ class Decision:
     time: float = 0.0
     site: str = ""
     old_id: str = ""  # the `detection_id` of a row in format 1
+    logged: bool = False  # whether it is in one of our own files, which users do not correct
 
     @cached_property
     def author(self) -> str:
@@ -109,13 +111,23 @@ def decisions_in(events: Iterable[Event], source: str, time: float = 0.0) -> Ite
         check_versions(source, [cells["formatversion"]])
         if not (word := word_in(said := cells["decision"])) and said:
             raise InputError(f"{source}, at {event.start_s:g} s: {on_unknown(said)}.")
-        # A column called Species is read as the label if the table has no other.
+        # Outside a result folder, a column of species may have been read as the labels.
         names = cells["specie"], said, event.label, *([event.call_type] * (word == ACCEPTED))
         species = ""
         if word in (ACCEPTED, REJECTED):
             word, species = meaning_of(*names) or (word, "")
-            if cells["specie"] and kind_of(cells["specie"]) not in _VERDICTS:
-                word, species = REJECTED, cells["specie"]
+            named_species = cells["specie"]
+            if (
+                named_species
+                and not kind_of(named_species)
+                and not names_killer_whale(named_species)
+            ):
+                if word == ACCEPTED:
+                    raise InputError(
+                        f"{source}, at {event.start_s:g} s: a call is accepted as "
+                        f"{quoted(named_species)}. Write killer whale there, or write rejected."
+                    )
+                species = named_species
         decided, moment = cells["decidedutc"], time
         with suppress(UsageError):
             if decided:

@@ -1,7 +1,8 @@
 """Working out which of a folder's tables an edited one began as, and where its rows lie."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
@@ -14,12 +15,14 @@ from orca_integrations.formats.audacity import track
 from orca_integrations.formats.raven import raven_reader, raven_writer
 from orca_integrations.formats.reading import open_sheet, read_sheet
 from orca_integrations.intervals import SpanIndex
+from orca_integrations.notes import Caution
 from orca_integrations.options import TableOptions
 from orca_integrations.paths import folded, output_stems
 from orca_integrations.recordings.matching import recording_name
 from orca_integrations.recordings.timeline import Timeline
 from orca_plugin.results import editions, paths
 from orca_plugin.results.checksums import WHOLE, Checksums
+from orca_plugin.results.exports import exports_of
 from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.records import Record, place_of
 from orca_plugin.results.verdicts import SAME_S, index_of, span_of
@@ -35,6 +38,7 @@ class EditedTable:
 
     def __init__(self, results: ResultFolder, path: Path) -> None:
         self._results, self._path = results, path
+        self.notes: list[str] = []
         self.is_raven, self._events = _read(path)
         inside = path.resolve().is_relative_to(results.path.resolve())
         name = path.resolve().relative_to(results.path.resolve()).as_posix() if inside else ""
@@ -46,14 +50,19 @@ class EditedTable:
             raise InputError(f"{path} has rows on {min(strays)}, which is not in {results.path}.")
         self._scope = self._entry.scope if self._entry else self._scope_of_copy()
 
-        *earlier, edition = self._editions()
+        edition, earlier = self._editions()
         published = {key: entry.published() for key, entry in edition.items()}
         records = [r for r, _ in published.values() if not r.state and r.analysis.recording.frames]
         records.sort(key=lambda record: place_of(record.path))
         self.rows: dict[str, list[Event]] = defaultdict(list)
         records = self._place(records)
         self.written = {record.key: published[record.key][1] for record in records}
-        self.uncertain = {key: self._later(key, first) for first in earlier for key in self.written}
+        others = [] if self._entry else self._exports()
+        self.uncertain = {}
+        for key in self.written:
+            versions = [*(export.get(key, []) for export in others)]
+            versions += (entry.published()[1] if entry else [] for entry in earlier(key))
+            self.uncertain[key] = self._lacking(key, versions)
 
     def _scope_of_copy(self) -> str:
         name, keys = folded(self._path.name), set(self._keys.values())
@@ -63,9 +72,17 @@ class EditedTable:
             name.startswith(paths.DETECTIONS.stem) or len(keys) > 1 or in_sequence
         ):
             return WHOLE
-        if keys:
-            return keys.pop()
         readable = [record for record in self._results.records if not record.analysis.error]
+        if keys:
+            first = readable[0]
+            if len(readable) > 1 and first.key in keys and folded(first.path.stem) not in name:
+                self.notes.append(
+                    Caution(
+                        f"{self._path} was compared with the table of {first.path.name} alone. "
+                        f"If it began as {paths.RAVEN}, begin its name with detections."
+                    )
+                )
+            return keys.pop()
         stems = output_stems(record.path for record in readable)
         wanted = {name.partition(".orca.")[0], folded(recording_name(self._path))}
         named = [r for r in readable if folded(stems[r.path]) in wanted] or [
@@ -85,8 +102,8 @@ class EditedTable:
         best = max(counts.values(), default=0)
         return (record for record in records if best and counts[record.key] == best)
 
-    def _editions(self) -> list[Edition]:
-        """The editions that the table agrees with best, oldest first."""
+    def _editions(self) -> tuple[Edition, Callable[[str], list[editions.Entry | None]]]:
+        """The last of the editions that fit best, and a recording's entries in the others."""
         rows = defaultdict(list)
         for event in self._events:
             rows[self._keys.get(_file(event), self._scope)].append(event)
@@ -116,21 +133,49 @@ class EditedTable:
             )
         if stated and (own := max((n for n in totals if n <= stated), default=0)) in best:
             best = [own]
-        # The first and the last say enough about which events came later.
-        return [{e.key: e for e in entries if e.edition <= n} for n in sorted({best[0], best[-1]})]
+        histories = defaultdict(list)
+        for entry in (entry for entry in entries if entry.edition <= best[-1]):
+            histories[entry.key].append(entry)
+
+        def earlier(key: str) -> list[editions.Entry | None]:
+            numbers = [entry.edition for entry in histories[key]]
+            places = {bisect_right(numbers, number) for number in best} - {len(numbers)}
+            return [histories[key][place - 1] if place else None for place in places]
+
+        return {key: history[-1] for key, history in histories.items()}, earlier
+
+    def _exports(self) -> list[Mapping[str, list[Event]]]:
+        """The filtered tables that this may be a copy of. If it is one, `written` is cut down."""
+        likely = []
+        for tables, events in exports_of(self._results.path):
+            if str(self._path.resolve()) in tables:
+                for key, written in self.written.items():
+                    kept = index_of(events.get(key, ()))
+                    self.written[key] = [event for event in written if same_box(event, kept)]
+                return []
+            if all(
+                self._matches(rows, events.get(key, []))
+                == self._matches(rows, self.written.get(key, []))
+                for key, rows in self.rows.items()
+            ):
+                likely.append(events)
+        return likely
 
     def _matches(self, rows: Sequence[Event], events: Sequence[Event]) -> int:
         ours = index_of(events if self.is_raven else merge_channels(events))
         return sum(bool(same_box(row, ours)) for row in rows)
 
-    def _later(self, key: str, earlier: Edition) -> list[Event]:
-        """The events without a row that an earlier edition did not have."""
-        before = index_of(earlier[key].published()[1] if key in earlier else ())
-        rows = intervals.union(map(span_of, self.rows[key]))
-        lacking = (
-            event for event in self.written[key] if not intervals.touches(span_of(event), rows)
-        )
-        return [event for event in lacking if not same_box(event, before)]
+    def _lacking(self, key: str, versions: Sequence[Sequence[Event]]) -> list[Event]:
+        """The events without a row that some other version of the table did not have."""
+        if not versions:
+            return []
+        rows, others = intervals.union(map(span_of, self.rows[key])), list(map(index_of, versions))
+        return [
+            event
+            for event in self.written[key]
+            if not intervals.touches(span_of(event), rows)
+            and not all(same_box(event, o) for o in others)
+        ]
 
     def _place(self, records: list[Record]) -> list[Record]:
         """Fills in `rows`, and returns the recordings that the table covers."""
@@ -156,9 +201,9 @@ class EditedTable:
         by_sequence = 2 * max(counts) >= sum(bool(event.file) for event in self._events)
         for event in self._events:
             if not by_sequence and event.file:
-                self.rows[self._keys[event.file]].append(replace(event, extra=None))
+                self.rows[self._keys[event.file]].append(event)
             elif found := timeline.at_sequence(_begin(event)):
-                moved = replace(event, extra=None, start_utc=None, sequence_s=0.0)
+                moved = replace(event, start_utc=None, sequence_s=0.0)
                 for piece in timeline.pieces(timeline.within(found[0], moved, found[1])):
                     self.rows[keys[piece.file]].append(piece)
             else:
@@ -186,7 +231,7 @@ def same_box(row: Event, events: SpanIndex[Event]) -> Event | None:
     """The event with a row's times and channel. An Audacity label has no channel."""
     for event in events.at(span_of(row)):
         same_time = abs(row.start_s - event.start_s) < SAME_S > abs(row.end_s - event.end_s)
-        if same_time and row.channel in (None, event.channel or 1):
+        if same_time and (row.channel is None or event.channel in (None, row.channel)):
             return event
     return None
 

@@ -108,14 +108,16 @@ class ResultFolder:
         for source, number in Counter(decision.source for decision in self.strays).items():
             files = (d.event.file or d.site or "no file" for d in self.strays if d.source == source)
             yield Caution(
-                f"{source} has {counted(number, 'decision')} on recordings that are not in this "
-                f"folder, which are kept but not applied: {listed(dict.fromkeys(files), 3)}."
+                f"{source} has {counted(number, 'decision')} on recordings or times that are "
+                "not in this folder, which are kept but not applied: "
+                f"{listed(dict.fromkeys(files), 3)}."
             )
         if number := len(self.disagreements):
             yield Caution(
                 f"There {'is' if number == 1 else 'are'} {counted(number, 'disagreement')} between "
                 "reviewers. Those calls count as unreviewed, and report lists them in "
-                "summary/disagreements.csv."
+                "summary/disagreements.csv. To settle one, decide on it in the report. "
+                "Files that name no --reviewer count as different people's."
             )
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from fnmatch import fnmatch
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from orca_integrations.errors import InputError, UsageError
@@ -53,7 +53,12 @@ def _named(name: str, known: list[Path], folder: Path) -> list[Path]:
     called = [path for path in known if is_called(str(path), name)]
     if len(called) > 1:
         raise UsageError(f"{name} could be {listed(map(str, called), 3)}. Write more of its path.")
-    if called := called or [path for path in known if fnmatch(folded(path.name), folded(name))]:
+    pattern = "*/" + folded(name).replace("\\", "/").strip("/")
+    for ending in ("", "/*"):  # a file's name, or else a folder's
+        called = called or [
+            path for path in known if fnmatchcase(folded(path.as_posix()), pattern + ending)
+        ]
+    if called:
         return called
     raise InputError(
         f"{name} is not in {folder}. {folder / paths.RECORDINGS} lists those that are."

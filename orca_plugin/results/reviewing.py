@@ -1,10 +1,11 @@
 """Adding decisions to a result folder."""
 
+import math
 import os
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,6 +13,8 @@ from pathlib import Path
 from orca_integrations import clock
 from orca_integrations.annotations import WITHDRAWN, Event
 from orca_integrations.errors import InputError, UsageError
+from orca_integrations.formats.raven import raven_reader
+from orca_integrations.formats.reading import open_sheet
 from orca_integrations.notes import counted, log_notes
 from orca_integrations.options import PathLike
 from orca_plugin.results import decision_log, tables
@@ -20,6 +23,7 @@ from orca_plugin.results.decision_reader import read_decisions
 from orca_plugin.results.decisions import Decision, decisions_in
 from orca_plugin.results.folder import ResultFolder
 
+_EDITS_S = 0.05
 _TABLES = (".txt", ".csv")
 
 
@@ -44,9 +48,7 @@ def add_decisions(
             if path.resolve() in own:
                 continue
             source = _source(path, results.path)
-            if (found := read_decisions(path, source)) is None:
-                found = list(corrections(results, path, source, reviewed, notes))
-                found = [replace(decision, source=source) for decision in found]
+            found = _decisions_in(results, path, source, reviewed, notes)
             new += (replace(d, reviewer=d.reviewer or reviewer) for d in found)
     return notes
 
@@ -68,10 +70,30 @@ def decide(
     rows = [replace(e, extra=cells) for e in ([events] if isinstance(events, Event) else events)]
     if not decision:
         raise UsageError("The decision is empty. Write accepted, rejected, unsure or withdrawn.")
+    for row in rows:
+        if not (0 <= row.start_s <= row.end_s < math.inf and isinstance(row.file, str)):
+            raise UsageError(
+                f"The event from {row.start_s} to {row.end_s} s cannot be decided. Give seconds "
+                "from 0 up, the start first, and the file as text."
+            )
     notes: list[str] = []
     with _adding(Path(folder), notes) as (_, new):
         new += decisions_in(rows, "Python")
     log_notes(notes)
+
+
+def _decisions_in(
+    results: ResultFolder, path: Path, source: str, reviewed: bool, notes: list[str]
+) -> list[Decision]:
+    """A Raven table with a column `decision` may be one of ours, or anyone's."""
+    rows = read_decisions(path, source)
+    if rows is None or open_sheet(path, raven_reader.is_header):
+        with suppress(*[] if rows is None else [InputError]):
+            return [
+                replace(d, source=source)
+                for d in corrections(results, path, source, reviewed, notes)
+            ]
+    return rows or []
 
 
 @contextmanager
@@ -105,8 +127,10 @@ def _unknown_to(results: ResultFolder, given: Iterable[Decision]) -> Iterator[De
             rows = [replace(decision, decided_utc="") for decision in latest]
         if not rows or {d.gist for d in latest} == {d.gist for d in before}:
             continue
-        if not rows[0].decided_utc or (before and latest[0].time == before[0].time):
-            now = max(time.time(), before[0].time + 0.001 if before else 0)
+        # A row that was edited keeps its time, so each edit is stored a moment after the last.
+        edited = before and 0 <= before[0].time - latest[0].time < _EDITS_S
+        if edited or not rows[0].decided_utc:
+            now = max(0 if edited else time.time(), before[0].time + 0.001 if before else 0)
             stamp = clock.iso(datetime.fromtimestamp(now, UTC))
             yield from (replace(d, decided_utc=stamp) for d in latest if d.word)
         else:
@@ -117,15 +141,13 @@ def _unknown_to(results: ResultFolder, given: Iterable[Decision]) -> Iterator[De
 def _by_subject(
     results: ResultFolder, decisions: Iterable[Decision]
 ) -> dict[object, list[Decision]]:
-    """Each reviewer's decisions on each stretch. Those by the clock also cover later recordings."""
+    """Each reviewer's decisions on each stretch, tied to their recordings where those are known."""
     subjects: dict[object, list[Decision]] = defaultdict(list)
-    for decision in decisions:
-        event = decision.event
-        placed = results.resolver.place(decision)
-        if placed and not event.clock_only:
-            decision = placed[0][1]
-        place = (event.start_utc, decision.site) if event.clock_only else decision.event.file
-        subjects[place, decision.span, decision.author].append(decision)
+    for given in decisions:
+        for decision in [own for _, own in results.resolver.place(given)] or [given]:
+            event = decision.event
+            place = (event.start_utc, decision.site) if event.clock_only else event.file
+            subjects[place, decision.span, decision.author].append(decision)
     return subjects
 
 

@@ -98,10 +98,13 @@ def apply(
     events_at = index_of(ordered).at
     holes: dict[int, list[Interval]] = {}
     decided: list[Event] = []
-    for verdict in calls:
+    claimed: set[int] = set()  # the events of channels that have a verdict of their own
+    for verdict in sorted(calls, key=lambda verdict: not verdict.decisions[0].only_channel):
         near, lead = events_at(verdict.span), verdict.decisions[0]
         under = [e for e in near if coincide(span_of(e), verdict.span) and _on_channel(lead, e)]
-        same = _is_same_call(verdict.span, under)
+        under = [event for event in under if id(event) not in claimed]
+        claimed.update(map(id, under if lead.only_channel else ()))
+        same = _is_same_call(verdict.span, under) or _points_at(lead, under)
         for event in under:
             holes.setdefault(id(event), []).append(span_of(event) if same else verdict.span)
         decided += _call(verdict, under, same, recording)
@@ -214,6 +217,13 @@ def _is_same_call(span: Interval, events: Sequence[Event]) -> bool:
     """Whether a decision was made on these very events: on one channel's, or on all as one."""
     spans = map(span_of, [*events, *merge_channels(events)])
     return any(abs(start - span[0]) < SAME_S > abs(end - span[1]) for start, end in spans)
+
+
+def _points_at(decision: Decision, events: Sequence[Event]) -> bool:
+    """Whether typed times mark a moment in an event, or take in several, and are no call's own."""
+    typed = decision.event.score is None and decision.event.high_hz is None
+    several = len(events) > len({event.channel for event in events})
+    return bool(events) and (decision.event.duration_s == 0 or (typed and several))
 
 
 def _one_call(first: Decision, second: Decision) -> bool:

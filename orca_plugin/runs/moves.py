@@ -7,6 +7,8 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from orca_integrations.paths import folded
 from orca_plugin.audio.reading import AudioFile
 from orca_plugin.audio.stamps import Stamp
@@ -65,17 +67,27 @@ def _marks(path: Path, sound: str, stamp: Stamp | None) -> Iterator[object]:
 
 def merge_into_copies(store: Store, gone: Iterable[Record]) -> None:
     """A recording whose file is gone lives on in a copy, unless their clock times differ."""
-    gone = [record for record in gone if record.sound]
-    keys, sounds = {r.key for r in gone}, {r.sound for r in gone}
+    gone = [record for record in gone if not record.analysis.error]
+    keys, forms = {record.key for record in gone}, set(map(_form, gone))
     copies: dict[tuple[str, object], str] = {}
+    alike: dict[object, list[Record]] = defaultdict(list)
     for record in store.records.values() if gone else ():
-        if record.sound in sounds and not record.state and record.key not in keys:
-            copies[record.sound, record.analysis.start.utc] = copies[record.sound, "any"] = (
-                record.key
-            )
+        if record.sound and not record.state and record.key not in keys and _form(record) in forms:
+            start = record.analysis.start
+            copies[record.sound, start.utc] = copies[record.sound, "any"] = record.key
+            alike[_form(record), start.utc or folded(record.path.stem)].append(record)
+            alike[_form(record), folded(record.path.stem)].append(record)
     for record in gone:
+        marks = record.analysis.start.utc, folded(record.path.stem)
+        candidates = (other for mark in marks for other in alike.get((_form(record), mark), ()))
+        same = (
+            other.sound
+            for other in islice(candidates, _MOST_TRIED)
+            if _same_scores(store, record, other)
+        )
+        sound = record.sound or next(same, "")
         start = record.analysis.start
-        key = copies.get((record.sound, start.utc or "any")) or copies.get((record.sound, None))
+        key = copies.get((sound, start.utc or "any")) or copies.get((sound, None))
         if key:
             copy = store.records[key]
             history = replace(
@@ -88,3 +100,19 @@ def merge_into_copies(store: Store, gone: Iterable[Record]) -> None:
             )
             store.put(replace(copy, analysis=analysis, history=history))
             store.retire(record, "merged")
+
+
+def _form(record: Record) -> tuple[int, int, int]:
+    recording = record.analysis.recording
+    return recording.frames, recording.sample_rate, recording.channels
+
+
+def _same_scores(store: Store, first: Record, second: Record) -> bool:
+    """A record of format 1 has no fingerprint, but only the same sound gives the same scores."""
+    ours, theirs = (
+        stored[0].values if (stored := store.packs.read(r.scores)) else None
+        for r in (first, second)
+    )
+    if ours is None or theirs is None or ours.shape != theirs.shape or np.isnan(ours).all():
+        return False
+    return np.allclose(ours, theirs, rtol=0.01, atol=0, equal_nan=True)

@@ -36,7 +36,17 @@ def again(cli, detect, record, sound):
     return send
 
 
-@pytest.mark.parametrize("source", ["out", "out/detections.csv", "out/detections.selections.txt"])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "out",
+        "out/detections.csv",
+        "out/detections.selections.txt",
+        "out/raven",
+        "out/audacity",
+        "out/detections.pamguard.csv",
+    ],
+)
 def test_rejected_and_retimed_rows_go(again, detect, source):
     decide("out", read_results("out")[0].events[0], "rejected")
     assert "Removed 1 row" in again(source=source)
@@ -111,3 +121,13 @@ def test_two_sends_at_once_lose_nothing(cli):
 def test_a_channel_that_pamguard_lacks_is_one_line(cli):
     Path("a.csv").write_text("start_s,end_s,channel,high_hz,start_utc\n1,2,64,2,2023-01-01T00:00Z")
     assert "channel 64" in cli("send", "a.csv", "--to", "pamguard", status=1)
+
+
+def test_rows_of_release_0_1_0_are_known_after_the_events_have_changed(cli, detect):
+    shutil.copytree(Path(__file__).parents[1] / "released/0.1.0/results", "out")
+    Path("out/decisions.csv").unlink()
+    query(f"UPDATE {TABLE} SET Duration = 0.9 WHERE Id = 1")
+    detect("absent.wav", "--window", 1, status=1)
+    cli("send", "out", "--to", "pamguard")
+    assert query(f"SELECT Duration FROM {TABLE} WHERE Id = 1") == [(0.9,)]
+    assert len(times()) == sum(len(analysis.events) for analysis in read_results("out"))

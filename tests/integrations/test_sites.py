@@ -33,6 +33,14 @@ T1, T2 = "20230715_080000", "20230715_083000"
         {f"/d/sd1/{T1}.wav": "sd1", f"/d/sd2/{T2}.wav": "sd2", "/d/sd1/20230716_000000.wav": "sd1"},
         {f"/d/disk1/bay/{T1}.wav": "bay", f"/d/disk2/bay/{T1}.wav": "bay"},
         {f"/d/audio/{T1}.wav": "audio", f"/d/south/{T1}.wav": "south"},
+        {f"/d/{site}/PAMRecordings/20230715/PAM_{T1}_000.wav": site for site in ("north", "south")},
+        {f"/d/{site}/hydrophone/h_{T1}.wav": site for site in ("north", "south")},
+        {
+            "/d/north/5421/5421.230715080000.wav": "north/5421",
+            "/d/south/5421/5421.230915080000.wav": "south/5421",
+        },
+        {f"/d/bay/{folder}/{T1}.wav": "bay" for folder in ("230715", "16-07-2023", "done", "todo")},
+        {"/d/Lime Kiln/card1/6741.230715080000.wav": "Lime Kiln"},
         {"/d/tapes/one.wav": "tapes", "/d/tapes/two.wav": "tapes"},
     ],
 )

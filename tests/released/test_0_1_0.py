@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import soundfile
 
 import orca_plugin
 
@@ -63,3 +64,14 @@ def test_the_evaluation_is_read_and_is_kept_until_forced(cli):
     assert list(after.columns[: len(before.columns)]) == list(before.columns)
     found = [f[f.site.isna() & (f.measure == "calls_found")].iloc[0] for f in (before, after)]
     assert [(figure.part, figure.whole) for figure in found] == [(5, 5), (5, 5)]
+
+
+def test_its_recordings_are_known_in_another_format_and_place(cli):
+    for path in Path("recordings").rglob("*.flac"):
+        samples, rate = soundfile.read(path, dtype="int16")
+        soundfile.write(path.with_suffix(".wav"), samples, rate)
+        path.unlink()
+    assert "Could not find" not in cli(
+        "detect", "recordings", "--out", "results", "--timezone", "-07:00", status=1
+    )
+    assert "2 accepted, 2 rejected" in cli("report", "results")

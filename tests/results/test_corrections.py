@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from orca_plugin import InputError, add_decisions, read_annotations, read_results
+from orca_plugin import InputError, add_decisions, decide, read_annotations, read_results
 
 WHOLE = Path("out/detections.selections.txt")
 
@@ -86,13 +86,18 @@ def test_what_was_found_after_the_table_was_written_is_not_rejected(
 def test_a_copy_cannot_reject_a_recording_that_it_may_never_have_had(detect, record, found, calls):
     edit(WHOLE, lambda table: table.drop(0), "copy.txt")
     detect(record("rec/c.wav", calls[2000:]))
-    assert "found after it was copied" in " ".join(add_decisions("out", "copy.txt"))
+    assert "may never have had" in " ".join(add_decisions("out", "copy.txt"))
     assert [len(analysis.rejected) for analysis in read_results("out")] == [1, 0, 0]
 
 
-def test_a_row_deleted_on_one_channel_leaves_the_other(detect, record, calls):
+@pytest.mark.parametrize("reviewed", [False, True])
+def test_a_row_deleted_on_one_channel_leaves_the_other(detect, record, calls, reviewed):
     detect(record("a.wav", np.column_stack([calls, np.roll(calls, 3000)])))
-    add_decisions("out", edit("out/raven/a.orca.selections.txt", lambda table: table.drop(0)))
+    add_decisions(
+        "out",
+        edit("out/raven/a.orca.selections.txt", lambda table: table.drop(0)),
+        reviewed=reviewed,
+    )
     (analysis,) = read_results("out")
     assert (len(analysis.events), len(analysis.rejected), len(analysis.calls)) == (3, 1, 2)
 
@@ -110,3 +115,44 @@ def test_other_annotations_are_not_taken_for_corrections(found):
     with pytest.raises(InputError, match="not a corrected table"):
         add_decisions("out", [edit(WHOLE, lambda table: table.drop(0)), "a.txt"])
     assert not any(analysis.rejected for analysis in read_results("out"))
+
+
+@pytest.mark.parametrize("name", ["low.txt", "saved as.txt"])
+def test_what_a_filter_left_out_was_not_deleted(cli, found, name):
+    scores = sorted(event.score for analysis in read_results("out") for event in analysis.events)
+    cli("convert", "out", "low.txt", "--to", "raven", "--max-score", scores[2])
+    kept = len(pd.read_csv("low.txt", sep="\t"))
+    add_decisions("out", edit("low.txt", lambda table: table.drop(0), name), reviewed=True)
+    words = sorted(str(word) for recording in review() for _, word in recording)
+    assert kept < 5 and words == ["None"] * (5 - kept) + ["accepted"] * (kept - 1) + ["rejected"]
+
+
+@pytest.mark.parametrize(
+    ("column", "text", "word"),
+    [
+        *(
+            ("Annotation", text, "rejected")
+            for text in ("not orca", "false positive", "HW", "boat")
+        ),
+        *(("Annotation", text, "accepted") for text in ("orca with boat", "Bigg's", "S04")),
+        ("Species", "humpback", "rejected"),
+        ("Species", "Southern Resident", "accepted"),
+        ("Decision", "rejected", "rejected"),
+    ],
+)
+def test_what_a_reviewer_writes_in_a_row(found, column, text, word):
+    def correct(table):
+        table.loc[0, column] = text
+        return table.drop(1)
+
+    add_decisions("out", edit(WHOLE, correct), reviewed=True)
+    assert [said for _, said in review()[0]] == [word, "rejected", "accepted"]
+
+
+def test_a_copy_is_not_charged_with_a_call_that_was_rejected_while_it_was_made(found):
+    first = read_results("out")[0].events[0]
+    decide("out", first, "rejected", reviewer="Anna")
+    edit(WHOLE, lambda table: table.drop(0), "ben.txt")
+    decide("out", first, "accepted", reviewer="Anna")
+    add_decisions("out", "ben.txt")
+    assert [word for _, word in review()[0]] == ["accepted", "rejected", None]

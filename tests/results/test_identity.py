@@ -189,7 +189,7 @@ class TestForgetting:
         assert "Write more of its path" in cli("forget", "out", "a.wav", status=2)
         assert "c.wav is not in out" in cli("forget", "out", "t1.wav", "c.wav", status=1)
         assert len(read_results("out")) == 5
-        assert [len(forget("out", name)) for name in ("s", "t?.wav")] == [2, 2]
+        assert [len(forget("out", name)) for name in ("S", "t?.wav")] == [2, 2]
         assert "No recording is missing" in cli("forget", "out", "--missing")
         Path("n/a.wav").unlink()
         cli("forget", "out", "--missing")

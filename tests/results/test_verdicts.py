@@ -16,7 +16,7 @@ RECORDING = Recording(Path("a.wav"), 1000, 100_000, 2)
 
 
 def said(start, end, word, who="anna", time=0.0, **more):
-    return Decision(Event(start, end, channel=1), word, reviewer=who, time=time, **more)
+    return Decision(Event(start, end, channel=1, score=0.9), word, reviewer=who, time=time, **more)
 
 
 def outcome(spans, *decisions):

@@ -1,9 +1,12 @@
+import os
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 
 import orca_plugin
+from orca_plugin.results import store
 
 
 @pytest.fixture
@@ -118,3 +121,60 @@ def test_a_decision_waits_for_its_recording(path, cli, record):
     Path("mine.csv").unlink()
     record("later.wav", [(2,)])
     assert "0 accepted, 1 rejected" in cli("report", "results")
+
+
+@pytest.mark.parametrize("species", ["Bigg's killer whale", "Southern Resident", "O. orca", "TKW"])
+def test_a_killer_whale_has_many_names(path, cli, species):
+    header = "file,start_s,end_s,decision,species\n"
+    Path("results/decisions.csv").write_text(f"{header}{path},2,3,accepted,{species}")
+    assert "1 accepted, 0 rejected" in cli("report", "results")
+    Path("results/decisions.csv").write_text(f"{header}{path},2,3,accepted,Oo")
+    assert "accepted as 'Oo'" in cli("report", "results", status=1)
+
+
+@pytest.mark.parametrize("file", ["results/decisions.csv", "mine.csv"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file,decision\na.wav,humpback",
+        "start_utc,end_utc,decision\n2025-05-01T11:00Z,2025-05-01T13:00Z,noise",
+    ],
+)
+def test_a_decision_stays_with_its_site_when_another_is_added(record, cli, monkeypatch, file, text):
+    record("north/a.wav", [(2,)], "2025-05-01T12:00:00Z")
+    Path(file).write_text(text)
+    cli("report", "results", "--decisions", file)
+    later = time.time() + 60
+    monkeypatch.setattr(store.time, "time", lambda: later)
+    record("south/a.wav", [(2,), (8,), (12,)], "2025-05-01T12:00:00Z")
+    assert [len(analysis.events) for analysis in orca_plugin.read_results("results")] == [0, 3]
+    Path("new.csv").write_text(text)
+    os.utime("new.csv", (later + 1, later + 1))
+    assert "north" in cli("report", "results", "--decisions", "new.csv", status=1)
+
+
+def test_accepting_hours_by_the_clock_makes_up_no_calls(path, record, cli):
+    record("a_20250501T121000Z.wav", [], "2025-05-01T12:10:00Z")
+    Path("mine.csv").write_text(
+        "start_utc,end_utc,decision\n2025-05-01T11:00Z,2025-05-01T13:00Z,accepted"
+    )
+    assert "2 accepted" in cli("report", "results", "--decisions", "mine.csv")
+
+
+def test_a_row_can_be_changed_and_changed_back(path, cli):
+    for word in ("rejected", "accepted", "rejected"):
+        text = f"file,start_s,end_s,decision,decided_utc\n{path},2,3,{word},2025-06-01T00:00:00Z"
+        Path("mine.csv").write_text(text)
+        assert f"1 {word}" in cli("report", "results", "--decisions", "mine.csv").splitlines()[-1]
+
+
+def test_typed_times_point_at_calls(record, cli):
+    path = record("a.wav", [(2,), (4,), (8,)])
+    rows = ["1.5,5.5,accepted", "8.5,8.5,rejected", "130,132,rejected"]
+    text = "\n".join(["file,start_s,end_s,decision", *(f"{path},{row}" for row in rows)])
+    Path("results/decisions.csv").write_text(text)
+    assert "1 decision on recordings or times that are not" in cli("report", "results")
+    (analysis,) = orca_plugin.read_results("results")
+    assert [(e.start_s, e.decision) for e in analysis.events] == [(2, "accepted"), (4, "accepted")]
+    with pytest.raises(orca_plugin.UsageError):
+        orca_plugin.decide("results", orca_plugin.Event(5, 1, file=str(path)), "rejected")

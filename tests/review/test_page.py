@@ -208,7 +208,9 @@ def test_decisions_follow_moved_audio_but_not_other_audio(record, cli, visit, ro
 
     record("a.wav", THREE, seconds=21)  # the same path and boxes, in another recording
     cli("forget", "results", "--missing")
-    assert "1 decision on recordings that are not in this folder" in cli("report", "results")
+    assert "1 decision on recordings or times that are not in this folder" in cli(
+        "report", "results"
+    )
     page = visit()
     assert "Read 0 decisions" in open_file(page, saved)
     assert verdicts(page) == ["", "", ""]

@@ -18,12 +18,15 @@ _MONTH = (
 )
 _STORAGE = (
     "audio|recordings?|recs?|sounds?|data|files|raw|wavs?|flacs?|mp3s?|hls|archive|originals?|"
-    "converted|compressed|old|new|sd|cards?|disks?|drives?|deployments?|batch|parts?|days?|weeks?"
+    "converted|compressed|old|new|sd|cards?|disks?|drives?|deployments?|batch|parts?|days?|weeks?|"
+    "usb|hdd|ssd|media|mnt|volumes|done|todo|processed|unprocessed|incoming|inbox|pamrecordings"
 )
 # These folders say when or on what a recording was stored, and nothing of where it was made.
 _NO_PLACE = re.compile(
     rf"(({_MONTH}|{_STORAGE})[-_ ]*)+(\d[-_ \d]*|[-_ ][a-z])?|(\d+[-_ ]?)({_MONTH})[-_ \d]*"
-    r"|(19|20)\d\d([-_. T]?\d\d)*|\d{10}|[a-z]:|earlier-\w+|",
+    r"|(19|20)\d\d([-_. T]?\d\d)*|\d{10}|[a-z]:|earlier-\w+|"
+    r"\d\d(0[1-9]|1[0-2])[0-3]\d|\d\d?[-_. ]\d\d?[-_. ](19|20)?\d\d|[0-3]\d[0-3]\d20\d\d|"
+    r"hydrophones?|recorders?|soundtraps?|audiomoths?|pam|",
     re.I,
 )
 _NUMBERED = re.compile(rf"(({_STORAGE})[-_ ]*)+(\d{{1,3}}|[-_ ][a-z])", re.I)
@@ -70,7 +73,7 @@ def sites_of(
         ending = ending if ending.isalpha() else ""
         found[_Recorder(place, _cleaned(before) or ending, bool(ending))] += own
 
-    names = _site_names(found)
+    names = _site_names(found, sounds or {})
     return {file: names[recorder] for recorder, own in found.items() for file in own}
 
 
@@ -122,7 +125,9 @@ def _numbered_places(
     return {f: (*places[f], name) for f, name in numbered.items() if places[f] in apart}
 
 
-def _site_names(recorders: dict[_Recorder, list[str]]) -> dict[_Recorder, str]:
+def _site_names(
+    recorders: dict[_Recorder, list[str]], sounds: Mapping[str, str]
+) -> dict[_Recorder, str]:
     by_place, by_name = defaultdict(list), defaultdict(list)
     for recorder in sorted(recorders):
         by_place[recorder.folders].append(recorder)
@@ -138,13 +143,14 @@ def _site_names(recorders: dict[_Recorder, list[str]]) -> dict[_Recorder, str]:
                 names[recorder] = "/".join(filter(None, (folder, name))) or last_folder
         else:
             # A folder such as `recordings` names no site, so its recorder's name serves better.
-            unnamed = _NO_PLACE.fullmatch(last_folder) and own[-1].name
+            recorder_name = own[-1].name if _NO_PLACE.fullmatch(last_folder) else ""
+            unnamed = "" if _SERIAL.search(recorder_name) and place else recorder_name
             above = "".join(place[-1:]) if len(by_place) == 1 else ""
             name = folder or unnamed or above or last_folder
             names.update(dict.fromkeys(own, name))
     for name, namesakes in by_name.items():
         for first, second in combinations(namesakes, 2) if name else ():
-            if _is_one_recorder(first, second, recorders):
+            if _are_copies(first, second, recorders, sounds):
                 names[second] = names[first]
     return names
 
@@ -172,14 +178,20 @@ def _overlap(groups: Iterable[list[str]]) -> bool:
     )
 
 
-def _is_one_recorder(
-    first: _Recorder, second: _Recorder, files: dict[_Recorder, list[str]]
+def _are_copies(
+    first: _Recorder,
+    second: _Recorder,
+    files: dict[_Recorder, list[str]],
+    sounds: Mapping[str, str],
 ) -> bool:
-    """For two of the same name: a site that goes on on another drive, or a copy of its files."""
-    if first.folders[-1:] == second.folders[-1:]:
-        return True
-    stems = ({file_name(file).rpartition(".")[0] for file in files[one]} for one in (first, second))
-    return bool(_SERIAL.search(first.name) and set.intersection(*stems))
+    """For two of the same name in different places: whether one has a copy of the other's files."""
+    if first.folders[-1:] != second.folders[-1:] and not _SERIAL.search(first.name):
+        return False
+    own = (
+        {(file_name(f).rpartition(".")[0], sounds.get(f)) for f in files[one]}
+        for one in (first, second)
+    )
+    return any(sound or _SERIAL.search(first.name) for _, sound in set.intersection(*own))
 
 
 def _time(file: str) -> str:

@@ -5,6 +5,7 @@ as we sent it has been changed or deleted by the operator.
 """
 
 import json
+import math
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -182,6 +183,18 @@ class SentRows:
                 found = rows[row][0]
                 if found == box or (found not in boxes and _is_other_zone(found[0], box[0])):
                     adopted.append(_Sent(offer.origin, offer.span, *rows.pop(row), row))
+        # One that has a call's note and lies on it, but has another box, is the operator's.
+        notes = defaultdict(list)
+        for row in (row for own in shapes.values() for row in own if row in rows):
+            notes[rows[row][1][1]].append(row)
+        for offer in offers if notes else ():
+            box, text = self._content(offer)
+            for row in notes.get(text[1], ()):
+                if (
+                    row in rows
+                    and _seconds_apart(rows[row][0][0], box[0]) < offer.span[1] - offer.span[0]
+                ):
+                    adopted.append(_Sent(offer.origin, offer.span, box, text, rows.pop(row)[2]))
         return adopted
 
     def _insert(self, offers: Sequence[Offer]) -> list[_Sent]:
@@ -228,10 +241,12 @@ def _places(entries: Iterable[_Sent]) -> dict[object, list[Interval]]:
 
 
 def _is_other_zone(first: str, second: str) -> bool:
+    seconds = _seconds_apart(first, second)
+    return seconds <= _WIDEST_ZONES_S and seconds % _ZONE_STEP_S == 0
+
+
+def _seconds_apart(first: str, second: str) -> float:
     try:
-        seconds = abs(
-            datetime.fromisoformat(first) - datetime.fromisoformat(second)
-        ).total_seconds()
+        return abs(datetime.fromisoformat(first) - datetime.fromisoformat(second)).total_seconds()
     except (TypeError, ValueError):
-        return False
-    return seconds % _ZONE_STEP_S == 0 and seconds <= _WIDEST_ZONES_S
+        return math.inf

@@ -6,6 +6,7 @@ import stat
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -64,9 +65,13 @@ class Annotations:
         recordings: Mapping[str, Recording],
         origin_of: Callable[[Event], str],
     ) -> None:
-        """Those of the standing events that are `wanted` are to be sent."""
+        """Those of the standing events that are `wanted` are to be sent.
+
+        `rejected` are events that may have been sent, and do not stand unless `standing` has them.
+        """
         self._events = [event for event in wanted if event.start_utc]
         chosen = set(map(id, self._events))
+        rejected = list(map(copy, rejected))
         others = (event for event in (*standing, *rejected) if id(event) not in chosen)
         events = [*self._events, *(e for e in others if _can_be_row(e, recordings))]
         gone = set(map(id, rejected))
@@ -104,14 +109,14 @@ class Annotations:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f".{os.urandom(8).hex()}.partial")
         try:
-            with _opened(partial, "rwc", path) as copy:
+            with _opened(partial, "rwc", path) as made:
                 if source:
                     with _opened(source, "ro", source) as original:
                         original.execute("BEGIN")
                         _tables(original)  # takes the lock, for which a backup would wait for ever
-                        original.backup(copy)
-            with _opened(partial, "rw", source or path) as copy:
-                changes = self._add(copy, source or path, str(source.resolve()) if source else "")
+                        original.backup(made)
+            with _opened(partial, "rw", source or path) as made:
+                changes = self._add(made, source or path, str(source.resolve()) if source else "")
             if changes.added or changes.removed or not source or path.exists():
                 partial.replace(path)
         finally:
