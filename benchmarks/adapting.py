@@ -73,7 +73,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "lesson.csv")
         table.write_text(lesson(before, taught, arguments.review), encoding="utf-8")
-        options = ["--from", arguments.model, "--out", folder]
+        options = ["--from", arguments.model, "--no-hold-out", "--out", folder]
         subprocess.run([sys.executable, "-m", "orca_plugin", "train", table, *options], check=True)
         report("After", Detector(model=Path(folder, "detector.onnx"), call_model=None), rest, calls)
 

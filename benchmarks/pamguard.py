@@ -6,7 +6,8 @@
 
 PAMGuard itself is not run. The exported file gets what PAMGuard's source says that it would, with
 the settings that `export` prints. Each corpus file lies in silence, as it does for `detect`, at a
-seeded place among the segments. Needs the `train` extra.
+seeded place among the segments. The bundled detector has learnt from most of this audio, so only
+the models of folds give fair figures. Needs the `train` extra.
 """
 
 import tempfile
@@ -35,6 +36,7 @@ from orca_plugin.cli.options import part_of
 from orca_plugin.evaluation.counting import boxes_of, count_detections
 from orca_plugin.evaluation.ground_truth import GroundTruth
 from orca_plugin.evaluation.metrics import Counts, Estimate, Metric, total
+from orca_plugin.evaluation.result import refuse_training_data
 from orca_plugin.inference import bundled
 from orca_plugin.inference.postprocessing import stretches
 from orca_plugin.labelled.corpus import read_corpus
@@ -129,7 +131,9 @@ def main(
         detector, classifier = load(model.replace("{fold}", str(part[0])), sample_rate)
         given = {name: value for name, value in changes.items() if value}
         classifier.settings = replace(classifier.settings, **given)
-        for recording in split(recordings, *part)[1]:
+        unmet = split(recordings, *part)[1]
+        refuse_training_data(detector.engine.model, unmet)
+        for recording in unmet:
             analysis = detector.detect(recording.path)
             truth = GroundTruth(recording, analysis.analysed)
             ours.append(count_detections(boxes_of(analysis.events), truth))

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError
-from orca_integrations.labels import label_key
+from orca_integrations.labels import is_decision, label_key
 from orca_integrations.notes import counted
 from orca_integrations.tabular.spreadsheet import csv_text
 
@@ -34,7 +35,7 @@ _WORDS = {word: label for label, words in _SPELLINGS.items() for word in words.s
 _ANIMAL = re.compile(r"^humpback|\w (whale|dolphin|porpoise|seal|sea lion)s?$")
 _ORCA = re.compile(r"killer|orca|orcinus|resident|transient|bigg|offshore|\b[a-z]{0,2}kw\b")
 _DENIAL = re.compile(r"^(no|not|non|x|fp)\b|reject|false|wrong|delete")
-_CATALOGUE = re.compile(r"([snt]) ?0*(\d{1,2}) ?([a-z]{0,4})")
+_CATALOGUE = re.compile(r"([sntk]) ?0*(\d{1,2}) ?([a-z]{0,4})")
 _NUMBERED = re.compile(r"([a-z]{1,3}) ?(\d+)(\w*)")
 _DOUBT = re.compile(r"[?+/&,]|^(unknown|unsure|uncertain|unk|na|none)$")
 
@@ -77,10 +78,22 @@ def type_name(text: str) -> str:
     """One spelling of a call type: `s1` is S01. Empty if it is unsure or stands for several."""
     key = _key(text)
     if match := _CATALOGUE.fullmatch(key):
-        return f"{match[1].upper()}{int(match[2]):02}{match[3]}"
+        digits = 1 if match[1] == "k" else 2  # the Kamchatka catalogue writes K5
+        return f"{match[1].upper()}{int(match[2]):0{digits}}{match[3]}"
     if match := _NUMBERED.fullmatch(key):
         return f"{match[1].upper()}{match[2]}{match[3]}"
     return "" if _DOUBT.search(key) else key.replace(" ", "_")
+
+
+def stated_type(event: Event) -> str:
+    """Its call type, unless that is a model's `other`, which only says that it would not choose.
+
+    A person's `other` is a verdict. An Audacity label keeps the detector's score and loses the
+    type's, so outside a decisions file either score shows that a model wrote the row.
+    """
+    scored = event.score is not None and not is_decision(event)
+    by_model = scored or event.call_type_score is not None
+    return "" if by_model and event.call_type == OTHER_TYPE else event.call_type
 
 
 def population(call_type: str) -> str:

@@ -32,6 +32,9 @@ _MODEL_ONLY = (
 )
 @engine_options
 @click.option(
+    "--compare", metavar="NAME|FILE", help="Measure this model too, and show both side by side."
+)
+@click.option(
     "--sample-rate", type=click.IntRange(1000), metavar="HZ", help="Lower it to this first."
 )
 @click.option("--annotated-calls", is_flag=True, help="Name the annotated calls; detect nothing.")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from orca_plugin.cli.data import data_options, loader_for, take, telling
-from orca_plugin.cli.options import how_to_use, name_list, part_of, say
+from orca_plugin.cli.options import how_to_use, name_list, part_of, say, worded
 from orca_plugin.extras import needs_extra
 
 
@@ -30,7 +30,7 @@ from orca_plugin.extras import needs_extra
     "--classes",
     callback=name_list,
     metavar="A,B,...",
-    help="The call types to name.  [default: all that have enough examples]",
+    help="The call types to name.  [default: all with 5 examples, or all with --from]",
 )
 @click.option(
     "--withhold",
@@ -42,7 +42,7 @@ from orca_plugin.extras import needs_extra
     "--hold-out",
     callback=part_of,
     metavar="I/N",
-    help="Validate on this fold of the groups.  [default: a fifth, or none with --from]",
+    help="Validate on this fold of the groups.  [default: about a fifth]",
 )
 @click.option("--no-hold-out", is_flag=True, help="Train on everything, and validate on nothing.")
 @click.option("--steps", type=click.IntRange(1), metavar="N", help="[default: the recipe's]")
@@ -55,7 +55,7 @@ from orca_plugin.extras import needs_extra
 )
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, metavar="N")
 @click.option("--licence", metavar="TEXT", help="The licence to state for the weights.")
-@click.option("--force", is_flag=True, help="Replace the model in DIR.")
+@click.option("--force", is_flag=True, help="Train again, and replace the model in DIR.")
 def train(out: Path, cpu_minutes: float, force: bool, **options: Any) -> None:
     """Train a detector or a call-type model on labelled audio, or adapt one with --from.
 
@@ -83,7 +83,7 @@ def train(out: Path, cpu_minutes: float, force: bool, **options: Any) -> None:
             cpu_minutes=cpu_minutes,
             force=force,
             command=shlex.join(["orca-plugin", *sys.argv[1:]]),
-            say=lambda line: bar.write(line, sys.stderr),
+            say=lambda line: bar.write(next(worded([line])), sys.stderr),
             on_step=on_step,
         )
     say(how_to_use(onnx, onnx.stem))

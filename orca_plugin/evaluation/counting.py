@@ -10,7 +10,6 @@ from orca_integrations.annotations import Event
 from orca_integrations.intervals import Interval, length, shared_length, touches, union
 from orca_plugin.evaluation.ground_truth import GroundTruth
 from orca_plugin.evaluation.metrics import Counts, Metric
-from orca_plugin.labelled.corpus import opening_s
 from orca_plugin.labelled.recording import AnnotatedRecording, Span
 from orca_plugin.vocabulary import OTHER_TYPE, population, type_name
 
@@ -24,6 +23,11 @@ class CallOutcome:
     found: bool
     overlap: float
     named_by: Event | None
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether the call was marked without a detector's help."""
+        return self.span not in self.recording.detected
 
     @property
     def name(self) -> str:
@@ -49,10 +53,15 @@ def count_detections(boxes: Sequence[Interval], truth: GroundTruth) -> Counts:
     def false_events(time: list[Interval]) -> tuple[float, float]:
         return (sum(touches(box, time) for box in false), length(time)) if time else (0, 0)
 
-    found = sum(touches((span.start_s, span.end_s), flagged) for span in truth.calls)
+    def found(calls: Sequence[Span]) -> int:
+        return sum(touches((span.start_s, span.end_s), flagged) for span in calls)
+
+    sampled = found(truth.sample)
     on_calls = sum(touches(box, truth.calling) for box in boxes)
     counts: Counts = {
-        Metric.CALLS_FOUND: (found, len(truth.calls)),
+        Metric.CALLS_FOUND: (sampled, len(truth.sample)),
+        Metric.ACCEPTED_FOUND: (found(truth.calls) - sampled, len(truth.calls) - len(truth.sample)),
+        Metric.UNJUDGED: (len(boxes) - on_calls - len(false), len(boxes)),
         Metric.NOISE_FLAGGED: time_flagged(truth.noise),
         Metric.OTHER_ANIMALS_FLAGGED: time_flagged(truth.other_animal),
         Metric.BETWEEN_CALLS_FLAGGED: time_flagged(truth.between),
@@ -61,9 +70,9 @@ def count_detections(boxes: Sequence[Interval], truth: GroundTruth) -> Counts:
         Metric.FALSE_PER_HOUR_OTHER_ANIMALS: false_events(truth.other_animal),
         Metric.PRECISION: (on_calls, on_calls + len(false)),
     }
-    if truth.is_clip:  # the other metrics need calls with boxes, which clips do not have
+    if not truth.measures_boxes:
         return counts
-    boxed = [(span.start_s, span.end_s) for span in truth.calls if span.extent == "exact"]
+    boxed = [(span.start_s, span.end_s) for span in truth.sample if span.extent == "exact"]
     paired = pairs(boxed, boxes) if boxed else 0
     on_boxed = sum(touches(box, truth.boxed) for box in boxes)
     right_s, boxed_s = time_flagged(truth.boxed)
@@ -107,13 +116,13 @@ def calls_of(
     events = sorted(events, key=lambda event: event.start_s)
     starts = [event.start_s for event in events]
     reach = list(accumulate((event.end_s for event in events), max))
-    for span in truth.calls:
+    for span in truth.calls if recording.judged else truth.sample:
         near = events[bisect_right(reach, span.start_s) : bisect_left(starts, span.end_s)]
         met = [event for event in near if event.end_s > span.start_s]
         named = [
             event
             for event in met
-            if event.call_type not in ("", OTHER_TYPE) and event.start_s <= opening_s(recording)
+            if event.call_type not in ("", OTHER_TYPE) and event.start_s <= recording.type_before_s
         ]
         best = max(named, key=lambda event: event.call_type_score or 0, default=None)
         overlap = max((_overlap(span, event) for event in met), default=0.0)
@@ -130,6 +139,8 @@ def count_types(call: CallOutcome, types: Collection[str]) -> Counts:
     if not (true_type := call.span.call_type) or not types:
         return {}
     named, right = bool(call.name), call.name == true_type
+    if not call.is_sampled:  # a reviewer saw the names that were given, and not those left out
+        return {Metric.NAMES_RIGHT: (right, named)}
     if true_type in types:
         return {
             Metric.NAMES_RIGHT: (right, named),

@@ -1,5 +1,6 @@
 """A whole evaluation: of one model, of a model for each fold, or of another tool's detections."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from orca_plugin.engine import Engine, Settings
 from orca_plugin.evaluation.external import read_predictions
 from orca_plugin.evaluation.predictions import Prediction
 from orca_plugin.evaluation.result import Evaluation, Progress, evaluate_model
+from orca_plugin.inference.model import Model
 from orca_plugin.labelled.folds import split
 from orca_plugin.labelled.loading import Loader
 from orca_plugin.labelled.recording import Dataset
@@ -34,6 +36,7 @@ class EvaluationOptions:
     sample_rate: int | None = None
     annotated_calls: bool = False
     allow_training_data: bool = False
+    compare: str | os.PathLike[str] | None = None
 
 
 def evaluate(
@@ -43,17 +46,39 @@ def evaluate(
     _check(settings, options)
     loader.unwanted += options.detections
     folds = _folds(loader, settings.channels, options)
+    name, other = str(settings.model), None
+    if options.compare:
+        theirs = replace(settings, model=options.compare)
+        if Model(_in_fold(options.compare, min(folds)), "cpu").metadata.task != "detector":
+            name, theirs = str(settings.call_model), replace(settings, call_model=options.compare)
+        elif options.annotated_calls:
+            raise UsageError("--annotated-calls detects nothing. Give --compare a call-type model.")
+        other = Evaluation(_run(loader, theirs, options, folds, progress))
     if options.detections:
         pooled = [recording for recordings in folds.values() for recording in recordings]
         lowest = settings.threshold if options.lowest_score is None else options.lowest_score
-        return Evaluation(read_predictions(options.detections, pooled, loader, lowest))
+        name = ", ".join(map(str, options.detections))
+        predictions = read_predictions(options.detections, pooled, loader, lowest)
+    else:
+        predictions = _run(loader, settings, options, folds, progress)
+    return Evaluation(predictions, other, (name, str(options.compare)))
+
+
+def _in_fold(model: str | os.PathLike[str] | None, number: int) -> str:
+    return str(model or "none").replace("{fold}", str(number))
+
+
+def _run(
+    loader: Loader,
+    settings: Settings,
+    options: EvaluationOptions,
+    folds: dict[int, Dataset],
+    progress: Progress,
+) -> list[Prediction]:
     predictions: list[Prediction] = []
     filtered = loader.selection.leave_out or loader.selection.only
     for number, recordings in folds.items():
-        model, call_model = (
-            str(name or "none").replace("{fold}", str(number))
-            for name in (settings.model, settings.call_model)
-        )
+        model, call_model = _in_fold(settings.model, number), _in_fold(settings.call_model, number)
         engine = Engine(replace(settings, model=model, call_model=call_model, channels=()))
         learnt_from = engine.model.learnt_from or (engine.call_model or engine.model).learnt_from
         if filtered and (options.fold or options.folds) and not learnt_from:
@@ -66,11 +91,11 @@ def evaluate(
             allow_training_data=options.allow_training_data,
             progress=progress,
         ).predictions
-    return Evaluation(predictions)
+    return predictions
 
 
 def _check(settings: Settings, options: EvaluationOptions) -> None:
-    numbered = "{fold}" in f"{settings.model} {settings.call_model}"
+    numbered = "{fold}" in f"{settings.model} {settings.call_model} {options.compare}"
     if options.fold and options.folds:
         raise UsageError("Give --fold or --folds, not both.")
     if numbered and not (options.fold or options.folds):

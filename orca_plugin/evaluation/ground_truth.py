@@ -15,26 +15,30 @@ class GroundTruth:
     `call_free` is known to hold no call. `effort` is the same time if the recording was reviewed.
     Otherwise it is empty, because marked stretches are not a fair sample of a recording. `noise`,
     `other_animal` and `between` divide the effort that is not beside a call.
+
+    `sample` has the calls that were marked without a detector's help. Only those show what a
+    detector misses, or how well its boxes fit.
     """
 
     def __init__(self, recording: AnnotatedRecording, analysed: Sequence[Interval]) -> None:
-        def marked(*labels: str, extents: Sequence[str] = ()) -> list[Interval]:
-            return union(
-                (span.start_s, span.end_s)
-                for span in recording.spans
-                if span.label in labels and (not extents or span.extent in extents)
-            )
+        def marked(*labels: str) -> list[Interval]:
+            return union((s.start_s, s.end_s) for s in recording.spans if s.label in labels)
+
+        def sampled(*extents: str) -> list[Interval]:
+            return union((s.start_s, s.end_s) for s in self.sample if s.extent in extents)
 
         self.calls = sorted(
             (span for span in recording.spans if span.label == KILLER_WHALE),
             key=lambda span: (span.start_s, span.end_s),
         )
-        self.is_clip = [(s.start_s, s.end_s) for s in recording.spans] == [
-            (0, recording.duration_s)
-        ] and (recording.spans[0].label != KILLER_WHALE or recording.spans[0].extent != "exact")
+        self.sample = [span for span in self.calls if span not in recording.detected]
+        # A clip's call has no box, and the boxes that a person has judged are a detector's own.
+        self.measures_boxes = not recording.is_clip and (
+            recording.reviewed or bool(self.sample) or not (recording.judged or self.calls)
+        )
         self.calling = marked(KILLER_WHALE)
-        self.boxed = marked(KILLER_WHALE, extents=["exact"])
-        self.audible = marked(KILLER_WHALE, extents=["exact", "clip"])
+        self.boxed = sampled("exact")
+        self.audible = sampled("exact", "clip")
         self.ignored = marked(IGNORE)
         possible = marked(KILLER_WHALE, IGNORE)
         analysed = within(analysed, [(0, recording.duration_s)])

@@ -30,6 +30,15 @@ class Metric(Enum):
     TIME_RECALL = "Recall by time", "seconds"
     TIME_PRECISION = "Precision by time", "seconds"
 
+    HOUR_PRECISION = "Precision by site-hour", "count"
+    HOUR_RECALL = "Recall by site-hour", "count"
+    DAY_PRECISION = "Precision by site-day", "count"
+    DAY_RECALL = "Recall by site-day", "count"
+
+    UNJUDGED = "Events in ignored or unreviewed time", "count"
+    # This is no recall: the detector that proposed the calls finds them all.
+    ACCEPTED_FOUND = "Accepted detections that are found", "count"
+
     RAW_ACCURACY = "Accuracy", "windows"
     RAW_TPR = "True positive rate", "windows"
     RAW_FPR = "False positive rate", "windows"
@@ -62,6 +71,7 @@ def _section(first: Metric, last: Metric) -> list[Metric]:
 
 
 DETECTION = _section(Metric.CALLS_FOUND, Metric.TIME_PRECISION)
+PRESENCE = _section(Metric.HOUR_PRECISION, Metric.DAY_RECALL)
 RAW_WINDOWS = _section(Metric.RAW_ACCURACY, Metric.RAW_PRECISION)
 SMOOTHED_WINDOWS = _section(Metric.SMOOTHED_ACCURACY, Metric.SMOOTHED_PRECISION)
 CLASSIFICATION = _section(Metric.NAMES_RIGHT, Metric.OTHER_POPULATIONS_NAMED)
@@ -112,6 +122,27 @@ def estimate(metric: Metric, counts: Iterable[tuple[str, Counts]]) -> Estimate:
     if min(ends) == max(ends):
         ends = [math.nan]  # no mistake was seen, which does not show that there are none
     return Estimate(part, whole, metric.unit, min(ends), max(ends))
+
+
+def difference(
+    metric: Metric, first: Iterable[tuple[str, Counts]], second: Iterable[tuple[str, Counts]]
+) -> list[float]:
+    """The 95 % interval of the second value less the first, if there are enough groups.
+
+    Each resample takes the same groups from both, because both were measured on the same audio.
+    """
+    groups: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros((2, 2)))
+    for side, counts in enumerate((first, second)):
+        for group, row in counts:
+            if metric in row and row[metric][1]:
+                groups[group][side] += row[metric]
+    if len(groups) < FEWEST_GROUPS:
+        return []
+    table = np.stack([groups[name] for name in sorted(groups)])
+    sums = np.concatenate([np.tensordot(w, table, 1) for w in resampled_weights(len(table))])
+    sums = sums[sums[..., 1].all(1)]
+    gains = np.diff(sums[..., 0] / sums[..., 1]) * _scale(metric.unit)
+    return np.quantile(gains, [0.025, 0.975]).tolist() if gains.size and np.ptp(gains) else []
 
 
 def resampled_weights(groups: int) -> Iterator[NDArray[np.int64]]:

@@ -11,10 +11,11 @@ from orca_integrations.tabular.spreadsheet import csv_text, rounded
 from orca_plugin.evaluation import plots
 from orca_plugin.evaluation.error_analysis import errors
 from orca_plugin.evaluation.metrics import DETECTION, Estimate, Metric
+from orca_plugin.evaluation.presentation import measured
 from orca_plugin.evaluation.result import Evaluation
 
 FORMAT_VERSION = 1
-_TABLES = ("figures.csv", "thresholds.csv", "confusion.csv", "mistakes.csv")
+_TABLES = ("figures.csv", "thresholds.csv", "confusion.csv", "mistakes.csv", "compared.csv")
 _PLOTS = ("curves.png", "confusion.png", "mistakes.png")
 _REPORT = "evaluation.md"
 
@@ -41,6 +42,7 @@ def write(folder: Path, result: Evaluation, report: str) -> None:
         _thresholds(result),
         _confusion(result),
         detections.write([event for events in wrong.values() for event in events]),
+        csv_text(_FIGURE_COLUMNS.split(), _figures(result.other)) if result.other else "",
         *drawn,
     ]
     for path, content in zip(paths_in(folder), contents, strict=True):
@@ -56,7 +58,7 @@ _FIGURE_COLUMNS = "site measure value low high part whole unit format_version"
 def _figures(result: Evaluation) -> Iterator[list[object]]:
     """The whole comes first, with no site."""
     for site, part in {"": result, **result.by(lambda recording: recording.site)}.items():
-        figures = {metric.key: part.figure(metric) for metric in Metric}
+        figures = {m.key: part.figure(m) for m in measured(part) if m is not Metric.ACCEPTED_FOUND}
         figures |= {"raw_auc": part.auc(), "smoothed_auc": part.auc(smoothed=True)}
         if part.overlaps:
             figures["median_box_overlap"] = Estimate(part.median_overlap, 1, "area")

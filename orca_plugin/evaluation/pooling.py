@@ -12,11 +12,18 @@ from orca_plugin.audio.reading import Floats
 from orca_plugin.evaluation.counting import CallOutcome, count_detections, count_types
 from orca_plugin.evaluation.metrics import DETECTION, Counts, Estimate, Metric, estimate, total
 from orca_plugin.evaluation.predictions import Prediction
+from orca_plugin.evaluation.presence import count_presence
 from orca_plugin.evaluation.windows import Flags, auc
 from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.vocabulary import LONGEST_CALL_S
 
 MISSED, UNNAMED = "(missed)", "(no name)"
+
+_SWEPT = (*DETECTION, Metric.UNJUDGED, Metric.ACCEPTED_FOUND)
+_PRECISIONS = {
+    *(Metric.PRECISION, Metric.PAIRED_PRECISION, Metric.TIME_PRECISION),
+    *(Metric.RAW_PRECISION, Metric.SMOOTHED_PRECISION),
+}
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ class Pooled:
 
     def figure(self, metric: Metric | str) -> Estimate:
         """A metric with its interval. It can be given by its key, such as `calls_found`."""
-        return estimate(Metric[metric.upper()] if isinstance(metric, str) else metric, self._counts)
+        return estimate(Metric[metric.upper()] if isinstance(metric, str) else metric, self.counts)
 
     def by(self, key: Callable[[AnnotatedRecording], str]) -> dict[str, Self]:
         """The parts that share a key, such as a site. Those with an empty key are left out."""
@@ -37,9 +44,10 @@ class Pooled:
         return {name: type(self)(parts[name]) for name in sorted(parts) if name}
 
     @cached_property
-    def _counts(self) -> list[tuple[str, Counts]]:
-        return [
-            (prediction.recording.group, counts)
+    def counts(self) -> list[tuple[str, Counts]]:
+        """What each recording, call, hour and day adds to the metrics, each with its group."""
+        return [*count_presence(self.predictions)] + [
+            (prediction.recording.group, self._fair(counts))
             for prediction in self.predictions
             for counts in (
                 prediction.counts,
@@ -47,6 +55,14 @@ class Pooled:
             )
             if counts
         ]
+
+    @cached_property
+    def can_be_false(self) -> bool:
+        """Whether any event could have counted as false. If not, precision means nothing."""
+        return any(p.truth.call_free or p.recording.judged for p in self.predictions)
+
+    def _fair(self, counts: Counts) -> Counts:
+        return {m: c for m, c in counts.items() if self.can_be_false or m not in _PRECISIONS}
 
     @property
     def calls(self) -> list[CallOutcome]:
@@ -59,7 +75,8 @@ class Pooled:
     @property
     def overlaps(self) -> list[float]:
         """Intersection over union in time, for each boxed call that was found."""
-        return [call.overlap for call in self.calls if call.found and call.span.extent == "exact"]
+        boxed = (call for call in self.calls if call.is_sampled and call.span.extent == "exact")
+        return [call.overlap for call in boxed if call.found]
 
     @property
     def median_overlap(self) -> float:
@@ -98,13 +115,13 @@ class Pooled:
         sweep = {}
         for threshold in self.predictions[0].sweep if self.predictions else ():
             counts = [row for _, row in self.counts_at(threshold)]
-            sweep[threshold] = {metric: total(metric, counts) for metric in DETECTION}
+            sweep[threshold] = {metric: total(metric, counts) for metric in _SWEPT}
         return sweep
 
     def counts_at(self, threshold: float) -> list[tuple[str, Counts]]:
         """Each recording's group and counts, at one of the thresholds of the sweep."""
         return [
-            (p.recording.group, count_detections(p.sweep[threshold], p.truth))
+            (p.recording.group, self._fair(count_detections(p.sweep[threshold], p.truth)))
             for p in self.predictions
         ]
 
@@ -118,7 +135,8 @@ class Pooled:
             if (precision is None or share.value >= precision) and (
                 false_per_hour is None or rate.value <= false_per_hour
             ):
-                enough.append((figures[Metric.CALLS_FOUND].part, threshold))
+                found = figures[Metric.CALLS_FOUND].part + figures[Metric.ACCEPTED_FOUND].part
+                enough.append((found, threshold))
         return max(enough)[1] if enough else None
 
 

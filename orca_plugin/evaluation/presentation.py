@@ -9,13 +9,16 @@ from orca_plugin.evaluation.counting import CallOutcome
 from orca_plugin.evaluation.metrics import (
     CLASSIFICATION,
     DETECTION,
+    PRESENCE,
     RAW_WINDOWS,
     SMOOTHED_WINDOWS,
     Estimate,
     Metric,
+    difference,
     estimate,
 )
 from orca_plugin.evaluation.pooling import Pooled
+from orca_plugin.evaluation.presence import shows_presence
 from orca_plugin.markdown import table
 from orca_plugin.vocabulary import KILLER_WHALE
 
@@ -26,6 +29,7 @@ _SUMMARY = (
     Metric.BETWEEN_CALLS_FLAGGED,
     Metric.FALSE_PER_HOUR,
 )
+COMPARED = (*DETECTION, Metric.ACCEPTED_FOUND, Metric.UNJUDGED, *PRESENCE, *CLASSIFICATION)
 
 
 def markdown(result: Pooled, level: int) -> str:
@@ -36,10 +40,11 @@ def markdown(result: Pooled, level: int) -> str:
 def _sections(result: Pooled) -> Iterator[tuple[str, str]]:
     sites = result.by(lambda recording: recording.site)
     sites = sites if len(sites) > 1 else {}
-    detected = any(p.analysed or p.scores for p in result.predictions) or not result.types
-    if detected:
+    if _has_detected(result):
         yield "Detection", _headline(result)
-        yield "Detection by site", _parts("Site", sites, _SUMMARY)
+        yield "Presence", _presence(result)
+        judged = any(prediction.recording.judged for prediction in result.predictions)
+        yield "Detection by site", _parts("Site", sites, [*_SUMMARY, *[Metric.PRECISION] * judged])
         sounds = result.by(lambda r: r.detail if r.label != KILLER_WHALE else "")
         yield "Other sounds", _parts("Sound", sounds, _SUMMARY)
         yield "Windows, as the papers count", _windows(result, sites)
@@ -53,6 +58,15 @@ def _sections(result: Pooled) -> Iterator[tuple[str, str]]:
     yield "Each call type", _each_type(result)
 
 
+def _has_detected(result: Pooled) -> bool:
+    return any(p.analysed or p.scores for p in result.predictions) or not result.types
+
+
+def measured(result: Pooled) -> list[Metric]:
+    """Without a detector, only the figures of call types mean anything."""
+    return list(Metric) if _has_detected(result) else CLASSIFICATION
+
+
 def _extent(result: Pooled) -> str:
     recordings = [prediction.recording for prediction in result.predictions]
     files = counted(len({recording.path for recording in recordings}), "recording")
@@ -62,10 +76,46 @@ def _extent(result: Pooled) -> str:
     skipped = sum(not prediction.analysed for prediction in result.predictions if prediction.scores)
     if skipped:
         text += f" Not analysed, for silence or a low sample rate: {skipped}."
-    unjudged = sum(len(p.events) - p.counts[Metric.PRECISION][1] for p in result.predictions)
-    if unjudged:
+    if unjudged := result.figure(Metric.UNJUDGED).part:
         text += f" Events in ignored or unreviewed time, which are not counted: {unjudged:.0f}."
+    if detected := sum(len(recording.detected) for recording in recordings):
+        text += (
+            f" A detector proposed {counted(detected, 'call')} of this data. Such calls cannot "
+            "show what it misses: for that, mark every call in some recordings."
+        )
+    if _has_detected(result) and not result.can_be_false:
+        text += (
+            " No time is known to be without calls, so no event can count as false. "
+            "Give --reviewed if every call has been marked."
+        )
     return text
+
+
+def _presence(result: Pooled) -> str:
+    parts = [_figures(_rows({metric: result.figure(metric) for metric in PRESENCE}))]
+    recordings = (p.recording for p in result.predictions if shows_presence(p))
+    if untimed := len({recording.path for recording in recordings if not recording.timing}):
+        parts.append(f"Left out for want of a clock time: {counted(untimed, 'recording')}.")
+    return "\n\n".join(filter(None, parts))
+
+
+def side_by_side(names: Sequence[str], first: Pooled, second: Pooled) -> str:
+    """Two evaluations of the same audio, and the second's figures less the first's."""
+    rows = []
+    for metric in (metric for metric in COMPARED if metric in measured(second)):
+        figures = first.figure(metric), second.figure(metric)
+        if metric is Metric.UNJUDGED and not any(figure.part for figure in figures):
+            continue
+        cells = [f"{_value(f)} ({_counts(f)})" if f.whole else "" for f in figures]
+        gain = figures[1].value - figures[0].value
+        ends = difference(metric, first.counts, second.counts)
+        scale = 1 if metric.unit == "per hour" else 100
+        change = "" if math.isnan(gain) else f"{gain * scale:+.1f}"
+        if any(cells):
+            rows.append(
+                [metric.title, *cells, change, " to ".join(f"{end * scale:+.1f}" for end in ends)]
+            )
+    return table(["Measure", *names, "Difference", "95 % interval"], rows)
 
 
 def _headline(result: Pooled) -> str:
@@ -109,8 +159,10 @@ def _windows(result: Pooled, sites: Mapping[str, Pooled]) -> str:
 def suggestion(result: Pooled, precision: float | None, false_per_hour: float | None) -> str:
     if not result.sweep:
         return "There is none, because there are no detection scores to choose by."
-    if not result.figure(Metric.CALLS_FOUND).whole and precision is not None:
+    if not result.calls and precision is not None:
         return "There is none, because precision needs annotated calls."
+    if not result.can_be_false and precision is not None:
+        return "There is none, because precision needs audio without calls. Give --reviewed."
     if not result.figure(Metric.FALSE_PER_HOUR).whole and false_per_hour is not None:
         return "There is none, because an alarm rate needs reviewed audio. Give --reviewed."
     if (threshold := result.threshold_for(precision, false_per_hour)) is None:
@@ -127,14 +179,18 @@ def suggestion(result: Pooled, precision: float | None, false_per_hour: float | 
 
 
 def _thresholds(result: Pooled) -> str:
-    first = next(iter(result.sweep.values()), None)
-    metrics = [metric for metric in (*_SUMMARY, Metric.PRECISION) if first and first[metric].whole]
+    sweep = result.sweep.values()
+    metrics = [m for m in (*_SUMMARY, Metric.PRECISION) if any(row[m].whole for row in sweep)]
+    if not metrics:
+        return ""
+    if any(row[Metric.UNJUDGED].part for row in sweep):
+        metrics.append(Metric.UNJUDGED)
     rows = [[f"{t:g}", *(_value(row[m]) for m in metrics)] for t, row in result.sweep.items()]
     return table(["Threshold", *(metric.title for metric in metrics)], rows)
 
 
 def _each_type(result: Pooled) -> str:
-    types, calls = result.types, [call for call in result.calls if call.span.call_type]
+    types, calls = result.types, [c for c in result.calls if c.span.call_type and c.is_sampled]
     kinds: dict[str, list[CallOutcome]] = defaultdict(list)
     for call in calls:
         kinds[call.span.call_type].append(call)

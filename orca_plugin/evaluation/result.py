@@ -1,6 +1,7 @@
 """An evaluation of one model on annotated recordings."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from orca_integrations.errors import InputError
 from orca_integrations.notes import counted
@@ -11,15 +12,26 @@ from orca_plugin.evaluation.predictions import classify_annotated, run_model
 from orca_plugin.inference.model import Model
 from orca_plugin.labelled.leakage import leaked
 from orca_plugin.labelled.recording import AnnotatedRecording, Dataset
+from orca_plugin.markdown import escaped
 
 # Wraps the recordings as they are gone through, as tqdm does.
 Progress = Callable[[Dataset], Iterable[AnnotatedRecording]]
 
 
+@dataclass(frozen=True)
 class Evaluation(Pooled):
+    """`other` is an evaluation of the same audio to compare with. `names` are those of the two."""
+
+    other: "Evaluation | None" = None
+    names: tuple[str, str] = ("", "")
+
     def markdown(self, level: int = 2) -> str:
         """Every table, under headings of that level."""
-        return presentation.markdown(self, level)
+        text = presentation.markdown(self, level)
+        if self.other and (both := presentation.side_by_side(self.names, self, self.other)):
+            rest = f"The tables below are for {escaped(self.names[0])}."
+            return f"{'#' * level} Side by side\n\n{both}\n\n{rest} {text}"
+        return text
 
     def suggestion(
         self, precision: float | None = None, false_per_hour: float | None = None
@@ -41,15 +53,15 @@ def evaluate_model(
     recordings = list(recordings)
     if not allow_training_data:
         if not annotated_calls:
-            _refuse_training_data(engine.model, recordings)
+            refuse_training_data(engine.model, recordings)
         if engine.call_model:
             typed = [r for r in recordings if any(span.call_type for span in r.spans)]
-            _refuse_training_data(engine.call_model, typed)
+            refuse_training_data(engine.call_model, typed)
     run = classify_annotated if annotated_calls else run_model
     return Evaluation([run(engine, recording, sample_rate) for recording in progress(recordings)])
 
 
-def _refuse_training_data(model: Model, recordings: Dataset) -> None:
+def refuse_training_data(model: Model, recordings: Dataset) -> None:
     if met := leaked(recordings, model.learnt_from):
         groups = counted(len({recording.group for recording in met}), "group")
         raise InputError(

@@ -2,24 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 from orca_integrations.annotations import ACCEPTED, REJECTED, Event, Recording
 from orca_integrations.errors import InputError, UsageError
-from orca_integrations.intervals import touches, union
+from orca_integrations.intervals import subtract, touches, union
 from orca_integrations.labels import is_decision
 from orca_plugin.labelled.recording import AnnotatedRecording, Span
 from orca_plugin.labelled.selection import Selection
 from orca_plugin.results.decisions import decisions_in
+from orca_plugin.results.verdicts import coincide, span_of
 from orca_plugin.vocabulary import (
     IGNORE,
     KILLER_WHALE,
     LONGEST_CALL_S,
     NOISE,
     OTHER_ANIMAL,
-    OTHER_TYPE,
     Meaning,
     Vocabulary,
+    stated_type,
 )
 
 _POINT_REACH_S = 1.0  # how far a sound is taken to last on each side of a point label
@@ -29,32 +30,64 @@ def annotated_recordings(
     recording: Recording,
     events: Sequence[Event],
     original: Sequence[Event],
-    site: str,
     selection: Selection,
     vocabulary: Vocabulary,
 ) -> Iterator[AnnotatedRecording]:
     """One for each annotated channel. `original` are the detections before correction."""
+    decisions = list(filter(is_decision, events))
+    # Whoever judged detections has not listened to the time between them.
+    reviewed = (selection.reviewed and not decisions) or is_vouched_for(recording, selection)
     spans: dict[int, set[Span]] = defaultdict(set)
+    annotated: set[Span] = set()
     for event in events:
-        meaning = _meaning(event, recording, vocabulary)
-        spans[_channel(event.channel, recording, selection)].add(_span(event, meaning, recording))
+        span = _span(event, _meaning(event, recording, vocabulary), recording)
+        parts = _standing(span, event, decisions) if is_decision(event) else [span]
+        spans[_channel(event.channel, recording, selection)].update(parts)
+        if reviewed or not (original or _is_detection(event)):
+            annotated.update(parts)
     kept = union((span.start_s, span.end_s) for own in spans.values() for span in own)
     for event in original:
         if not touches((event.start_s, event.end_s), kept):
             deleted = _span(event, Meaning(NOISE), recording)
             spans[_channel(event.channel, recording, selection)].add(deleted)
 
-    # Whoever judged detections has not listened to the time between them.
-    reviewed = selection.reviewed and not any(map(is_decision, events))
-    reviewed = reviewed or is_vouched_for(recording, selection)
     if reviewed and not spans:
         spans[_channel(None, recording, selection)] = set()
     path = recording.path
     for channel, own in sorted(spans.items()):
-        ordered = tuple(sorted(own, key=astuple))
         yield AnnotatedRecording(
-            path, recording.duration_s, path.stem, ordered, channel, reviewed, site
+            *(path, recording.duration_s, path.stem, tuple(sorted(own, key=astuple))),
+            *(channel, reviewed),
+            detected=frozenset(span for span in own - annotated if span.label == KILLER_WHALE),
+            judged=bool(decisions or original),
         )
+
+
+def _is_detection(event: Event) -> bool:
+    """Whether it is a decision on an event, or a row as `detect` writes them."""
+    return is_decision(event) or (event.label == KILLER_WHALE and event.score is not None)
+
+
+def _standing(span: Span, event: Event, decisions: Sequence[Event]) -> list[Span]:
+    """What is left of a decision's span, beside the others on its recording.
+
+    A stretch gives way to shorter decisions that say something else. A row that its reviewer left
+    empty gives way to any decision on the same sound.
+    """
+    own = span.start_s, span.end_s
+    if not _is_answered(event):
+        covering = (other for other in decisions if coincide(span_of(other), own))
+        return [] if any(map(_is_answered, covering)) else [span]
+    if event.duration_s <= LONGEST_CALL_S:
+        return [span]
+    shorter = (other for other in decisions if other.duration_s < event.duration_s)
+    holes = (span_of(o) for o in shorter if o.decision != event.decision and _is_answered(o))
+    return [replace(span, start_s=start, end_s=end) for start, end in subtract([own], holes)]
+
+
+def _is_answered(event: Event) -> bool:
+    """A row that reviewers disagree on has no decision, but it was answered."""
+    return bool(event.decision or next(decisions_in([event], "")).word)
 
 
 def is_vouched_for(recording: Recording, selection: Selection) -> bool:
@@ -69,9 +102,7 @@ def _meaning(event: Event, recording: Recording, vocabulary: Vocabulary) -> Mean
         return Meaning(OTHER_ANIMAL if row and row.species else NOISE)
     if event.decision not in (None, ACCEPTED):
         return Meaning(IGNORE)
-    # A model's `other` only says that it would not choose. A person's is a verdict.
-    abstained = event.call_type == OTHER_TYPE and event.call_type_score is not None
-    return vocabulary.meaning(event.label, "" if abstained else event.call_type, where)
+    return vocabulary.meaning(event.label, stated_type(event), where)
 
 
 def _span(event: Event, meaning: Meaning, recording: Recording) -> Span:

@@ -1,6 +1,7 @@
 """What there is to learn from, and whether it is enough."""
 
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -45,6 +46,14 @@ def _tallies(recordings: Dataset, classes: Sequence[str]) -> dict[str, _Tally]:
         if recording.reviewed and background and NOISE in classes:
             add(NOISE, 0, background, recording.group)
     return tallies
+
+
+def amounts(recordings: Dataset, classes: Sequence[str]) -> Counter[str]:
+    """How much there is of each class that has any: seconds of noise, and examples of the rest."""
+    tallies = _tallies(recordings, classes)
+    return +Counter(
+        {n: math.ceil(tallies[n].seconds) if n == NOISE else tallies[n].examples for n in classes}
+    )
 
 
 def overview(parts: Mapping[str, Dataset], classes: Sequence[str]) -> str:

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError
 from orca_integrations.files import read_text
+from orca_integrations.formats import reading
 from orca_integrations.paths import path_parts
 from orca_plugin.audio.reading import probe
 from orca_plugin.exchange.clips import INDEX
 from orca_plugin.labelled.recording import AnnotatedRecording, Extent, Span
 from orca_plugin.labelled.selection import SPLITS, Selection
-from orca_plugin.vocabulary import KILLER_WHALE, LONGEST_CALL_S, Vocabulary
+from orca_plugin.vocabulary import KILLER_WHALE, LONGEST_CALL_S, Vocabulary, kind_of, stated_type
 
 _SPLIT_LISTS = [f"{name}.csv" for name in SPLITS]
 
@@ -36,7 +38,7 @@ def read_clips(
     folder: Path, files: Sequence[Path], selection: Selection, vocabulary: Vocabulary
 ) -> list[AnnotatedRecording]:
     """`folder` holds a folder for each class, or is one. Folders within a class are its sites."""
-    recordings, listed = [], cache(_listed)
+    recordings, listed, indexed = [], cache(_listed), cache(_indexed)
     for path in files:
         label, *below = path.relative_to(folder).parts[:-1] or [folder.resolve().name]
         site = below[0] if below else folder.resolve().name
@@ -49,6 +51,11 @@ def read_clips(
             label, call_type = _spot_label(match["label"])
             where, tape = f"the name of {path}", f"{match['year']}_{match['tape'].upper()}"
             site = folder.resolve().name
+        elif rows := indexed(path.absolute().parents[len(below)].parent).get(label):
+            # A clip that a person has moved here gets the type that the folder stands for.
+            row = rows.get(path.name)
+            label = KILLER_WHALE
+            call_type = stated_type(row) if row else next(iter(rows.values())).call_type
         header = probe(path)
         seconds, meaning = header.duration_s, vocabulary.meaning(label, call_type, where)
         if not seconds:
@@ -60,9 +67,22 @@ def read_clips(
         channel = min(selection.annotated_channel or 1, header.channels)
         detail = meaning.call_type if meaning.label == KILLER_WHALE else label
         recordings.append(
-            AnnotatedRecording(path, seconds, tape or label, spans, channel, True, site, detail)
+            AnnotatedRecording(
+                path, seconds, tape or label, spans, channel, True, site, detail, is_clip=True
+            )
         )
     return recordings
+
+
+def _indexed(folder: Path) -> dict[str, dict[str, Event]]:
+    """For each folder that `clips` named after a killer whale's call type, its clips' rows."""
+    folders: dict[str, dict[str, Event]] = {}
+    if (index := folder / INDEX).is_file() and lists_clips(index, []):
+        for row in reading.read(index):
+            kind, _, name = (row.extra or {}).get("clip", "").partition("/")
+            if row.call_type and kind_of(row.label) == KILLER_WHALE:
+                folders.setdefault(kind, {})[name] = row
+    return folders
 
 
 def _spot_label(field: str) -> tuple[str, str]:
@@ -70,7 +90,7 @@ def _spot_label(field: str) -> tuple[str, str]:
     label, _, remark = field.partition("-")
     if "noise" in remark.lower() and label.lower() != "noise":  # the two programs disagree on it
         return field, ""
-    return label, remark if re.fullmatch(r"[SNT]\d{1,2}[a-z]*", remark) else ""
+    return label, remark if re.fullmatch(r"[SNTK]\d{1,2}[a-z]*", remark) else ""
 
 
 def _in_split(own: str, wanted: str) -> bool:

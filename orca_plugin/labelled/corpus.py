@@ -15,7 +15,7 @@ from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, NOISE, OTHER_ANIMAL, Vo
 MANIFEST = "manifest.tsv"
 
 _REQUIRED = ("path", "split", "label", "group", "seconds")
-_OPTIONAL = ("extent", "detail", "doubtful", "credit", "licence")
+_OPTIONAL = ("extent", "detail", "doubtful", "credit", "licence", "type_before_s")
 _CHOICES = {
     "split": SPLITS,
     "label": ("orca", OTHER_ANIMAL, NOISE, "unlabelled"),
@@ -37,11 +37,9 @@ def read_corpus(
     manifest, vocabulary = find_manifest(folder), vocabulary or Vocabulary({})
     if manifest is None:
         raise InputError(f"{folder} is no corpus. Give it a {MANIFEST} of path, split and label.")
-    columns = {name: manifest.find(name) for name in _REQUIRED + _OPTIONAL}
     # `find` takes "seconds" for a unit, not a name.
-    columns["seconds"] = next(
-        (i for i, h in enumerate(manifest.header) if h.lower() == "seconds"), None
-    )
+    exact = {name.lower(): index for index, name in enumerate(manifest.header)}
+    columns = {name: exact.get(name, manifest.find(name)) for name in _REQUIRED + _OPTIONAL}
     recordings = []
     for line, cells in manifest.rows():
         row = {name: "" if at is None else cells[at] for name, at in columns.items()}
@@ -69,10 +67,7 @@ def _recording(folder: Path, row: dict[str, str], vocabulary: Vocabulary) -> Ann
     path = folder / row["path"].replace("\\", "/")
     if not path.is_file():
         raise ValueError(f"there is no {path}")
-    try:
-        seconds = plain_number(row["seconds"])
-    except ValueError as error:
-        raise ValueError(f"seconds {quoted(row['seconds'])} {error}") from error
+    seconds = _number(row, "seconds")
     return AnnotatedRecording(
         path,
         seconds,
@@ -83,7 +78,16 @@ def _recording(folder: Path, row: dict[str, str], vocabulary: Vocabulary) -> Ann
         detail=row["detail"],
         credit=row["credit"],
         licence=row["licence"],
+        is_clip=row["extent"] != "labelled",
+        type_before_s=_number(row, "type_before_s") if row["type_before_s"] else math.inf,
     )
+
+
+def _number(row: dict[str, str], name: str) -> float:
+    try:
+        return plain_number(row[name])
+    except ValueError as error:
+        raise ValueError(f"{name} {quoted(row[name])} {error}") from error
 
 
 def _spans(path: Path, seconds: float, row: dict[str, str], vocabulary: Vocabulary) -> list[Span]:
@@ -99,8 +103,3 @@ def _spans(path: Path, seconds: float, row: dict[str, str], vocabulary: Vocabula
         return [Span(0, seconds, IGNORE)]
     extent: Extent = "clip" if row["extent"] == "clip" else "somewhere"
     return [Span(0, seconds, KILLER_WHALE, "" if row["doubtful"] else row["detail"], extent)]
-
-
-def opening_s(recording: AnnotatedRecording) -> float:
-    """How soon the call that a clip's type belongs to must start. Others may follow it."""
-    return 0.7 if recording.site == "hallo_denoised" else math.inf

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC
 from functools import cached_property
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from orca_integrations.paths import folded
 from orca_integrations.recordings.sites import sites_of
 from orca_plugin.audio.discovery import find_audio
 from orca_plugin.audio.reading import SUFFIXES, probe
+from orca_plugin.audio.start_times import Starts
 from orca_plugin.exchange.audio_paths import audio_named_in
 from orca_plugin.exchange.loading import Reader
 from orca_plugin.labelled.annotated import annotated_recordings, is_vouched_for
@@ -21,7 +24,7 @@ from orca_plugin.labelled.annotation_tables import detections_in, rows_by_record
 from orca_plugin.labelled.clip_folders import lists_clips, read_clips
 from orca_plugin.labelled.corpus import MANIFEST, find_manifest, read_corpus
 from orca_plugin.labelled.grouping import regrouped
-from orca_plugin.labelled.recording import AnnotatedRecording
+from orca_plugin.labelled.recording import AnnotatedRecording, Timing
 from orca_plugin.labelled.selection import Selection
 from orca_plugin.results.decision_log import decision_files
 from orca_plugin.results.paths import is_result_folder
@@ -64,7 +67,8 @@ class Loader:
                 loose.append(path)
         if selection.group_by in ("site", "file"):  # a corpus states its own days and tapes
             recordings = regrouped(recordings, selection.group_by)
-        recordings += regrouped(self._outside_corpora(loose), selection.group_by)
+        pattern = selection.tables.name_pattern
+        recordings += regrouped(self._outside_corpora(loose), selection.group_by, pattern)
         self.vocabulary.check()
         self.notes += self.vocabulary.notes()
         if not recordings:
@@ -145,16 +149,17 @@ class Loader:
         original = {}
         if selection.corrected_from:
             original = detections_in([selection.corrected_from], list(rows), selection.tables, [])
+        tables, places = selection.tables, sites_of([str(path) for path in rows])
+        # Hours and days can be told apart without a zone, so a time that names none is taken as is.
+        starts = Starts(tables.start, tables.timezone or "UTC", tables.name_pattern)
         for recording in self._recordings:
             if (events := rows.get(path := recording.path)) is not None:
-                yield from annotated_recordings(
-                    recording,
-                    events,
-                    original.get(path, []),
-                    sites[str(path)],
-                    selection,
-                    self.vocabulary,
-                )
+                start = starts.of(path)
+                timed = replace(recording, start_utc=start.utc, pauses=start.pauses)
+                timing = Timing(places[str(path)], timed, tables.zone or UTC) if start.utc else None
+                own = original.get(path, [])
+                for one in annotated_recordings(recording, events, own, selection, self.vocabulary):
+                    yield replace(one, site=sites[str(path)], timing=timing)
 
     def _clips(self, folders: dict[Path, list[Path]]) -> Iterator[AnnotatedRecording]:
         for folder, files in folders.items():

@@ -1,10 +1,13 @@
 """What is known about one channel of one recording."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import tzinfo
 from pathlib import Path
 from typing import Literal
 
+from orca_integrations.annotations import Recording
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, NOISE, OTHER_ANIMAL, OTHER_TYPE
 
 Extent = Literal["exact", "clip", "somewhere"]
@@ -22,8 +25,22 @@ class Span:
 
 
 @dataclass(frozen=True)
+class Timing:
+    """Where and when a recording was made. `site` is as `report` has it; days follow `zone`."""
+
+    site: str
+    recording: Recording
+    zone: tzinfo
+
+
+@dataclass(frozen=True)
 class AnnotatedRecording:
-    """One channel and its labels. Unmarked time is background only if it was `reviewed`."""
+    """One channel and its labels. Unmarked time is background only if it was `reviewed`.
+
+    A clip has one label for the whole file. A call type belongs to the call that starts before
+    `type_before_s`. The `detected` spans are calls that a detector has proposed, so they are no
+    fair sample of the calls. If the recording was `judged`, a person could have rejected them.
+    """
 
     path: Path
     duration_s: float
@@ -35,6 +52,11 @@ class AnnotatedRecording:
     detail: str = ""
     credit: str = ""
     licence: str = ""
+    is_clip: bool = False
+    type_before_s: float = math.inf
+    detected: frozenset[Span] = frozenset()
+    judged: bool = False
+    timing: Timing | None = None
 
     @property
     def label(self) -> str:

@@ -1,3 +1,4 @@
+import csv
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +66,22 @@ def run(here):
         return result
 
     return run
+
+
+@pytest.fixture
+def measured(run):
+    """Runs `evaluate`, and gives the part and the whole of each figure of all the audio."""
+
+    def measured(*arguments):
+        run("evaluate", *arguments, "--out", "measured", "--force")
+        with Path("measured/figures.csv").open(encoding="utf-8", newline="") as file:
+            own = [row for row in csv.DictReader(file) if not row["site"]]
+        return {r["measure"]: (float(r["part"] or "nan"), float(r["whole"] or "nan")) for r in own}
+
+    with pytest.MonkeyPatch.context() as patch:
+        for plot in ("curves", "confusion", "error_spectrograms"):  # they take most of the time
+            patch.setattr(f"orca_plugin.evaluation.plots.{plot}", lambda _: None)
+        yield measured
 
 
 @pytest.fixture

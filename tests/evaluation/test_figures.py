@@ -30,10 +30,10 @@ boxes = st.lists(
 
 
 def prediction(
-    spans, events, seconds=60, reviewed=True, types=(), group="g", site="", analysed=None
+    spans, events, seconds=60, reviewed=True, types=(), group="g", analysed=None, **fields
 ):
     recording = AnnotatedRecording(
-        Path("a.wav"), seconds, group, tuple(spans), reviewed=reviewed, site=site
+        Path("a.wav"), seconds, group, tuple(spans), reviewed=reviewed, **fields
     )
     events = [event if isinstance(event, Event) else Event(*event) for event in events]
     heard = [(0, seconds)] if analysed is None else analysed
@@ -51,9 +51,9 @@ def test_a_case_worked_out_on_paper():
     result = Evaluation(
         [
             prediction(spans, events),
-            prediction([Span(0, 100, "noise")], [(1, 2), (1.5, 3)], 100),
-            prediction([Span(0, 40, "other_animal")], [(0, 4)], 40),
-            prediction([Span(0, 3, WHALE, extent="clip")], [(0, 1), (2, 3)], 3),
+            prediction([Span(0, 100, "noise")], [(1, 2), (1.5, 3)], 100, is_clip=True),
+            prediction([Span(0, 40, "other_animal")], [(0, 4)], 40, is_clip=True),
+            prediction([Span(0, 3, WHALE, extent="clip")], [(0, 1), (2, 3)], 3, is_clip=True),
         ]
     )
     expected = {
@@ -89,16 +89,16 @@ def test_silence_is_not_effort_but_its_calls_are_missed():
 
 
 def test_call_types_worked_out_on_paper():
-    def clip(true_type, *names, site=""):
+    def clip(true_type, *names, **fields):
         events = [Event(t, t + 0.5, call_type=name, call_type_score=p) for t, name, p in names]
         span = Span(0, 3, WHALE, true_type, "clip")
-        return prediction([span], events, 3, types=["S01", "S04"], site=site)
+        return prediction([span], events, 3, types=["S01", "S04"], **fields)
 
     two = (0.2, "S01", 0.7), (1, "S04", 0.9), (2, "other", 1.0)
     result = Evaluation(
         [
             clip("S01", *two),
-            clip("S01", *two, site="hallo_denoised"),
+            clip("S01", *two, type_before_s=0.7),
             clip("S04", (0, "s4", 0.9)),
             clip("S04", (0, "other", 0.9)),
             clip("S04"),

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from orca_integrations.errors import InputError, UsageError
 from orca_plugin.cli.data import loader_for, telling
-from orca_plugin.labelled.class_counts import check, overview
-from orca_plugin.labelled.folds import split
+from orca_plugin.labelled.class_counts import amounts, check, overview
+from orca_plugin.labelled.folds import set_aside, split
 from orca_plugin.labelled.recording import AnnotatedRecording, Span
 from orca_plugin.vocabulary import Vocabulary, type_name
 
@@ -30,6 +30,7 @@ def load(*data, **options):
         ("s1", "", (WHALE, "S01")),
         ("orca N9", "", (WHALE, "N09")),
         ("S01?", "", (WHALE, "")),
+        ("k05", "", (WHALE, "K5")),
         ("KW", "S2iii", (WHALE, "S02iii")),
         ("KW", "S01+S08", (WHALE, "")),
         ("", "T07", (WHALE, "T07")),
@@ -318,3 +319,61 @@ def test_what_is_missing_is_told_before_training():
         ["noise", "114 s, 2 groups", "none"],
         [WHALE, "6 in 6 s, 2 groups", "none"],
     ]
+
+
+def test_a_corpus_says_which_call_a_type_belongs_to(record, write):
+    for name in ("hallo_denoised/a.wav", "bay/a.wav"):
+        record(name, 1)
+    rows = "hallo_denoised/a.wav\ttrain\torca\tg\t1\t", "bay/a.wav\ttrain\torca\tg\t1\t0.4"
+    write("manifest.tsv", "path\tsplit\tlabel\tgroup\tseconds\ttype_before_s", *rows)
+    assert [recording.type_before_s for recording in load(".")] == [float("inf"), 0.4]
+
+
+@pytest.mark.parametrize("to", ["raven", "audacity", "pamguard", "csv"])
+def test_a_models_other_is_no_type_in_any_format(record, write, run, to):
+    audio = record("audio/20240501T120000Z.wav")
+    rows = f"{audio},1,1,2,killer_whale,0.9,other,0.8", f"{audio},1,4,5,killer_whale,,other,"
+    table = write("found.csv", DECISIONS.removesuffix(",decision"), *rows)
+    run("convert", table, "tables/", "--to", to, "--audio", "audio")
+    assert [span.call_type for span in load("audio", "tables")[0].spans] == ["", "other"]
+
+
+def test_every_folder_that_clips_writes_for_a_call_type_is_read_back(record, write, run, here):
+    audio = record("tape.wav")
+    types = ["other", "K5", "whistle", "S01+S08", "S01"]
+    rows = [f"{audio},1,{i},{i + 1},killer_whale,0.9,{name},0.8" for i, name in enumerate(types)]
+    run("clips", write("found.csv", DECISIONS.removesuffix(",decision"), *rows), "--out", "cut")
+
+    def found(*folders):
+        clips = sorted(load(*folders), key=lambda clip: clip.path.name)
+        assert {clip.label for clip in clips} == {WHALE}
+        return [clip.spans[0].call_type for clip in clips]
+
+    assert found("cut") == ["", "K5", "whistle", "", "S01"]
+    assert found("cut/other", "cut/K5") == ["", "K5"]
+    (moved,) = (here / "cut/S01").iterdir()
+    moved.rename(here / "cut/other" / moved.name)
+    assert found("cut")[-1] == "other"
+    (here / "cut/index.csv").unlink()  # anybody's folder `other` may hold any sound
+    with pytest.raises(InputError, match="such as 'other'"):
+        load("cut/other")
+
+
+def test_days_are_read_by_the_name_pattern(record, raven):
+    for name in ("a_01.05.24-1000", "b_01.05.24-1100"):
+        record(f"{name}.wav", 3)
+        raven(f"{name}.txt", (1, 2, "orca"))
+    assert {r.group for r in load(".", name_pattern="%d.%m.%y-%H%M")} == {"2024-05-01"}
+
+
+@given(st.lists(st.tuples(st.integers(0, 7), st.sampled_from(["S01", "S02", "S03"])), min_size=1))
+def test_setting_aside_takes_no_class_from_training(files):
+    classes = ("S01", "S02", "S03")
+    recordings = [
+        AnnotatedRecording(Path("a"), 1, str(group), (Span(0, 1, WHALE, name),))
+        for group, name in files
+    ]
+    whole, kept, held = (amounts(r, classes) for r in (recordings, *set_aside(recordings, classes)))
+    assert kept + held == whole
+    assert all(3 * kept[name] >= whole[name] for name in whole)
+    assert not held or len(held) >= min(2, len(whole))

@@ -1,3 +1,6 @@
+import math
+import shutil
+
 import numpy as np
 import pytest
 import soundfile
@@ -5,15 +8,19 @@ import torch
 from click.testing import CliRunner
 
 from orca_models import recipe, weights
+from orca_models.data.excerpts import BACKGROUND, CALL, SOMEWHERE
 from orca_models.examples.paper import PaperExamples
 from orca_models.network import bands
 from orca_models.training import trainer
+from orca_models.training.planning import TrainingOptions, plan_for
 from orca_plugin import Detector
 from orca_plugin.audio.synthetic import contour, faded, harmonics
 from orca_plugin.cli import main
 from orca_plugin.inference import bundled
 from orca_plugin.inference.model import Model
+from orca_plugin.labelled.loading import Loader
 from orca_plugin.labelled.recording import AnnotatedRecording, Span
+from orca_plugin.labelled.selection import Selection
 
 PITCHES = {"up": [700, 1800], "down": [1800, 700], "noise": None}
 
@@ -73,6 +80,7 @@ def test_adapting_teaches_new_types_and_keeps_the_old(clips, tmp_path, field_cal
     old, new = Model("call-types").metadata, adapted.engine.call_model.metadata
     assert new.classes == (*old.classes[:-1], "S91", "S92", "other")
     assert new.licence == old.licence
+    assert "On the audio that was set aside" in result.output
     for name, expected in {"up": "S91", "down": "S92"}.items():
         clip = soundfile.read(next((clips / "clips" / name).iterdir()), dtype="float32")[0]
         scores = adapted.engine.call_model.run(clip[None, 4000:44_000])[0][0, 0]
@@ -95,6 +103,70 @@ def test_adapting_leaves_the_first_stages_as_they_were(clips, tmp_path):
     new = weights.load(tmp_path / "detector.pt").encoder
     torch.testing.assert_close(new.layer3.state_dict(), old.layer3.state_dict(), rtol=0, atol=0)
     assert not torch.equal(new.layer4[1].conv2.weight, old.layer4[1].conv2.weight)
+
+
+def test_adapting_sets_the_threshold_and_measures_itself(clips, tmp_path, monkeypatch):
+    def silenced(self, *batch):
+        self.network.linear.bias.data[CALL] -= 100
+        return 1.0
+
+    monkeypatch.setattr(trainer.Trainer, "_learn", silenced)
+    said = train(clips, tmp_path, "--from", "detector", "--steps", 1).output
+    for text in (said, (tmp_path / "detector.md").read_text(encoding="utf-8")):
+        assert "The threshold is now 0.01, not 0.6." in text
+        assert "worse on that audio: it misses 4 more calls." in text
+    assert Model(tmp_path / "detector.onnx").metadata.smoothing.on == 0.01
+    assert weights.load(tmp_path / "detector.pt").recipe.smoothing.on == 0.01
+
+
+def test_force_trains_again_and_a_limit_does_not_end_a_run(clips, tmp_path):
+    data, out = shutil.copytree(clips, tmp_path / "data"), tmp_path / "out"
+
+    def said(*options):
+        adapt = "--from", "detector", "--steps", 2, "--no-hold-out"
+        return train(data, out, *adapt, *options).output
+
+    out.mkdir()
+    (out / "checkpoint.pt").touch()
+    assert "is damaged. Give --force" in said()
+    stopped = said("--force", "--cpu-minutes", 1e-9)
+    assert "ran out of time" in stopped and "No audio was set aside" in stopped
+
+    changed = next((data / "clips/noise").iterdir())
+    original = changed.read_bytes()
+    changed.write_bytes(original[:20_000] + b"\0\1" + original[20_002:])
+    assert "other data or settings" in said()
+    changed.write_bytes(original)
+    assert "Carrying on from step 1" in said()
+    again = said("--force")
+    assert "step 1: loss" in again and "Carrying on" not in again
+
+
+@pytest.fixture
+def plan(clips):
+    loader = Loader(Selection([clips / "clips"], rename=clips / "names.csv"))
+    return plan_for(loader.tracks(), TrainingOptions(start="detector", steps=40))
+
+
+def test_validation_is_on_audio_as_it_was_recorded(plan):
+    examples = plan._examples(plan.validation, plan.start, augment=False)
+    power, targets = examples.batch(0, 0)
+    assert len(power.unique(dim=0)) <= len(plan.validation) < len(power)
+    assert (targets == SOMEWHERE).any(1).tolist() == [False, True] * (len(power) // 2)
+    for answer in (BACKGROUND, CALL):
+        assert trainer._right(torch.full_like(targets, answer), targets).float().mean() == 0.5
+
+
+def test_a_step_that_overflows_is_no_part_of_the_loss(plan, tmp_path, monkeypatch):
+    run = plan.trainer()
+    power, targets = run.examples.batch(0, 0)
+    monkeypatch.setattr(run.examples, "batch", lambda n, _: (power * [math.inf, 1][n], targets))
+    point = next(run.run(tmp_path / "checkpoint.pt", math.inf, int))
+    fresh = plan.trainer()
+    fresh.network.eval()
+    alone = fresh._learn(1, power, targets)
+    assert (point.loss, point.examples) == (pytest.approx(alone), len(power))
+    assert "skipped 1 step that overflowed" in str(point)
 
 
 def test_the_papers_call_type_recipe_takes_any_class_list(clips, tmp_path):

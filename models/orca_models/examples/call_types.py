@@ -17,7 +17,6 @@ from orca_models.data.excerpts import Excerpt
 from orca_models.recipe import Recipe
 from orca_plugin.inference.classification import MARGIN_S
 from orca_plugin.inference.postprocessing import stretches
-from orca_plugin.labelled.corpus import opening_s
 from orca_plugin.labelled.recording import Dataset
 from orca_plugin.vocabulary import NOISE, OTHER_TYPE
 
@@ -28,7 +27,7 @@ REAL_SCENE, FOLLOWED, UNCUT = 0.35, 0.25, 0.15
 CALL_PITCH, CALL_STRETCH = 1.08, 1.3  # the most by which a call is changed
 FAINTEST_DB = 13
 _LONGEST_PAUSE = 15  # columns, within one call
-_OPENING = 75  # columns, of a call that opens a clip
+_OPENING_S = 0.8  # how long a call that opens a clip is taken to go on after its latest start
 
 
 @dataclass(frozen=True)
@@ -68,8 +67,9 @@ class CallTypeExamples:
         """Where in its span the call lies: usually the stretch around its strongest moment."""
         sound, offset = self.bank.sound(excerpt), excerpt.subject.start
         first, stop = 0, len(sound.power)
-        if math.isfinite(opening_s(excerpt.recording)):  # louder calls of other types may follow
-            stop = min(stop, _OPENING)
+        if math.isfinite(before_s := excerpt.recording.type_before_s):
+            settings = self.recipe.front_end  # louder calls of other types may follow
+            stop = min(stop, round((before_s + _OPENING_S) * settings.sample_rate / settings.hop))
         elif excerpt.span.extent != "exact":
             shown = activity(mixer.in_bands(sound.power / sound.background))
             heard = (shown >= 0.15 * shown.max()).float()[None]

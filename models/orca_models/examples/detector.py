@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from orca_integrations.errors import InputError
 from orca_models.augmentation.foregrounds import Foreground, activity
 from orca_models.augmentation.mixing import Mixer, noise_floor, smooth_spectrum
 from orca_models.augmentation.sound_bank import Scene, SoundBank, by_group
@@ -25,10 +26,16 @@ FAINTEST_DB = 6
 
 
 class DetectorExamples:
-    """`synthetic` sounds help a new model to generalise, but do not help one that is adapting."""
+    """`synthetic` sounds help a new model to generalise, but do not help one that is adapting.
 
-    def __init__(self, recordings: Dataset, recipe: Recipe, synthetic: bool = True) -> None:
-        self.recipe, self.columns, self.synthetic = recipe, recipe.example_columns, synthetic
+    Without `augment`, examples are as they were recorded, and every second one has a call.
+    """
+
+    def __init__(
+        self, recordings: Dataset, recipe: Recipe, augment: bool = True, synthetic: bool = True
+    ) -> None:
+        self.recipe, self.columns = recipe, recipe.example_columns
+        self.augment, self.synthetic = augment, synthetic
         self.epoch_steps = max(1, recipe.schedule.steps // 20)
         self.bank = SoundBank(recordings, recipe)
         with_calls = self.bank.with_calls
@@ -43,9 +50,30 @@ class DetectorExamples:
 
     def batch(self, step: int, seed: int) -> tuple[Tensor, Tensor]:
         mixer = Mixer(self.recipe.front_end, np.random.default_rng([seed, step]))
-        scenes = [self._scene(mixer) for _ in range(self.recipe.schedule.batch)]
+        scenes = [
+            self._scene(mixer) if self.augment else self._plain(mixer, bool(index % 2))
+            for index in range(self.recipe.schedule.batch)
+        ]
         targets = torch.stack([scene.targets for scene in scenes])
         return torch.stack([scene.power for scene in scenes]), targets[:, STEP // 2 :: STEP]
+
+    def _plain(self, mixer: Mixer, with_call: bool) -> Scene:
+        """The audio around a call's strongest moment, or around any moment of another excerpt."""
+        excerpt = None if with_call and self.with_calls else self.bank.other(mixer)
+        if excerpt:
+            middle = int(mixer.rng.integers(excerpt.subject.start, excerpt.subject.stop))
+        elif self.with_calls:
+            excerpt = self.with_calls.draw(mixer.rng)
+            sound = self.bank.sound(excerpt)
+            shown = activity(mixer.in_bands(sound.power / sound.background))
+            middle = excerpt.subject.start + int(shown.argmax())
+        else:
+            raise InputError("The audio that was set aside is silent. Give another --hold-out.")
+        first = max(0, min(middle - self.columns // 2, len(excerpt.power) - self.columns))
+        power, targets = (x[first : first + self.columns] for x in (excerpt.power, excerpt.targets))
+        padding = 0, self.columns - len(targets)
+        power, targets = F.pad(mixer.in_bands(power), (0, 0, *padding)), F.pad(targets, padding)
+        return Scene(power, targets, slice(0, self.columns))
 
     def _scene(self, mixer: Mixer) -> Scene:
         if self.with_calls and mixer.chance(REAL_SCENE):

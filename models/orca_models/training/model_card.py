@@ -8,18 +8,20 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from orca_models.network import Network
+from orca_models.training.adapting import measure
 from orca_models.training.plan import Plan
 from orca_models.training.trainer import Progress, Trainer
-from orca_plugin.engine import Engine, Settings
-from orca_plugin.evaluation.result import evaluate_model
 from orca_plugin.labelled.leakage import leaked
 from orca_plugin.labelled.recording import Dataset
 from orca_plugin.markdown import escaped, table
 
 
-def model_card(plan: Plan, trainer: Trainer, command: str, onnx: Path) -> str:
+def model_card(
+    plan: Plan, trainer: Trainer, command: str, onnx: Path, adaptation: Sequence[str]
+) -> str:
     network, last = trainer.network, trainer.history[-1]
     how = f"```sh\n{command}\n```" if command else "It was trained from Python."
+    figures = "\n\n".join([*adaptation, _figures(plan, onnx, network.learnt_from)])
     return f"""\
 # Model card: {network.recipe.task}
 
@@ -38,7 +40,7 @@ processor time, and {trainer.ending}.
 
 ## Figures
 
-{_figures(plan, onnx)}
+{figures}
 
 ## Data
 
@@ -46,16 +48,12 @@ processor time, and {trainer.ending}.
 """
 
 
-def _figures(plan: Plan, onnx: Path) -> str:
+def _figures(plan: Plan, onnx: Path, learnt_from: Sequence[str]) -> str:
     if not plan.validation:
         return "None: no audio was kept out of training."
-    detects = plan.recipe.task == "detector"
-    engine = Engine(Settings(onnx, None) if detects else Settings(call_model=onnx))
-    result = evaluate_model(
-        engine, plan.validation, annotated_calls=not detects, allow_training_data=True
-    )
+    result = measure(onnx, plan.recipe.task == "detector", plan.validation)
     text = f"From the groups kept out of training ({_groups(plan.validation)})."
-    if met := leaked(plan.validation, (engine.call_model or engine.model).learnt_from):
+    if met := leaked(plan.validation, learnt_from):
         text += (
             f" The figures are too good, because the model has learnt from {len(met)} of these "
             "recordings, either as copies or before it was adapted."

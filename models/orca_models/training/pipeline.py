@@ -2,17 +2,22 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from orca_integrations.errors import InputError
+from orca_integrations.errors import InputError, UsageError
 from orca_integrations.files import write_whole
 from orca_models import weights
 from orca_models.onnx import export_onnx
+from orca_models.training.adapting import settle
 from orca_models.training.model_card import learning_curves, model_card
 from orca_models.training.plan import Plan
 from orca_models.training.planning import TrainingOptions, plan_for
 from orca_plugin.labelled.class_counts import overview
 from orca_plugin.labelled.loading import Loader
+
+_REMEDY = "Give another --out folder, or --force to train again."
 
 
 def train(
@@ -32,22 +37,27 @@ def train(
     number of steps that are done, and their total if it is known.
     """
     checkpoint = out / "checkpoint.pt"
-    stopped = weights.read_plain(checkpoint).get("run") if checkpoint.exists() else None
-    plan = _plan(loader, options, stopped)
+    stored = _stored(checkpoint, force)
+    plan = _plan(loader, options, stored.get("run"))
     say(overview({"training": plan.training, "validation": plan.validation}, plan.classes))
+    for note in plan.notes:
+        say(note)
     onnx = out / f"{plan.recipe.task}.onnx"
     torch_file, card, curves = map(onnx.with_suffix, (".pt", ".md", ".png"))
-    resumes = stopped == plan.fingerprint
-    taken = [card] if resumes else [checkpoint, onnx, torch_file, card, curves]
-    if not force and (found := next(filter(Path.exists, taken), None)):
-        origin = "a finished run" if resumes else "a run with other data or settings"
-        raise InputError(f"{found} is from {origin}. Give another --out folder, or --force.")
-    out.mkdir(parents=True, exist_ok=True)
-
+    resumes = plan.carries_on(stored)
+    taken = [checkpoint, onnx, torch_file, card, curves]
+    if not (force or resumes) and (found := next(filter(Path.exists, taken), None)):
+        raise InputError(f"{found} is from a run with other data or settings. {_REMEDY}")
     trainer = plan.trainer()
     if resumes:
-        trainer.resume(checkpoint)
-        say(f"Carrying on from step {trainer.step}.")
+        trainer.resume(stored)
+        if not (trainer.is_finished and card.exists()):
+            say(f"Carrying on from step {trainer.step}.")
+        elif force:
+            trainer = plan.trainer()
+        else:
+            raise InputError(f"{card} is from a finished run. {_REMEDY}")
+    out.mkdir(parents=True, exist_ok=True)
     say(f"Training on {'an NVIDIA GPU' if trainer.device.type == 'cuda' else 'the CPU'}.")
     total = trainer.schedule.steps if trainer.schedule.kind == "cosine" else None
     try:
@@ -57,19 +67,34 @@ def train(
         say(f"Stopped. The same command carries on from step {trainer.step}.")
         raise
 
+    card.unlink(missing_ok=True)  # it is written last, so it shows that the run has finished
     trainer.network = trainer.network.withholding(plan.withheld)
+    adaptation = settle(plan, trainer.network)
     weights.save(torch_file, trainer.network)
     export_onnx(trainer.network, onnx)
     write_whole(curves, learning_curves(trainer.history))
-    write_whole(card, model_card(plan, trainer, command, onnx))
+    write_whole(card, model_card(plan, trainer, command, onnx, adaptation))
     say(f"The training {trainer.ending}. {card} has its figures, and {curves} its curves.")
+    for paragraph in adaptation:
+        say(paragraph)
     return onnx
+
+
+def _stored(checkpoint: Path, force: bool) -> dict[str, Any]:
+    """What the checkpoint holds, if there is one. With `force`, a damaged one counts as none."""
+    try:
+        return weights.read_plain(checkpoint) if checkpoint.exists() else {}
+    except InputError as error:
+        if force:
+            return {}
+        raise InputError(f"{checkpoint} is damaged. Give --force to start again.") from error
 
 
 def _plan(loader: Loader, options: TrainingOptions, stopped: str | None) -> Plan:
     """`stopped` is the fingerprint of the run whose checkpoint is there, if there is one."""
     recordings = loader.tracks()
     # Release 0.1.0 dealt folds after filtering. A run that it began must keep those folds.
-    if stopped and (earlier := plan_for(recordings, options)).fingerprint == stopped:
-        return earlier
+    with suppress(InputError, UsageError):
+        if stopped and (earlier := plan_for(recordings, options)).fingerprint == stopped:
+            return earlier
     return plan_for(recordings, options, loader.unfiltered)

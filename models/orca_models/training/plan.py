@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 
@@ -15,6 +15,7 @@ from orca_models.examples.protocol import Examples
 from orca_models.network import Network
 from orca_models.recipe import Recipe
 from orca_models.training.trainer import Trainer
+from orca_plugin.labelled.class_counts import amounts
 from orca_plugin.labelled.leakage import digests
 from orca_plugin.labelled.recording import Dataset
 
@@ -31,6 +32,7 @@ class Plan:
     start: Network | None = None
     provenance: dict[str, str] = field(default_factory=dict)
     withheld: Sequence[str] = ()
+    notes: Sequence[str] = ()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -47,12 +49,29 @@ class Plan:
             digest.update(tensor.numpy().tobytes())
         return digest.hexdigest()
 
+    @cached_property
+    def audio_digest(self) -> str:
+        """Changes with the recordings' content, which `fingerprint` does not cover."""
+        digest = hashlib.sha256()
+        for recording in (*self.training, *self.validation):
+            with recording.path.open("rb") as stream:
+                digest.update(hashlib.file_digest(stream, "sha256").digest())
+        return digest.hexdigest()
+
+    def carries_on(self, checkpoint: Mapping[str, object]) -> bool:
+        """Whether a checkpoint is of this run. Those of release 0.1.0 have no digest of audio."""
+        same_audio = checkpoint.get("audio", self.audio_digest) == self.audio_digest
+        return checkpoint.get("run") == self.fingerprint and same_audio
+
     def trainer(self) -> Trainer:
         torch.manual_seed(self.seed)
         network = self._network()
         examples = self._examples(self.training, network, augment=True)
-        validation = self._examples(self.validation, network, False) if self.validation else None
-        return Trainer(network, examples, validation, self.seed, self.start, self.fingerprint)
+        validation = None
+        if amounts(self.validation, self.classes):
+            validation = self._examples(self.validation, network, augment=False)
+        identity = {"run": self.fingerprint, "audio": self.audio_digest}
+        return Trainer(network, examples, validation, self.seed, self.start, identity)
 
     def _network(self) -> Network:
         rare: set[str] = set()
@@ -70,7 +89,7 @@ class Plan:
 
     def _examples(self, recordings: Dataset, network: Network, augment: bool) -> Examples:
         if self.recipe.pooling == "frames":
-            return DetectorExamples(recordings, self.recipe, synthetic=not self.start)
+            return DetectorExamples(recordings, self.recipe, augment, synthetic=not self.start)
         if self.recipe.pooling == "time":
             return CallTypeExamples(recordings, self.recipe, network.outputs, augment)
         return PaperExamples(recordings, self.recipe, self.classes, augment)

@@ -2,23 +2,22 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from orca_integrations.errors import InputError, UsageError
+from orca_integrations.notes import Caution, listed
 from orca_models import weights
 from orca_models.network import Network
 from orca_models.recipe import ADAPTING, RECIPES, Recipe
+from orca_models.training.licences import NOT_STATED, inherited
 from orca_models.training.plan import Plan
 from orca_plugin.inference import bundled
 from orca_plugin.inference.metadata import Task
-from orca_plugin.labelled.class_counts import FEWEST_EXAMPLES, check
-from orca_plugin.labelled.folds import split
+from orca_plugin.labelled.class_counts import FEWEST_EXAMPLES, amounts, check
+from orca_plugin.labelled.folds import set_aside, split
 from orca_plugin.labelled.recording import Dataset
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE, OTHER_TYPE, type_name
-
-_FOLDS = 5
-_SHARE_ALIKE = "CC BY-NC-SA 4.0"
 
 
 @dataclass(frozen=True)
@@ -45,20 +44,51 @@ def plan_for(recordings: Dataset, options: TrainingOptions, unfiltered: Dataset 
     withheld = list(dict.fromkeys(type_name(name) for name in options.withhold))
     if withheld and not (OTHER_TYPE in classes and set(withheld) < set(classes[:-1])):
         raise UsageError(f"--withhold takes some of the call types in {', '.join(classes)}.")
-    training, validation = _split(recordings, options, unfiltered)
     check(recordings, classes, adapting=start is not None)
+    training, validation = _split(recordings, classes, options, unfiltered)
     if not training:
         raise UsageError("All the chosen audio is in that fold. Give another --hold-out.")
+    # A fold that the user chose may hold all of a class. The model then cannot have that class.
+    known = {*amounts(training, classes), *(start.classes if start else ()), OTHER_TYPE}
+    if lost := [name for name in classes if name not in known]:
+        classes = tuple(name for name in classes if name in known)
+        withheld = [name for name in withheld if name in known]
+        if len(classes) < 2:
+            raise UsageError(f"That fold holds all of {listed(lost)}. Give another --hold-out.")
     if recipe.schedule.kind == "plateau" and not validation:
         raise UsageError("The papers' schedule needs validation. Hold out a fold that has audio.")
     minutes = sum(recording.duration_s for recording in training) / 60
     origin = f"trained by orca-plugin's {recipe.name} recipe on {minutes:.0f} minutes of audio"
-    licence = _SHARE_ALIKE if any(_SHARE_ALIKE in r.licence for r in training) else "not stated"
+    earlier = start.provenance if start else {}
     if start:
-        origin = f"{start.provenance.get('origin', 'not stated')}; adapted on {minutes:.0f} more"
-        licence = start.provenance.get("licence", licence)
+        origin = f"{earlier.get('origin', NOT_STATED)}; adapted on {minutes:.0f} more"
+    licence = inherited((r.licence for r in training), earlier.get("licence", NOT_STATED))
     provenance = {"origin": origin, "licence": options.licence or licence}
-    return Plan(recipe, classes, training, validation, options.seed, start, provenance, withheld)
+    notes = list(_on_types(training, classes, lost, options)) if recipe.task != "detector" else []
+    if licence not in (NOT_STATED, provenance["licence"]):
+        notes.append(Caution(f"--licence is stated in place of the inherited {licence}."))
+    return Plan(
+        recipe, classes, training, validation, options.seed, start, provenance, withheld, notes
+    )
+
+
+def _type_counts(recordings: Dataset) -> Counter[str]:
+    return Counter(span.call_type for r in recordings for span in r.spans if span.call_type)
+
+
+def _on_types(
+    training: Dataset, classes: Sequence[str], lost: Sequence[str], options: TrainingOptions
+) -> Iterator[str]:
+    """Notes on the types that the model will not name, or will hardly have met."""
+    counts = _type_counts(training)
+    if lost:
+        yield Caution(f"The model cannot name {listed(lost)}, which only the fold held out has.")
+    if unnamed := listed(sorted(counts.keys() - {*classes, OTHER_TYPE})):
+        text = f"These types are taught as other: {unnamed}."
+        too_few = f"{text} Each has under {FEWEST_EXAMPLES} examples."
+        yield text if options.classes else Caution(too_few)
+    if few := [name for name in classes[:-1] if 0 < counts[name] < FEWEST_EXAMPLES]:
+        yield Caution(f"Training has under {FEWEST_EXAMPLES} examples of {listed(few)}.")
 
 
 def _start(options: TrainingOptions) -> Network | None:
@@ -94,8 +124,8 @@ def _classes(
         if options.classes:
             raise UsageError("--classes names call types. Give --task call-types with it.")
         return NOISE, KILLER_WHALE
-    counts = Counter(span.call_type for r in recordings for span in r.spans if span.call_type)
-    common = sorted(name for name, count in counts.items() if count >= FEWEST_EXAMPLES)
+    counts, fewest = _type_counts(recordings), 1 if start else FEWEST_EXAMPLES
+    common = sorted(name for name, count in counts.items() if count >= fewest)
     wanted = [type_name(name) or name for name in options.classes] or common
     names = dict.fromkeys([*(start.classes if start else ()), *wanted])
     if not names.keys() - {OTHER_TYPE, NOISE}:
@@ -107,13 +137,20 @@ def _classes(
 
 
 def _split(
-    recordings: Dataset, options: TrainingOptions, unfiltered: Dataset
+    recordings: Dataset, classes: Sequence[str], options: TrainingOptions, unfiltered: Dataset
 ) -> tuple[Dataset, Dataset]:
     if options.hold_out and options.no_hold_out:
         raise UsageError("Give --hold-out or --no-hold-out, not both.")
     if options.hold_out:
         return split(recordings, *options.hold_out, unfiltered)
-    folds = min(_FOLDS, len({recording.group for recording in recordings}))
-    if options.no_hold_out or options.start or folds < 2:
+    if options.no_hold_out:
         return list(recordings), []
-    return split(recordings, folds, folds)  # the largest groups go to the first folds
+    training, validation = set_aside(recordings, classes)
+    if not validation and not options.start:
+        raise InputError(
+            "No group can be set aside to test on, because a class lies almost wholly in one group"
+            f": the groups are {listed(sorted({recording.group for recording in recordings}))}. "
+            "Add another day or site, or give --group-by file if the files are independent, or "
+            "--no-hold-out to train without a test."
+        )
+    return training, validation

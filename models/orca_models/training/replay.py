@@ -16,6 +16,7 @@ BUFFER_BYTES = 4_000_000
 REPLAYED = 24  # examples from the buffer in each step
 LIFT = 1.0  # in log-odds
 _TYPES_WEIGHT = 4.0
+_FEWEST_TO_MATCH = 20  # buffered examples on each side of the threshold
 
 
 @torch.no_grad()
@@ -54,3 +55,29 @@ def distillation_loss(network: Network, teacher: Network, step: int) -> Tensor:
     # Scores that were close to zero are free to change.
     calls, rise = taught.softmax(2)[..., CALL], drift[..., CALL] - drift[..., BACKGROUND]
     return torch.mean((0.03 + calls) * (rise - LIFT * calls) ** 2) / 4
+
+
+@torch.no_grad()
+def matching_threshold(network: Network, teacher: Network) -> float:
+    """The threshold at which an adapted detector flags as much of the buffer as its teacher did.
+
+    That undoes a shift of all the scores, and keeps what was learnt about particular sounds.
+    """
+    threshold = teacher.recipe.smoothing.on
+    if not len(teacher.replay_buffer):
+        return threshold
+    maps = teacher.replay_buffer.float()
+    old, new = (
+        one.class_logits(one.head(one.encoder.layer4(maps)) / one.recipe.temperature)
+        .softmax(2)[..., CALL]
+        .amax(1)
+        for one in (teacher, network)
+    )
+    quiet = int((old < threshold).sum())
+    if min(quiet, len(old) - quiet) < _FEWEST_TO_MATCH:
+        return threshold
+    # Moving from one example's score to the next would be chance, so several are averaged.
+    near = slice(quiet - _FEWEST_TO_MATCH // 2, quiet + _FEWEST_TO_MATCH // 2)
+    shift = (new.sort().values[near].logit(1e-6) - old.sort().values[near].logit(1e-6)).mean()
+    moved = (torch.tensor(threshold).logit() + shift).sigmoid()
+    return round(float(moved.clamp(0.01, 0.99)), 2)

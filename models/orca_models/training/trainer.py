@@ -3,28 +3,33 @@
 import copy
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from orca_integrations.notes import counted
 from orca_models import weights
-from orca_models.data.excerpts import CALL, SOMEWHERE
+from orca_models.data.excerpts import BACKGROUND, CALL, SOMEWHERE
 from orca_models.examples.protocol import Examples
 from orca_models.network import Network
 from orca_models.training import replay
 
 # The papers' patience, in validations: before halving the learning rate, and before stopping.
 _HALVE_AFTER, _STOP_AFTER = 4, 10
-_VALIDATION_STEPS = 12
+_VALIDATION_STEPS, _ADAPTING_VALIDATION_STEPS = 12, 4
 
 
 @dataclass(frozen=True)
 class Progress:
-    """One point of the learning curves. The validation figures are NaN where there is none."""
+    """One point of the learning curves. The validation figures are NaN where there is none.
+
+    `skipped` steps overflowed, so they taught nothing and are no part of `loss`.
+    """
 
     step: int
     examples: int
@@ -32,9 +37,12 @@ class Progress:
     loss: float
     validation_loss: float
     validation_accuracy: float
+    skipped: int = 0
 
     def __str__(self) -> str:
         line = f"step {self.step}: loss {self.loss:.3f}"
+        if self.skipped:
+            line += f" (skipped {counted(self.skipped, 'step')} that overflowed)"
         if math.isnan(self.validation_loss):
             return line
         return (
@@ -52,9 +60,9 @@ class Trainer:
         validation: Examples | None,
         seed: int,
         teacher: Network | None,
-        fingerprint: str,
+        identity: Mapping[str, str],
     ) -> None:
-        self.fingerprint = fingerprint
+        self.identity = identity  # stored in checkpoints, to tell this run from others
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.network = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.teacher = teacher and teacher.to(self.device).eval()
@@ -74,7 +82,8 @@ class Trainer:
         self._validation = []
         if validation:
             plateau = self.schedule.kind == "plateau"
-            count = validation.epoch_steps if plateau else _VALIDATION_STEPS
+            count = _ADAPTING_VALIDATION_STEPS if teacher else _VALIDATION_STEPS
+            count = validation.epoch_steps if plateau else count
             self._validation = [validation.batch(step, 0) for step in range(count)]
 
     @property
@@ -84,6 +93,10 @@ class Trainer:
     @property
     def stopped_early(self) -> bool:
         return self.schedule.kind == "plateau" and self._since_best() >= _STOP_AFTER
+
+    @property
+    def is_finished(self) -> bool:
+        return self.step >= self.schedule.steps or self.stopped_early
 
     @property
     def ending(self) -> str:
@@ -99,7 +112,7 @@ class Trainer:
         """Trains to the schedule's end, or to the last checkpoint that fits in `cpu_minutes`."""
         torch.set_flush_denormal(True)  # faded sounds reach tiny values, which are slow
         try:
-            while self.step < self.schedule.steps and not self.stopped_early:
+            while not self.is_finished:
                 rounds = len(self.history)
                 if rounds and self.history[-1].cpu_minutes * (1 + 1 / rounds) > cpu_minutes:
                     break
@@ -114,8 +127,7 @@ class Trainer:
             self.network, self.examples, self.step, self.teacher
         )
 
-    def resume(self, checkpoint: Path) -> None:
-        stored = weights.read_plain(checkpoint)
+    def resume(self, stored: Mapping[str, Any]) -> None:
         self.network.load_state_dict(stored["state"])
         self.optimiser.load_state_dict(stored["optimiser"])
         self.plateau.load_state_dict(stored["plateau"])
@@ -126,7 +138,7 @@ class Trainer:
         weights.save(
             checkpoint,
             self.network,
-            run=self.fingerprint,
+            **self.identity,
             optimiser=self.optimiser.state_dict(),
             plateau=self.plateau.state_dict(),
             history=[asdict(point) for point in self.history],
@@ -140,14 +152,15 @@ class Trainer:
         self.network.train(self.teacher is None)  # adapting leaves batch statistics as they are
         for step in range(last.step, stop):
             power, targets = self.examples.batch(step, self.seed)
-            losses.append(self._learn(step, power, targets.to(self.device)))
-            seen += len(targets)
+            if (loss := self._learn(step, power, targets.to(self.device))) is not None:
+                losses.append(loss)
+                seen += len(targets)
             on_step(step + 1)
         loss, accuracy = self._validate()
         minutes = last.cpu_minutes + (time.process_time() - began) / 60
-        self.history.append(
-            Progress(stop, seen, minutes, sum(losses) / len(losses), loss, accuracy)
-        )
+        mean = sum(losses) / len(losses) if losses else math.nan
+        skipped = stop - last.step - len(losses)
+        self.history.append(Progress(stop, seen, minutes, mean, loss, accuracy, skipped))
         if self.schedule.kind == "plateau":
             self.plateau.step(accuracy)
         if self.schedule.kind == "cosine" or self._since_best() == 0:
@@ -159,18 +172,21 @@ class Trainer:
             return 0
         return len(accuracies) - 1 - accuracies.index(max(accuracies))
 
-    def _learn(self, step: int, power: Tensor, targets: Tensor) -> float:
+    def _learn(self, step: int, power: Tensor, targets: Tensor) -> float | None:
+        """Takes one step and returns its loss, or None if it overflowed and was not taken."""
         if self.schedule.kind == "cosine":
             done = (step + 0.5) / self.schedule.steps
             share = min(done / 0.04, (1 + math.cos(math.pi * done)) / 2)
             self.optimiser.param_groups[0]["lr"] = self.schedule.learning_rate * share
         levels = self._levels(power)
         if not levels.sum().isfinite():  # once in a long while, extremes of mixing overflow
-            return 0.0
+            return None
         logits = self._logits(self.network, levels)
         loss = _loss(logits, targets, self.schedule.label_smoothing)
         if self.teacher and len(self.teacher.replay_buffer):
             loss = loss + replay.distillation_loss(self.network, self.teacher, step)
+        if not loss.isfinite():
+            return None
         self.optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         self.optimiser.step()
@@ -186,7 +202,7 @@ class Trainer:
             ).cpu()
             targets = targets.clamp(max=logits.shape[2] - 1)
             losses.append(_loss(logits, targets))
-            right.append((logits.argmax(2) == targets)[targets >= 0])
+            right.append(_right(logits.argmax(2), targets))
         if not losses:
             return math.nan, math.nan
         return torch.stack(losses).mean().item(), torch.cat(right).float().mean().item()
@@ -214,6 +230,15 @@ def _loss(logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
     places = (targets == SOMEWHERE) | (targets == CALL)
     best = logits.log_softmax(2)[..., CALL].masked_fill(~places, -100).amax(1) * places.any(1)
     return loss + 0.15 * (worst - best).mean()
+
+
+def _right(answers: Tensor, targets: Tensor) -> Tensor:
+    """For each example. Of frames, one on its call must be flagged, or none if it has no call."""
+    if targets.shape[1] == 1:
+        return (answers == targets)[:, 0]
+    flagged, places = answers == CALL, (targets == SOMEWHERE) | (targets == CALL)
+    found, false = (flagged & places).any(1), (flagged & (targets == BACKGROUND)).any(1)
+    return torch.where(places.any(1), found, ~false)
 
 
 def _has_bfloat16(device: torch.device) -> bool:
