@@ -5,7 +5,7 @@ changed or added row says what its label says.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,11 +31,13 @@ _SCORE_AND_TYPE = re.compile(r"(\s+other)?\s+-?\d+[.,]\d+$")
 
 
 def corrections(
-    results: ResultFolder, path: Path, source: str, reviewed: bool, notes: list[str]
+    results: ResultFolder, path: Path, source: str, reviewer: str, reviewed: bool, notes: list[str]
 ) -> Iterator[Decision]:
     """With `reviewed`, the rows that were left as they were are accepted."""
     table = EditedTable(results, path)
     unknown: dict[str, None] = {}
+    # A call that reviewers disagree on has its row again, whatever an earlier table said.
+    disputed = {id(decision) for verdict in results.disagreements for decision in verdict.decisions}
     for key, written in table.written.items():
         own = table.rows.get(key, [])
         events = written if table.is_raven else merge_channels(written)
@@ -56,7 +58,12 @@ def corrections(
         for event in events:
             if id(event) not in kept and not intervals.touches(span_of(event), unsure):
                 said += _rejections(event, rows, ours)
-        said += _undone(results.decisions.get(key, ()), rows, {d.span for d in said}, source)
+        earlier = (
+            d
+            for d in results.decisions.get(key, ())
+            if (d.source, d.reviewer) == (source, reviewer)
+        )
+        said += _undone((d for d in earlier if id(d) not in disputed), rows, {d.span for d in said})
         record = results.store.records[key]
         for decision in said:
             yield replace(
@@ -128,13 +135,12 @@ def _rejections(event: Event, rows: SpanIndex[Event], ours: SpanIndex[Event]) ->
 
 
 def _undone(
-    standing: Sequence[Decision],
+    earlier: Iterable[Decision],
     rows: SpanIndex[Event],
     decided: Collection[intervals.Interval],
-    source: str,
 ) -> Iterator[Decision]:
     """Withdraws what an earlier version of the table said, and this one contradicts."""
-    for decision in (d for d in standing if d.source == source):
+    for decision in earlier:
         channel = decision.event.channel if decision.only_channel else None
         present = any(
             coincide(span_of(row), decision.span) and channel in (None, row.channel)

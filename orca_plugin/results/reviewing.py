@@ -48,7 +48,7 @@ def add_decisions(
             if path.resolve() in own:
                 continue
             source = _source(path, results.path)
-            found = _decisions_in(results, path, source, reviewed, notes)
+            found = _decisions_in(results, path, source, reviewer, reviewed, notes)
             new += (replace(d, reviewer=d.reviewer or reviewer) for d in found)
     return notes
 
@@ -83,7 +83,7 @@ def decide(
 
 
 def _decisions_in(
-    results: ResultFolder, path: Path, source: str, reviewed: bool, notes: list[str]
+    results: ResultFolder, path: Path, source: str, reviewer: str, reviewed: bool, notes: list[str]
 ) -> list[Decision]:
     """A Raven table with a column `decision` may be one of ours, or anyone's."""
     rows = read_decisions(path, source)
@@ -91,7 +91,7 @@ def _decisions_in(
         with suppress(*[] if rows is None else [InputError]):
             return [
                 replace(d, source=source)
-                for d in corrections(results, path, source, reviewed, notes)
+                for d in corrections(results, path, source, reviewer, reviewed, notes)
             ]
     return rows or []
 
