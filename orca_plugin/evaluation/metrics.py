@@ -71,6 +71,7 @@ def _section(first: Metric, last: Metric) -> list[Metric]:
 
 
 DETECTION = _section(Metric.CALLS_FOUND, Metric.TIME_PRECISION)
+BACKGROUND = _section(Metric.NOISE_FLAGGED, Metric.BETWEEN_CALLS_FLAGGED)
 PRESENCE = _section(Metric.HOUR_PRECISION, Metric.DAY_RECALL)
 RAW_WINDOWS = _section(Metric.RAW_ACCURACY, Metric.RAW_PRECISION)
 SMOOTHED_WINDOWS = _section(Metric.SMOOTHED_ACCURACY, Metric.SMOOTHED_PRECISION)

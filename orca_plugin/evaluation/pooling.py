@@ -10,7 +10,15 @@ from typing import Self
 
 from orca_plugin.audio.reading import Floats
 from orca_plugin.evaluation.counting import CallOutcome, count_detections, count_types
-from orca_plugin.evaluation.metrics import DETECTION, Counts, Estimate, Metric, estimate, total
+from orca_plugin.evaluation.metrics import (
+    BACKGROUND,
+    DETECTION,
+    Counts,
+    Estimate,
+    Metric,
+    estimate,
+    total,
+)
 from orca_plugin.evaluation.predictions import Prediction
 from orca_plugin.evaluation.presence import count_presence
 from orca_plugin.evaluation.windows import Flags, auc
@@ -145,8 +153,7 @@ def _cautious(figures: dict[Metric, Estimate]) -> tuple[Estimate, Estimate]:
 
     A threshold so low that one box covers a recording would otherwise seem to make no mistake.
     """
-    background = (Metric.NOISE_FLAGGED, Metric.OTHER_ANIMALS_FLAGGED, Metric.BETWEEN_CALLS_FLAGGED)
-    fewest = sum(figures[metric].part for metric in background) / LONGEST_CALL_S
+    fewest = sum(figures[metric].part for metric in BACKGROUND) / LONGEST_CALL_S
     share, rate = figures[Metric.PRECISION], figures[Metric.FALSE_PER_HOUR]
     return (
         Estimate(share.part, max(share.whole, share.part + fewest)),

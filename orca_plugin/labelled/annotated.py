@@ -6,12 +6,12 @@ from dataclasses import astuple, replace
 
 from orca_integrations.annotations import ACCEPTED, REJECTED, Event, Recording
 from orca_integrations.errors import InputError, UsageError
-from orca_integrations.intervals import subtract, touches, union
+from orca_integrations.intervals import SpanIndex, subtract, touches, union
 from orca_integrations.labels import is_decision
 from orca_plugin.labelled.recording import AnnotatedRecording, Span
 from orca_plugin.labelled.selection import Selection
 from orca_plugin.results.decisions import decisions_in
-from orca_plugin.results.verdicts import coincide, span_of
+from orca_plugin.results.verdicts import coincide, index_of, span_of
 from orca_plugin.vocabulary import (
     IGNORE,
     KILLER_WHALE,
@@ -37,11 +37,12 @@ def annotated_recordings(
     decisions = list(filter(is_decision, events))
     # Whoever judged detections has not listened to the time between them.
     reviewed = (selection.reviewed and not decisions) or is_vouched_for(recording, selection)
+    answers = index_of(list(filter(_is_answered, decisions)))
     spans: dict[int, set[Span]] = defaultdict(set)
     annotated: set[Span] = set()
     for event in events:
         span = _span(event, _meaning(event, recording, vocabulary), recording)
-        parts = _standing(span, event, decisions) if is_decision(event) else [span]
+        parts = _standing(span, event, answers) if is_decision(event) else [span]
         spans[_channel(event.channel, recording, selection)].update(parts)
         if reviewed or not (original or _is_detection(event)):
             annotated.update(parts)
@@ -68,7 +69,7 @@ def _is_detection(event: Event) -> bool:
     return is_decision(event) or (event.label == KILLER_WHALE and event.score is not None)
 
 
-def _standing(span: Span, event: Event, decisions: Sequence[Event]) -> list[Span]:
+def _standing(span: Span, event: Event, answers: SpanIndex[Event]) -> list[Span]:
     """What is left of a decision's span, beside the others on its recording.
 
     A stretch gives way to shorter decisions that say something else. A row that its reviewer left
@@ -76,12 +77,11 @@ def _standing(span: Span, event: Event, decisions: Sequence[Event]) -> list[Span
     """
     own = span.start_s, span.end_s
     if not _is_answered(event):
-        covering = (other for other in decisions if coincide(span_of(other), own))
-        return [] if any(map(_is_answered, covering)) else [span]
+        return [] if any(coincide(span_of(other), own) for other in answers.at(own)) else [span]
     if event.duration_s <= LONGEST_CALL_S:
         return [span]
-    shorter = (other for other in decisions if other.duration_s < event.duration_s)
-    holes = (span_of(o) for o in shorter if o.decision != event.decision and _is_answered(o))
+    shorter = (other for other in answers.at(own) if other.duration_s < event.duration_s)
+    holes = (span_of(other) for other in shorter if other.decision != event.decision)
     return [replace(span, start_s=start, end_s=end) for start, end in subtract([own], holes)]
 
 

@@ -1,5 +1,6 @@
 """An adapted detector gets a new threshold, and its user is told if it is worse."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,8 +9,8 @@ import torch
 from orca_integrations.annotations import Event
 from orca_integrations.notes import Caution
 from orca_models import weights
-from orca_models.training.adapting import raised_threshold, verdict
-from orca_models.training.replay import matching_threshold
+from orca_models.training.adapting import moved, raised_threshold, verdict
+from orca_models.training.replay import score_shift
 from orca_plugin.evaluation.predictions import THRESHOLDS, Prediction
 from orca_plugin.evaluation.result import Evaluation
 from orca_plugin.inference import bundled
@@ -21,7 +22,7 @@ def test_the_threshold_moves_with_the_scores(shift, threshold):
     old, new = (weights.load(bundled.model_path("detector", ".pt")) for _ in range(2))
     with torch.no_grad():
         new.linear.bias[1] += shift
-    assert matching_threshold(new, old) == threshold
+    assert moved(0.6, score_shift(new, old)) == threshold
 
 
 def found(scores, reviewed=True):
@@ -53,3 +54,10 @@ def test_a_worse_model_is_called_worse():
     assert isinstance(said, Caution)
     assert "it misses 1 more call and has 2 more false events." in said
     assert "no worse" in verdict(before, found([0.9, 0.9]))
+    flood = replace(before.predictions[0], events=[Event(0, 60)])
+    assert "flags 56 s more" in verdict(before, Evaluation([flood]))
+
+
+def test_audio_of_calls_alone_does_not_clear_a_model():
+    calls = found([0.9, 0.9], reviewed=False)
+    assert "cannot show false events" in verdict(calls, calls)

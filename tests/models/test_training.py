@@ -116,7 +116,7 @@ def test_adapting_sets_the_threshold_and_measures_itself(clips, tmp_path, monkey
         assert "The threshold is now 0.01, not 0.6." in text
         assert "worse on that audio: it misses 4 more calls." in text
     assert Model(tmp_path / "detector.onnx").metadata.smoothing.on == 0.01
-    assert weights.load(tmp_path / "detector.pt").recipe.smoothing.on == 0.01
+    assert weights.load(tmp_path / "detector.pt").recipe.smoothing.off == 0.01
 
 
 def test_force_trains_again_and_a_limit_does_not_end_a_run(clips, tmp_path):

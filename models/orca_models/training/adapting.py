@@ -1,5 +1,6 @@
 """The end of adapting: setting a detector's threshold again, and measuring before and after."""
 
+import math
 import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -9,14 +10,15 @@ from orca_integrations.notes import Caution, counted
 from orca_models.network import Network
 from orca_models.onnx import export_onnx
 from orca_models.training.plan import Plan
-from orca_models.training.replay import matching_threshold
+from orca_models.training.replay import score_shift
 from orca_plugin.engine import Engine, Settings
-from orca_plugin.evaluation.metrics import Estimate, Metric
+from orca_plugin.evaluation.metrics import BACKGROUND, Estimate, Metric
 from orca_plugin.evaluation.presentation import side_by_side
 from orca_plugin.evaluation.result import Evaluation, evaluate_model
 from orca_plugin.labelled.recording import Dataset
+from orca_plugin.vocabulary import LONGEST_CALL_S
 
-_MOST_RAISED = 4  # as a factor of the odds, so that a little audio cannot cost many calls
+_MOST_RAISED = math.log(4)  # in log-odds, so that a little audio cannot cost many calls
 _NOT_MEASURED = Caution(
     "No audio was set aside that shows whether the adapted model is better. "
     "Measure it on other days with evaluate --compare."
@@ -39,11 +41,13 @@ def settle(plan: Plan, network: Network) -> list[str]:
     old, detects = start.recipe.smoothing.on, plan.recipe.task == "detector"
     paragraphs: list[str] = [_NOT_MEASURED]
     if detects:
-        _set_threshold(network, matching_threshold(network, start))
+        shift, smoothing = score_shift(network, start), start.recipe.smoothing
+        on, off = moved(smoothing.on, shift), moved(smoothing.off, shift)
+        network.recipe = replace(network.recipe, smoothing=replace(smoothing, on=on, off=off))
     if plan.validation:
         before, after = (_measure(one, plan.validation) for one in (start, network))
         if detects and (higher := raised_threshold(before, after)):
-            _set_threshold(network, higher)
+            network.recipe = replace(network.recipe, smoothing=network.recipe.smoothing.at(higher))
             after = _measure(network, plan.validation)
         table = side_by_side(("Before", "After"), before, after)
         if table:
@@ -55,8 +59,10 @@ def settle(plan: Plan, network: Network) -> list[str]:
     return paragraphs
 
 
-def _set_threshold(network: Network, threshold: float) -> None:
-    network.recipe = replace(network.recipe, smoothing=network.recipe.smoothing.at(threshold))
+def moved(threshold: float, shift: float) -> float:
+    """A threshold after a shift in log-odds, to two decimals."""
+    weight = threshold * math.exp(shift)
+    return min(max(round(weight / (weight + 1 - threshold), 2), 0.01), 0.99) if shift else threshold
 
 
 def _measure(network: Network, recordings: Dataset) -> Evaluation:
@@ -80,7 +86,7 @@ def raised_threshold(before: Evaluation, after: Evaluation) -> float | None:
     if sum(_tally(_figures(after))[1:]) <= sum(unwanted):
         return None
     now = after.predictions[0].threshold
-    highest = _MOST_RAISED * now / (_MOST_RAISED * now + 1 - now)
+    highest = moved(now, _MOST_RAISED)
     for threshold, figures in after.sweep.items():
         calls, *others = _tally(figures)
         if now < threshold <= highest and calls >= found and sum(others) <= sum(unwanted):
@@ -94,7 +100,12 @@ def verdict(before: Evaluation, after: Evaluation) -> str:
             f"The adapted model is worse on that audio: it {' and '.join(losses)}. "
             "Keep the earlier model, or adapt it with more examples of each class."
         )
-    return "The adapted model is no worse on that audio."
+    text = "The adapted model is no worse on that audio."
+    if not after.calls:
+        return Caution(f"{text} But it has no calls, so it cannot show missed ones.")
+    if not (after.types or after.can_be_false):
+        return Caution(f"{text} But it has only calls, so it cannot show false events.")
+    return text
 
 
 def _losses(before: Evaluation, after: Evaluation) -> Iterator[str]:
@@ -107,6 +118,10 @@ def _losses(before: Evaluation, after: Evaluation) -> Iterator[str]:
     for (text, noun, sign), first, second in zip(wording, old, new, strict=True):
         if (loss := sign * (second - first)) > 0:
             yield text.format(counted(loss, noun))
+    # False events that grow and join become fewer, so their time is compared too.
+    flagged = [sum(result.figure(m).part for m in BACKGROUND) for result in (before, after)]
+    if (longer := flagged[1] - flagged[0]) > LONGEST_CALL_S:
+        yield f"flags {longer:.0f} s more of the time without calls"
 
 
 def _figures(result: Evaluation) -> dict[Metric, Estimate]:

@@ -58,14 +58,14 @@ def distillation_loss(network: Network, teacher: Network, step: int) -> Tensor:
 
 
 @torch.no_grad()
-def matching_threshold(network: Network, teacher: Network) -> float:
-    """The threshold at which an adapted detector flags as much of the buffer as its teacher did.
+def score_shift(network: Network, teacher: Network) -> float:
+    """How far adapting has raised a detector's scores near its threshold, in log-odds.
 
-    That undoes a shift of all the scores, and keeps what was learnt about particular sounds.
+    With a threshold that much higher, it flags as many buffered examples as its teacher did.
     """
     threshold = teacher.recipe.smoothing.on
     if not len(teacher.replay_buffer):
-        return threshold
+        return 0.0
     maps = teacher.replay_buffer.float()
     old, new = (
         one.class_logits(one.head(one.encoder.layer4(maps)) / one.recipe.temperature)
@@ -75,9 +75,7 @@ def matching_threshold(network: Network, teacher: Network) -> float:
     )
     quiet = int((old < threshold).sum())
     if min(quiet, len(old) - quiet) < _FEWEST_TO_MATCH:
-        return threshold
+        return 0.0
     # Moving from one example's score to the next would be chance, so several are averaged.
     near = slice(quiet - _FEWEST_TO_MATCH // 2, quiet + _FEWEST_TO_MATCH // 2)
-    shift = (new.sort().values[near].logit(1e-6) - old.sort().values[near].logit(1e-6)).mean()
-    moved = (torch.tensor(threshold).logit() + shift).sigmoid()
-    return round(float(moved.clamp(0.01, 0.99)), 2)
+    return float((new.sort().values[near].logit(1e-6) - old.sort().values[near].logit(1e-6)).mean())
