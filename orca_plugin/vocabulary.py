@@ -120,9 +120,9 @@ class Vocabulary:
         return self._placed[label, call_type] or Meaning(IGNORE)
 
     def _place(self, label: str, call_type: str, where: str) -> Meaning | None:
-        meaning = known_meaning(self._renamed(label) or label)
+        meaning = known_meaning(self.renamed(label) or label)
         if meaning and meaning.label == KILLER_WHALE and call_type:
-            if not (renamed := self._renamed(call_type)):
+            if not (renamed := self.renamed(call_type)):
                 if (kind := kind_of(call_type)) in (OTHER_ANIMAL, NOISE):
                     return Meaning(kind or NOISE)
                 return Meaning(KILLER_WHALE, type_name(call_type))
@@ -131,7 +131,7 @@ class Vocabulary:
             self._unplaced.setdefault(label, where)
         return meaning
 
-    def _renamed(self, label: str) -> str | None:
+    def renamed(self, label: str) -> str | None:
         return self._mapping.get(label) or self._loose.get(_key(label))
 
     def check(self) -> None:

@@ -42,6 +42,7 @@ def read_clips(
     for path in files:
         label, *below = path.relative_to(folder).parts[:-1] or [folder.resolve().name]
         site = below[0] if below else folder.resolve().name
+        above = path.absolute().parents[len(below)].parent  # the folder that holds the classes
         where, call_type = f"the folder of {path}, taken for a clip as it has no annotations", ""
         position = _POSITIONS[0].search(path.stem) or _POSITIONS[1].search(path.stem)
         tape = path.stem[: position.start()] if position else path.stem
@@ -51,7 +52,7 @@ def read_clips(
             label, call_type = _spot_label(match["label"])
             where, tape = f"the name of {path}", f"{match['year']}_{match['tape'].upper()}"
             site = folder.resolve().name
-        elif rows := indexed(path.absolute().parents[len(below)].parent).get(label):
+        elif not vocabulary.renamed(label) and (rows := indexed(above).get(label)):
             # A clip that a person has moved here gets the type that the folder stands for.
             row = rows.get(path.name)
             label = KILLER_WHALE

@@ -351,6 +351,8 @@ def test_every_folder_that_clips_writes_for_a_call_type_is_read_back(record, wri
 
     assert found("cut") == ["", "K5", "whistle", "", "S01"]
     assert found("cut/other", "cut/K5") == ["", "K5"]
+    mapping = write("map.csv", "other,ignore")
+    assert load("cut/other", rename=mapping)[0].spans[0].label == "ignore"
     (moved,) = (here / "cut/S01").iterdir()
     moved.rename(here / "cut/other" / moved.name)
     assert found("cut")[-1] == "other"

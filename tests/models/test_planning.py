@@ -1,5 +1,8 @@
 """What a run will learn from, what it will name, and which licence it inherits."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,7 +25,7 @@ def test_a_class_in_one_group_is_not_set_aside(record, cli):
         for number in range(1, 7):
             record(f"clips/{name}/{name}_{number:03}.wav", np.zeros(16_000), 8000)
     said = cli("train", "clips", "--out", "model", status=1)
-    assert "the groups are noise, orca" in said and "--group-by file" in said
+    assert "The groups are noise, orca" in said and "--group-by file" in said
     said = cli("train", "clips", "--out", "model", "--hold-out", "1/2", status=2)
     assert "That fold holds all of" in said
 
@@ -83,3 +86,11 @@ def test_the_licence_is_inherited_from_any_spelling(spelling):
 )
 def test_every_limit_is_inherited(audio, model, licence):
     assert inherited(audio, model) == licence
+
+
+def test_threads_are_told_to_sleep_before_torch_is_imported():
+    script = "import os, sys, orca_models\n"
+    script += "print(os.environ['OMP_WAIT_POLICY'], 'torch' in sys.modules)"
+    environment = {name: value for name, value in os.environ.items() if name != "OMP_WAIT_POLICY"}
+    said = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert said.split() == ["PASSIVE", "False"]

@@ -98,7 +98,9 @@ def test_a_withheld_type_is_counted_as_other(sea):
 
 
 def test_adapting_leaves_the_first_stages_as_they_were(clips, tmp_path):
-    assert train(clips, tmp_path, "--from", "detector", "--steps", 2).exit_code == 0
+    assert (
+        train(clips, tmp_path, "--from", "detector", "--steps", 2, "--no-hold-out").exit_code == 0
+    )
     old = weights.load(bundled.model_path("detector", ".pt")).encoder
     new = weights.load(tmp_path / "detector.pt").encoder
     torch.testing.assert_close(new.layer3.state_dict(), old.layer3.state_dict(), rtol=0, atol=0)

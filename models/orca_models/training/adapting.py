@@ -42,7 +42,8 @@ def settle(plan: Plan, network: Network) -> list[str]:
     paragraphs: list[str] = [_NOT_MEASURED]
     if detects:
         shift, smoothing = score_shift(network, start), start.recipe.smoothing
-        on, off = moved(smoothing.on, shift), moved(smoothing.off, shift)
+        on = moved(smoothing.on, shift)
+        off = min(on, moved(smoothing.off, max(shift, 0)))  # lowering it lengthens false events
         network.recipe = replace(network.recipe, smoothing=replace(smoothing, on=on, off=off))
     if plan.validation:
         before, after = (_measure(one, plan.validation) for one in (start, network))

@@ -148,8 +148,8 @@ def _split(
     training, validation = set_aside(recordings, classes)
     if not validation and not options.start:
         raise InputError(
-            "No group can be set aside to test on, because a class lies almost wholly in one group"
-            f": the groups are {listed(sorted({recording.group for recording in recordings}))}. "
+            "No group can be set aside to test on, as a class lies almost wholly in one group. "
+            f"The groups are {listed(sorted({recording.group for recording in recordings}))}. "
             "Add another day or site, or give --group-by file if the files are independent, or "
             "--no-hold-out to train without a test."
         )
