@@ -86,7 +86,7 @@ def _extent(result: Pooled) -> str:
     if _has_detected(result) and not result.can_be_false:
         text += (
             " No time is known to be without calls, so no event can count as false. "
-            "Give --reviewed if every call has been marked."
+            "Give --reviewed if every call has been marked, or give a reviewer's decisions."
         )
     return text
 

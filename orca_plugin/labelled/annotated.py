@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
+from pathlib import Path
 
 from orca_integrations.annotations import ACCEPTED, REJECTED, Event, Recording
 from orca_integrations.errors import InputError, UsageError
@@ -62,6 +63,16 @@ def annotated_recordings(
             detected=frozenset(span for span in own - annotated if span.label == KILLER_WHALE),
             judged=bool(decisions or original),
         )
+
+
+def with_undecided(rows: dict[Path, list[Event]]) -> dict[Path, list[Event]]:
+    """Once a result folder has decisions, its tables' other detections count as undecided."""
+    if not any(e.decision and not is_decision(e) for own in rows.values() for e in own):
+        return rows
+    return {
+        path: [replace(e, decision=e.decision or "") if _is_detection(e) else e for e in own]
+        for path, own in rows.items()
+    }
 
 
 def _is_detection(event: Event) -> bool:

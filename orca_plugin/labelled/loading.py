@@ -19,7 +19,7 @@ from orca_plugin.audio.reading import SUFFIXES, probe
 from orca_plugin.audio.start_times import Starts
 from orca_plugin.exchange.audio_paths import audio_named_in
 from orca_plugin.exchange.loading import Reader
-from orca_plugin.labelled.annotated import annotated_recordings, is_vouched_for
+from orca_plugin.labelled.annotated import annotated_recordings, is_vouched_for, with_undecided
 from orca_plugin.labelled.annotation_tables import detections_in, rows_by_recording
 from orca_plugin.labelled.clip_folders import lists_clips, read_clips
 from orca_plugin.labelled.corpus import MANIFEST, find_manifest, read_corpus
@@ -149,6 +149,8 @@ class Loader:
         original = {}
         if selection.corrected_from:
             original = detections_in([selection.corrected_from], list(rows), selection.tables, [])
+        elif not selection.reviewed:
+            rows = with_undecided(rows)
         tables, places = selection.tables, sites_of([str(path) for path in rows])
         # Hours and days can be told apart without a zone, so a time that names none is taken as is.
         starts = Starts(tables.start, tables.timezone or "UTC", tables.name_pattern)

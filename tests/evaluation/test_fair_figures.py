@@ -47,6 +47,8 @@ class TestADetectorsOwnCalls:
     def test_decisions_give_precision_and_no_recall(self, results, measured, run):
         decisions = results.assign(decision=["accepted", "accepted", "rejected", ""])
         decisions.to_csv("results/decisions.csv", index=False)
+        # This table lacks the rejected row, and its last row is no call yet.
+        assert measured("results/detections.csv") == {"unjudged": (2, 4)}
         for data in (["results/decisions.csv"], ["results"], ["results", "--reviewed"]):
             assert measured(*data) == {
                 "precision": (2, 3),
