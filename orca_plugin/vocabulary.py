@@ -31,9 +31,9 @@ _SPELLINGS = {
     NOISE: "noise, not killer whale, background, negative, ship, boat, vessel, sonar, mooring",
     IGNORE: "ignore, uncertain, unsure, ?",
 }
-_WORDS = {word: label for label, words in _SPELLINGS.items() for word in words.split(", ")}
+WORDS = {word: label for label, words in _SPELLINGS.items() for word in words.split(", ")}
 _ANIMAL = re.compile(r"^humpback|\w (whale|dolphin|porpoise|seal|sea lion)s?$")
-_ORCA = re.compile(r"killer|orca|orcinus|resident|transient|bigg|offshore|\b[a-z]{0,2}kw\b")
+ORCA = re.compile(r"killer|orca|orcinus|resident|transient|bigg|offshore|\b[a-z]{0,2}kw\b")
 _DENIAL = re.compile(r"^(no|not|non|x|fp)\b|reject|false|wrong|delete")
 _CATALOGUE = re.compile(r"([sntk]) ?0*(\d{1,2}) ?([a-z]{0,4})")
 _NUMBERED = re.compile(r"([a-z]{1,3}) ?(\d+)(\w*)")
@@ -48,30 +48,22 @@ class Meaning(NamedTuple):
 def kind_of(name: str) -> str | None:
     """Whether a word stands for killer whales, another animal, noise or doubt, if we know it."""
     key = _key(name)
-    if (
-        key not in _WORDS
-        and _ANIMAL.search(key)
-        and not (_ORCA.search(key) or key.startswith("un"))
-    ):
+    if key not in WORDS and _ANIMAL.search(key) and not (ORCA.search(key) or key.startswith("un")):
         return OTHER_ANIMAL
-    return _WORDS.get(key)
+    return WORDS.get(key)
 
 
 def names_killer_whale(text: str) -> bool:
     """Whether free text speaks of killer whales, as `Bigg's` and `orca with boat` do."""
     key = _key(text)
     return kind_of(key) == KILLER_WHALE or bool(
-        kind_of(key) is None and _ORCA.search(key) and not _DENIAL.search(key)
+        kind_of(key) is None and ORCA.search(key) and not _DENIAL.search(key)
     )
 
 
 def denies(text: str) -> bool:
     """Whether free text says that a detection is wrong, as `not orca` does."""
     return bool(_DENIAL.search(_key(text)))
-
-
-def animal_names() -> list[str]:
-    return [word for word, kind in _WORDS.items() if kind == OTHER_ANIMAL]
 
 
 def type_name(text: str) -> str:
@@ -172,6 +164,6 @@ def known_meaning(label: str) -> Meaning | None:
     if label.split()[:1] == [KILLER_WHALE]:
         return Meaning(KILLER_WHALE, type_name(label.removeprefix(KILLER_WHALE)))
     first, _, last = key.rpartition(" ")
-    if _WORDS.get(first) == KILLER_WHALE and _CATALOGUE.fullmatch(last):
+    if WORDS.get(first) == KILLER_WHALE and _CATALOGUE.fullmatch(last):
         return Meaning(KILLER_WHALE, type_name(last))
     return None

@@ -17,13 +17,15 @@ from orca_integrations.errors import InputError, UsageError
 from orca_integrations.files import write_whole
 from orca_integrations.filters import Filter
 from orca_integrations.formats import detections
+from orca_integrations.formats.dataframe import read_frame
 from orca_integrations.options import PathLike, TableOptions
 from orca_integrations.paths import output_stems
+from orca_integrations.source import Source
 from orca_integrations.tabular.spreadsheet import distinct
 from orca_plugin.audio.discovery import find_audio
 from orca_plugin.audio.reading import AudioFile
 from orca_plugin.exchange.audio_paths import audio_named_in
-from orca_plugin.exchange.loading import Loaded, Reader, inputs_of, paths_in
+from orca_plugin.exchange.loading import Annotations, Loaded, Reader, inputs_of, paths_in
 
 MAX_PAD_S = 600
 INDEX = Path("index.csv")
@@ -53,7 +55,7 @@ class Cuttings:
 
 
 def cut_clips(
-    annotations: PathLike | Iterable[PathLike],
+    annotations: Annotations,
     out: PathLike,
     *,
     pad_s: float = 0.5,
@@ -65,7 +67,7 @@ def cut_clips(
     if not 0 <= pad_s <= MAX_PAD_S:
         raise UsageError(f"--pad takes a number of seconds, from 0 to {MAX_PAD_S}.")
     only, folder = Filter.take_from(options), Path(out)
-    loaded = _load(paths_in(annotations), TableOptions(**options))
+    loaded = _load(annotations, TableOptions(**options))
     loaded.choose(only)
     recordings = loaded.timeline.recordings
     found = [(recordings[str(path)], e) for path, own in loaded.by_recording().items() for e in own]
@@ -80,13 +82,19 @@ def cut_clips(
     return cuttings
 
 
-def _load(paths: Sequence[Path], options: TableOptions) -> Loaded:
+def _load(annotations: Annotations, options: TableOptions) -> Loaded:
     """The audio of tables is given, or named in them, or beside them."""
     reader = Reader(paths_in(options.audio), once=True, find_audio=True)
-    inputs, given = inputs_of(paths), find_audio(reader.audio)
-    audio = find_audio([*given, *audio_named_in(inputs, given, options, reader)])
-    if not audio and not all(reader.located(path, options) for path in inputs):
-        raise InputError(f"The audio for {paths[0]} was not found. Give --audio.")
+    inputs, given = inputs_of(annotations), find_audio(reader.audio)
+    if isinstance(inputs[0], Path):
+        audio = find_audio([*given, *audio_named_in(inputs, given, options, reader)])
+        if not audio and not all(reader.located(path, options) for path in inputs):
+            raise InputError(f"The audio for {inputs[0]} was not found. Give --audio.")
+    else:
+        inputs = [inputs[0] if isinstance(inputs[0], Source) else read_frame(inputs[0], options)]
+        audio = given or sorted({Path(event.file) for event in inputs[0].events if event.file})
+        if not audio and inputs[0].events:
+            raise UsageError("The events name no recordings. Give audio.")
     loaded = Loaded(inputs, replace(options, audio=audio), reader)
     for source in loaded.sources:
         if source.recordings is not None:

@@ -165,6 +165,8 @@ def inputs_of(annotations: Annotations, skip: Path | None = None) -> list[Any]:
     items: list[Any] = [annotations] if single else list(annotations)  # type: ignore[arg-type]
     if all(isinstance(item, Event) for item in items):
         return [Source("events", items)]
+    if all(isinstance(item, Source) for item in items):
+        return items
     if all(hasattr(item, "events") for item in items):
         events = [event for analysis in items for event in analysis.events]
         recordings: list[Recording] = [a.recording for a in items if a.recording.frames]

@@ -18,7 +18,7 @@ from orca_integrations.formats.pamguard import viewer
 from orca_integrations.notes import Caution, counted
 from orca_integrations.options import PathLike, TableOptions
 from orca_plugin.audio.reading import probe
-from orca_plugin.exchange.loading import Loaded, Reader, paths_in
+from orca_plugin.exchange.loading import Annotations, Loaded, Reader, paths_in
 
 _COPY_SUFFIX = ".orca.sqlite3"
 
@@ -39,6 +39,8 @@ def send_to_pamguard(
 
     Options have the names of the `send` command's. Returns notes on what was done.
     """
+    if not isinstance(results, str | os.PathLike):
+        raise UsageError("Give the path of a result folder or of a table. convert can write one.")
     source = Path(results)
     named = (Path(path) if path else None for path in (database, out))
     original, target = _databases(source, in_place, *named)
@@ -69,7 +71,7 @@ def send_to_pamguard(
 
 
 def send_to_audacity(
-    results: PathLike,
+    results: Annotations,
     recording: str | None = None,
     *,
     open_audio: bool = False,
@@ -79,7 +81,7 @@ def send_to_audacity(
 ) -> list[str]:
     """Adds one recording's calls to the open project, as a label track. Returns notes on that."""
     only = Filter.take_from(options)
-    loaded = Loaded(Path(results), TableOptions(**options))
+    loaded = Loaded(results, TableOptions(**options))
     loaded.check()
     if only.since or only.before:
         loaded.add_clock_times()
@@ -105,6 +107,8 @@ def _databases(
     if in_place and (out or not database):
         raise UsageError("--in-place needs --database, and takes no --out.")
     if database and database.exists():
+        if not (out or in_place) and viewer.original_of(database) == "":
+            return None, database  # we made it, so the same command brings it up to date
         return database, database if in_place else out or database.with_suffix(_COPY_SUFFIX)
     if database and (out or in_place):
         raise InputError(f"{database}: no such database. Check the path.")

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from orca_integrations import clock
 from orca_integrations.annotations import REJECTED, Event
 from orca_integrations.errors import InputError
 from orca_integrations.filters import Filter
@@ -106,7 +107,7 @@ class ResultFolder:
 
     def _notes(self) -> Iterator[str]:
         for source, number in Counter(decision.source for decision in self.strays).items():
-            files = (d.event.file or d.site or "no file" for d in self.strays if d.source == source)
+            files = (_subject(d) for d in self.strays if d.source == source)
             yield Caution(
                 f"{source} has {counted(number, 'decision')} on recordings or times that are "
                 "not in this folder, which are kept but not applied: "
@@ -119,6 +120,12 @@ class ResultFolder:
                 "summary/disagreements.csv. To settle one, decide on it in the report. "
                 "Files that name no --reviewer count as different people's."
             )
+
+
+def _subject(decision: Decision) -> str:
+    event = decision.event
+    by_clock = event.start_utc and f"{decision.site} {clock.iso(event.start_utc)}".strip()
+    return event.file or by_clock or "no file"
 
 
 def read_results(folder: str | os.PathLike[str], **options: Any) -> list[Analysis]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from orca_integrations import clock
 from orca_integrations.annotations import WITHDRAWN, Event
 from orca_integrations.errors import InputError, UsageError
+from orca_integrations.formats.dataframe import from_dataframe
 from orca_integrations.formats.raven import raven_reader
 from orca_integrations.formats.reading import open_sheet
 from orca_integrations.notes import counted, log_notes
@@ -67,6 +68,7 @@ def decide(
     Accepting an event confirms its call type.
     """
     cells = {"decision": decision, "reviewer": reviewer, "species": species}
+    events = from_dataframe(events) if hasattr(events, "columns") else events
     rows = [replace(e, extra=cells) for e in ([events] if isinstance(events, Event) else events)]
     if not decision:
         raise UsageError("The decision is empty. Write accepted, rejected, unsure or withdrawn.")

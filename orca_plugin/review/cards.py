@@ -13,7 +13,6 @@ from orca_integrations.memo import Memo
 from orca_integrations.paths import path_parts
 from orca_integrations.recordings.sites import shared_depth
 from orca_plugin.results import decisions, paths
-from orca_plugin.results.decision_log import decision_files
 from orca_plugin.results.decision_reader import read_decisions
 from orca_plugin.results.decisions import Decision
 from orca_plugin.results.folder import ResultFolder
@@ -59,11 +58,16 @@ class Cards:
             "verdict": "" if call.recheck else call.verdict,
             "remark": _remark(call, own),
             "urgent": call.disputed or call.recheck,
-            # To decide in sight of a disagreement settles it. A named colleague is not overruled.
-            "overrules": [
-                d.identity for d in own if call.disputed or call.recheck or not d.reviewer
+            "standing": [
+                {
+                    "id": d.identity,
+                    "author": d.author,
+                    "named": bool(d.reviewer),
+                    "word": d.word,
+                    "species": d.species,
+                }
+                for d in own
             ],
-            "authors": sorted({decision.author for decision in own}),
             "filed": [d.decided_utc for d in log],
         }
 
@@ -80,10 +84,6 @@ class Cards:
                 row = replace(own, event=replace(own.event, file=file))
             if row.word:
                 yield _cells(decisions.as_event(row))
-
-    def filed_at(self) -> float:
-        """When decisions last came into the folder, in seconds since 1970."""
-        return max((file.stat().st_mtime for file in decision_files(self._results.path)), default=0)
 
 
 def _cells(event: Event) -> list[object]:

@@ -1,11 +1,12 @@
 """Making a result folder's report and summary tables."""
 
+import time
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from orca_integrations import clock
 from orca_integrations.annotations import ACCEPTED, REJECTED
@@ -21,7 +22,7 @@ from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.identity import AudioFinder
 from orca_plugin.review import cards, media, overview, page, sampling, summaries
 from orca_plugin.review.survey import Call, encounters, standing, survey
-from orca_plugin.vocabulary import animal_names
+from orca_plugin.vocabulary import ORCA, WORDS
 
 PAGE = Path("report.html")
 
@@ -60,6 +61,8 @@ class Report:
         self._zone = clock.parse_zone(options.pop("timezone", None) or "UTC")
         if options:
             raise UsageError(f"A report has no option {min(options)!r}.")
+        if sites not in get_args(SitesBy):
+            raise UsageError(f"sites is one of: {', '.join(get_args(SitesBy))}.")
         self.results = ResultFolder(folder, sites)
         self.sites = survey(self.results)
         self.verdicts = Counter(call.verdict for site in self.sites for call in site.calls)
@@ -157,14 +160,15 @@ class Report:
             "bands": [{"floor": floor, "total": len(band)} for floor, band in chosen.bands.items()],
             "format_version": decisions.FORMAT_VERSION,
             "columns": cards.COLUMNS,
-            "animals": animal_names(),
+            "words": WORDS,
+            "killer_whales": ORCA.pattern,
             "calls": [
                 self._cards.card(call)
                 | {"sampled": call.id in chosen.random, "media": self._media(call)}
                 for call in chosen.shown
             ],
             "filed": list(self._cards.filed()),
-            "filed_at": self._cards.filed_at(),
+            "made": time.time(),
         }
 
     def _media(self, call: Call) -> list[str]:

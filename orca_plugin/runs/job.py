@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from orca_integrations import intervals
 from orca_integrations.errors import InputError
 from orca_plugin.analysis import Analysis, analyse
@@ -14,7 +16,7 @@ from orca_plugin.audio.reading import AudioFile, why_unreadable
 from orca_plugin.audio.stamps import Stamp, StampChecker, stamp_of
 from orca_plugin.audio.start_times import Starts
 from orca_plugin.engine import Engine
-from orca_plugin.inference.scoring import Scores
+from orca_plugin.inference.scoring import DAMAGED, Scores
 from orca_plugin.results.identity import is_sound_of
 from orca_plugin.results.records import History, Record, Setup, joined
 from orca_plugin.results.store import Store
@@ -67,6 +69,11 @@ class Job:
                 sound = fingerprint(audio)
                 old = self.identify(audio, sound, stamp)
                 record, scores = self._analysed(audio, sound, stamp, old, on_share)
+                if not old and scores and (old := self._damaged_twin(path, scores)):
+                    sounds = joined(old.history.sounds, [old.sound])
+                    record = replace(
+                        record, key=old.key, history=replace(old.history, sounds=sounds)
+                    )
         except (InputError, OSError) as error:
             return self.failed(path, why_unreadable(path, error))
         except MemoryError:
@@ -128,6 +135,24 @@ class Job:
             return None
         stored = self.store.packs.read(record.scores)
         return stored[0] if stored else None
+
+    def _damaged_twin(self, path: Path, scores: Scores) -> Record | None:
+        """The record at a path, if it differs from the new scores only by damage to either.
+
+        Damage, or a segment that comes late, changes a fingerprint.
+        """
+        here = self.store.at(path)
+        if not (here and (old := self.stored_scores(here))) or len(old.values) != len(
+            scores.values
+        ):
+            return None
+        steps = min(old.values.shape[1], scores.values.shape[1])
+        before, now = old.values[:, :steps], scores.values[:, :steps]
+        heard = np.isfinite(before) & np.isfinite(now)
+        damaged = (old.classes == DAMAGED).any() or (scores.classes == DAMAGED).any()
+        # Scores beside the damage differ too, as they depend on the seconds around them.
+        agree = np.isclose(before, now, rtol=0.001, atol=0) & (now < 0.9)
+        return here if damaged and 3 * agree.sum() > heard.sum() else None
 
     def _is_reusable(self, record: Record) -> bool:
         same = record.setup.settings == self.engine.recipe and not record.state

@@ -131,3 +131,10 @@ def test_rows_of_release_0_1_0_are_known_after_the_events_have_changed(cli, dete
     cli("send", "out", "--to", "pamguard")
     assert query(f"SELECT Duration FROM {TABLE} WHERE Id = 1") == [(0.9,)]
     assert len(times()) == sum(len(analysis.events) for analysis in read_results("out"))
+
+
+def test_the_same_command_keeps_a_database_that_it_made_true(again, cli):
+    for _ in range(2):
+        cli("send", "out", "--to", "pamguard", "--database", "new.sqlite3")
+        decide("out", read_results("out")[0].events[0], "rejected")
+    assert (len(times("new.sqlite3")), Path("new.orca.sqlite3").exists()) == (3, False)

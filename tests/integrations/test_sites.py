@@ -41,6 +41,12 @@ T1, T2 = "20230715_080000", "20230715_083000"
         },
         {f"/d/bay/{folder}/{T1}.wav": "bay" for folder in ("230715", "16-07-2023", "done", "todo")},
         {"/d/Lime Kiln/card1/6741.230715080000.wav": "Lime Kiln"},
+        {
+            f"/d/all/bay_{T1}.wav": "bay",
+            f"/d/all/lab_{T2}.wav": "lab",
+            "/d/all/5420.230801080000.wav": "5420",
+        },
+        {"/d/all/5420.230715083000.wav": "5420", "/d/all/6611.230715083002.wav": "6611"},
         {"/d/tapes/one.wav": "tapes", "/d/tapes/two.wav": "tapes"},
     ],
 )

@@ -232,3 +232,15 @@ class TestDamage:
         for out in ("out", "fresh"):
             detect(archive, "--scores", "--threshold", 0.9, "--force", out=out)
         assert tables() == tables("fresh")
+
+
+def test_a_recording_keeps_its_decisions_when_it_is_damaged_and_mended(detect, record, sound):
+    detect(path := record("a.flac", sound[: 30 * 48_000]))
+    decide("out", read_results("out")[0].events[0], "rejected")
+    whole = path.read_bytes()
+    middle = len(whole) // 2
+    for data in (whole[:middle] + bytes(200_000) + whole[middle + 200_000 :], whole):
+        path.write_bytes(data)
+        detect(path)
+        (analysis,) = read_results("out")
+        assert (len(analysis.rejected), analysis.analysed_s < 30) == (1, data is not whole)

@@ -101,3 +101,12 @@ def test_a_later_models_call_in_a_rejected_stretch_is_offered_again(
     said = cli("report", "out", "--unreviewed")
     assert "A later model found 1 call" in said and "hear 1 of" in said
     assert orca_plugin.read_results("out")[0].events == []
+
+
+def test_python_takes_analyses_events_and_frames(standing):
+    analyses = orca_plugin.read_results("out")
+    frame = orca_plugin.to_dataframe(analyses)
+    for number, given in enumerate([analyses, [e for a in analyses for e in a.calls], frame]):
+        assert len(orca_plugin.cut_clips(given, f"clips{number}").files) == 3
+    orca_plugin.decide("out", frame[1:], "rejected")
+    assert len(orca_plugin.read_annotations("out")) == 1

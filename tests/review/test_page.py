@@ -242,6 +242,46 @@ def test_colleagues_disagree_in_the_open_and_undo_spares_them(record, cli, visit
     assert "1 accepted, 2 rejected" in cli("report", "results")
 
 
+def test_clear_and_undo_touch_only_ones_own_decisions(record, cli, visit, rows, tmp_path):
+    path = record("a.wav", THREE)
+    said = ["2,3,rejected,Anna", "2,3,accepted,Ben", "7.9,9.2,humpback,Ben", "14,15,rejected,"]
+    lines = ["file,start_s,end_s,decision,reviewer", *(f"{path},{row}" for row in said)]
+    Path("all.csv").write_text("\n".join(lines))
+    cli("report", "results", "--decisions", "all.csv")
+    page = visit()
+    page.fill("#reviewer", "Ben")
+    press(page, "c", "ArrowRight", "a", "u", "ArrowRight", "c")
+    assert (verdicts(page), page.inner_text("#unsaved")) == (
+        ["", "rejected", "rejected"],
+        "1 unsaved",
+    )
+    cli("report", "results", "--decisions", save(page, tmp_path / "ben.csv"))
+    standing = rows("results/summary/decisions.csv")
+    assert [(row["reviewer"], row["species"]) for row in standing] == [
+        ("Anna", ""),
+        ("Ben", "humpback"),
+        ("", ""),
+    ]
+
+
+def test_a_name_that_is_typed_late_takes_over_earlier_decisions(record, cli, visit, rows, tmp_path):
+    record("a.wav", THREE)
+    cli("report", "results")
+    page = visit()
+    press(page, "r", "r")
+    retype(page, "unsure")
+    page.fill("#reviewer", "Anna")
+    press(page, "ArrowLeft", "c", "ArrowLeft", "a")
+    cli("report", "results", "--decisions", save(page, tmp_path / "anna.csv"))
+    standing = [(row["decision"], row["reviewer"]) for row in rows("results/summary/decisions.csv")]
+    assert standing == [("accepted", "Anna"), ("unsure", "Anna")]
+
+    visit()
+    shutil.rmtree("results/decisions")
+    cli("report", "results")
+    assert verdicts(visit()) == ["", "", ""]
+
+
 def test_what_a_browser_kept_for_release_0_1_0_is_not_lost(record, cli, visit, rows, tmp_path):
     path = record("a.wav", THREE)
     cli("report", "results")

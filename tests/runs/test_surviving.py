@@ -54,7 +54,8 @@ def test_ctrl_c_ends_the_work_under_way(detect, record, archive):
         endless.truncate(2**36)  # eight days
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     with started(archive) as process:
-        wait_for_files(process, 6)
+        while not any(file.stat().st_size for file in Path("out/records").glob("*.records")):
+            time.sleep(0.01)
         process.send_signal(signal.SIGINT)
         said = process.communicate(timeout=60)[1]
     (archive / "long.wav").unlink()

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
 from itertools import accumulate, combinations, takewhile
 from typing import Literal, NamedTuple
 
@@ -31,6 +32,7 @@ _NO_PLACE = re.compile(
 )
 _NUMBERED = re.compile(rf"(({_STORAGE})[-_ ]*)+(\d{{1,3}}|[-_ ][a-z])", re.I)
 _DATE_IN_NAME = re.compile(r"(?<!\d)(19|20)\d\d([-_.]?\d\d){1,2}(?!\d)")
+_SWAP_S, _CARD_SWAP_S = 3600, 60  # the least that changing a recorder, or its card, takes
 _SERIAL = re.compile(r"\d{3}")
 _ZEROED = str.maketrans("123456789", "0" * 9)
 
@@ -120,7 +122,9 @@ def _numbered_places(
         return sum(map(len, own)) > len(set().union(*own))
 
     apart = {
-        p for p, own in stored.items() if _overlap(own.values()) and not are_copies(own.values())
+        p
+        for p, own in stored.items()
+        if _overlap(own.values(), _CARD_SWAP_S) and not are_copies(own.values())
     }
     return {f: (*places[f], name) for f, name in numbered.items() if places[f] in apart}
 
@@ -162,20 +166,18 @@ def _are_apart(recorders: dict[_Recorder, list[str]]) -> bool:
     """
     if len({folded(recorder.name) for recorder in recorders}) < 2:
         return False
-    if not any(recorder.ending or _SERIAL.search(recorder.name) for recorder in recorders):
+    if not all(recorder.ending or _SERIAL.search(recorder.name) for recorder in recorders):
         return True
-    return _overlap(recorders.values())
+    return _overlap(recorders.values(), _SWAP_S)
 
 
-def _overlap(groups: Iterable[list[str]]) -> bool:
-    """Whether the periods of any two groups of files overlap, by the times in their names."""
-    spans = sorted(
-        (_time(min(own, key=file_name)), _time(max(own, key=file_name))) for own in groups
-    )
+def _overlap(groups: Iterable[list[str]], pause_s: float) -> bool:
+    """Whether any group of files begins less than a pause after another's last, by their names."""
+    ends = ((_time(min(own, key=file_name)), _time(max(own, key=file_name))) for own in groups)
+    spans = sorted((first, last) for first, last in ends if first and last)
     reached = accumulate((last for _, last in spans), max)
-    return any(
-        "" < first <= earlier for earlier, (first, _) in zip(reached, spans[1:], strict=False)
-    )
+    pairs = zip(reached, spans[1:], strict=False)
+    return any((first - earlier).total_seconds() < pause_s for earlier, (first, _) in pairs)
 
 
 def _are_copies(
@@ -194,6 +196,6 @@ def _are_copies(
     return any(sound or _SERIAL.search(first.name) for _, sound in set.intersection(*own))
 
 
-def _time(file: str) -> str:
+def _time(file: str) -> datetime | None:
     moment = time_in_name(file_name(file))
-    return moment.isoformat()[:19] if moment else ""
+    return moment and moment.replace(tzinfo=None)

@@ -11,7 +11,7 @@ let listed = []; // the calls that pass the filters, in order
 let current = 0; // the place in `listed` that keys act on
 let page = -1;
 
-const verdictOf = (call) => decisions.of(call)?.decision ?? "";
+const verdictOf = (call) => (decisions.of(call)?.decision ?? "").replace("unsure", "");
 const typeOf = (call) => decisions.of(call)?.call_type || call.row.call_type;
 const cardAt = (place) => find("#cards").children[place - page * PAGE_SIZE];
 const tell = (text) => (find("#message").textContent = text);
@@ -73,8 +73,10 @@ function moveTo(place) {
 function markCards() {
   [...find("#cards").children].forEach((node, i) => {
     const call = listed[page * PAGE_SIZE + i];
-    const row = decisions.last(call);
-    markCard(node, verdictOf(call), typeOf(call), row ? row.species : call.remark);
+    const row = decisions.of(call);
+    const own = row?.decision === "unsure" ? "unsure" : (row?.species ?? "");
+    const isFolders = row ? row.filed : !decisions.mine(call);
+    markCard(node, verdictOf(call), typeOf(call), isFolders ? call.remark : own);
   });
 }
 
@@ -92,13 +94,13 @@ function showDecisions() {
   filters.type.replaceChildren(new Option("Any", ""), ...options());
   find("#known-types").replaceChildren(...options());
   markCards();
-  showPrecision(calls, decisions);
+  showPrecision(calls);
 }
 
 function decide(decision, type, species) {
   const call = listed[current];
   if (!call) return;
-  undoable.push([call, decisions.last(call)]);
+  undoable.push([call, decisions.mine(call)]);
   decisions.decide(call, decision, type ?? typeOf(call), species);
   tell("");
   showDecisions();
@@ -106,8 +108,8 @@ function decide(decision, type, species) {
 
 function undo() {
   if (!undoable.length) return;
-  const [call, row] = undoable.pop();
-  decisions.restore(call, row);
+  const [call, entry] = undoable.pop();
+  decisions.restore(call, entry);
   if (listed.includes(call)) moveTo(listed.indexOf(call));
   showDecisions();
 }
@@ -234,8 +236,17 @@ find("#retype form").addEventListener("submit", (event) => {
   const type = event.target.elements.type.value.trim();
   const known = calls.map(typeOf).find((name) => name.toLowerCase() === type.toLowerCase());
   if (!event.submitter.value || !type) return;
-  const isAnimal = event.submitter.value === "species" || data.animals.includes(type.toLowerCase());
-  andMove(() => (isAnimal ? decide("rejected", null, type) : decide("accepted", known ?? type)))();
+  const word = type.toLowerCase();
+  const isOrca = new RegExp(data.killer_whales).test(word);
+  const asSpecies = event.submitter.value === "species" && (isOrca ? "killer_whale" : "other_animal");
+  const meanings = {
+    killer_whale: ["accepted"],
+    other_animal: ["rejected", null, type],
+    noise: ["rejected"],
+    ignore: ["unsure"],
+  };
+  const kind = Object.hasOwn(data.words, word) ? data.words[word] : asSpecies;
+  andMove(() => decide(...(meanings[kind] ?? ["accepted", known ?? type])))();
 });
 find("#filters").addEventListener("input", applyFilters);
 find("#filters").addEventListener("submit", (event) => event.preventDefault());
@@ -251,6 +262,8 @@ find("#next").addEventListener("click", () => moveTo((page + 1) * PAGE_SIZE));
 find("#reviewer").value = decisions.reviewer;
 find("#reviewer").addEventListener("change", ({ target }) => {
   decisions.reviewer = target.value.trim();
+  undoable.length = 0;
+  showDecisions();
   target.blur();
 });
 find("#undo").addEventListener("click", undo);
@@ -260,8 +273,8 @@ find("#file").addEventListener("change", async ({ target }) => {
   await Promise.all([...target.files].map(openFile));
   target.value = "";
 });
-addEventListener("storage", ({ key }) => {
-  decisions.recall(key);
+addEventListener("storage", ({ key, oldValue }) => {
+  decisions.recall(key, oldValue);
   showDecisions();
 });
 addEventListener("beforeunload", (event) => {
