@@ -25,7 +25,14 @@ from orca_plugin.results.decisions import Decision, decisions_in, meaning_of
 from orca_plugin.results.edited_tables import EditedTable, same_box
 from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.verdicts import EDGE_S, coincide, index_of, span_of
-from orca_plugin.vocabulary import IGNORE, KILLER_WHALE, denies, known_meaning, names_killer_whale
+from orca_plugin.vocabulary import (
+    IGNORE,
+    KILLER_WHALE,
+    denies,
+    known_meaning,
+    names_killer_whale,
+    stated_type,
+)
 
 _SCORE_AND_TYPE = re.compile(r"(\s+other)?\s+-?\d+[.,]\d+$")
 
@@ -110,7 +117,7 @@ def _said_by(row: Event, was: Event | None, path: Path, unknown: dict[str, None]
         meaning or names_killer_whale(label) or (was and was.label == label)
     ):
         unknown[label] = None
-    call_type = (meaning and meaning.call_type) or row.call_type
+    call_type = (meaning and meaning.call_type) or (row.call_type if was else stated_type(row))
     type_score = was.call_type_score if was and was.call_type == call_type else None
     cells = {"decision": word, "specie": species} | _own_words(row)
     call = replace(

@@ -156,3 +156,10 @@ def test_a_copy_is_not_charged_with_a_call_that_was_rejected_while_it_was_made(f
     decide("out", first, "accepted", reviewer="Anna")
     add_decisions("out", "ben.txt")
     assert [word for _, word in review()[0]] == ["accepted", "rejected", None]
+
+
+def test_a_models_other_does_not_become_a_persons_type(found):
+    track = Path("out/audacity/b.orca.labels.txt")
+    track.write_text("0.5\t1.5\tkiller_whale other 0.99")
+    add_decisions("out", track)
+    assert [(e.start_s, e.call_type) for e in read_results("out")[1].events] == [(0.5, "")]

@@ -193,8 +193,8 @@ class Decisions {
   #take(entry) {
     const own = this.#own(entry.row);
     const known = own.get(authorOf(entry.row))?.row;
-    const isOutdated = known && this.#key(known) !== this.#key(entry.row) && moment(known) > moment(entry.row);
-    if (!isOutdated) own.set(authorOf(entry.row), entry);
+    const isAnother = known && this.#key(known) !== this.#key(entry.row);
+    if (!isAnother || moment(entry.row) >= moment(known)) own.set(authorOf(entry.row), entry);
   }
 
   #drop(row) {
