@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from orca_integrations.errors import UsageError
 from orca_integrations.notes import log_notes
+from orca_integrations.options import PathLike
 from orca_plugin.analysis import Analysis, analyse
 from orca_plugin.audio.discovery import recordings_in
 from orca_plugin.audio.reading import (
@@ -21,8 +22,6 @@ from orca_plugin.audio.reading import (
 )
 from orca_plugin.audio.start_times import GIVEN, Start, Starts
 from orca_plugin.engine import Engine, Settings
-
-PathLike = str | os.PathLike[str]
 
 
 class Detector:

@@ -10,7 +10,7 @@ from orca_integrations.notes import Caution
 from orca_plugin.engine import Engine, Settings
 from orca_plugin.evaluation.external import read_predictions
 from orca_plugin.evaluation.predictions import Prediction
-from orca_plugin.evaluation.result import Evaluation, Progress, evaluate_model
+from orca_plugin.evaluation.result import Evaluation, OnProgress, evaluate_model
 from orca_plugin.inference.model import Model
 from orca_plugin.labelled.folds import split
 from orca_plugin.labelled.loading import Loader
@@ -40,7 +40,7 @@ class EvaluationOptions:
 
 
 def evaluate(
-    loader: Loader, settings: Settings, options: EvaluationOptions, progress: Progress = iter
+    loader: Loader, settings: Settings, options: EvaluationOptions, progress: OnProgress = iter
 ) -> Evaluation:
     """Each fold is scored by the models whose paths have its number in place of `{fold}`."""
     _check(settings, options)
@@ -73,7 +73,7 @@ def _run(
     settings: Settings,
     options: EvaluationOptions,
     folds: dict[int, Dataset],
-    progress: Progress,
+    progress: OnProgress,
 ) -> list[Prediction]:
     predictions: list[Prediction] = []
     filtered = loader.selection.leave_out or loader.selection.only

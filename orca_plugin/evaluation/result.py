@@ -15,7 +15,7 @@ from orca_plugin.labelled.recording import AnnotatedRecording, Dataset
 from orca_plugin.markdown import escaped
 
 # Wraps the recordings as they are gone through, as tqdm does.
-Progress = Callable[[Dataset], Iterable[AnnotatedRecording]]
+OnProgress = Callable[[Dataset], Iterable[AnnotatedRecording]]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def evaluate_model(
     sample_rate: int | None = None,
     annotated_calls: bool = False,
     allow_training_data: bool = False,
-    progress: Progress = iter,
+    progress: OnProgress = iter,
 ) -> Evaluation:
     """Measures the engine's models. With `annotated_calls`, only the one for call types."""
     recordings = list(recordings)

@@ -55,7 +55,7 @@ def send_to_pamguard(
     wanted = loaded.chosen(only, events)
     notes = [*loaded.summary(), *_on_untimed(wanted, skip_untimed)]
     origin_of, scopes = _origins(loaded, source, settings)
-    rows = viewer.Annotations(module or viewer.MODULE, not ignore_offset, scopes)
+    rows = viewer.AnnotationTable(module or viewer.MODULE, not ignore_offset, scopes)
     past = [e for folder in loaded.reader.folders.values() for e in folder.first_edition()]
     rows.offer(events, wanted, [*loaded.rejected, *past], loaded.timeline.recordings, origin_of)
 

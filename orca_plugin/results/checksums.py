@@ -33,7 +33,7 @@ class Table(NamedTuple):
     follows: str = ""
 
 
-class Entry(NamedTuple):
+class Checksum(NamedTuple):
     """A table as we wrote it."""
 
     digest: str
@@ -60,13 +60,13 @@ class Checksums:
             with suppress(KeyError, TypeError, ValueError):
                 self.formats = set(json.loads(file.readline())["formats"])
             for line in file:
-                if line.endswith("\n") and line.count("\t") == len(Entry._fields):
+                if line.endswith("\n") and line.count("\t") == len(Checksum._fields):
                     self._add(*line.rstrip("\n").split("\t", 1))
 
     def names(self) -> Iterable[str]:
         return self._entries.keys()
 
-    def entry(self, name: str) -> Entry | None:
+    def entry(self, name: str) -> Checksum | None:
         """The last version that we wrote, which the user may have edited since."""
         return next(reversed(self._known(name)), None)
 
@@ -138,8 +138,8 @@ class Checksums:
         self._entries[table.name] = "\t".join([digest, *facts])
         return True
 
-    def _known(self, name: str) -> list[Entry]:
-        return [Entry(*line.split("\t")) for line in self._entries.get(name, "").splitlines()]
+    def _known(self, name: str) -> list[Checksum]:
+        return [Checksum(*line.split("\t")) for line in self._entries.get(name, "").splitlines()]
 
     def _add(self, name: str, entry: str) -> None:
         self._entries[name] = f"{self._entries[name]}\n{entry}" if name in self._entries else entry

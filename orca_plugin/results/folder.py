@@ -16,10 +16,11 @@ from orca_integrations.notes import Caution, counted, listed, log_notes
 from orca_integrations.recordings.sites import SitesBy, sites_of
 from orca_plugin.analysis import Analysis
 from orca_plugin.results import verdicts
-from orca_plugin.results.decision_log import Resolver, read_log
+from orca_plugin.results.decision_log import read_log
 from orca_plugin.results.decisions import Decision, standing
 from orca_plugin.results.records import Record
 from orca_plugin.results.repeats import counted_once, twins
+from orca_plugin.results.resolver import Resolver
 from orca_plugin.results.store import Store
 from orca_plugin.results.verdicts import Verdict
 

@@ -22,7 +22,7 @@ def raven_sequences(analyses: Sequence[Analysis], parts: Parts, content: str) ->
 
     def text(path: Path, timeline: Timeline) -> Iterator[str]:
         own = [a for a in analyses if str(a.recording.path) in timeline.recordings]
-        layout = raven_writer.Layout(_events(own))
+        layout = raven_writer.TableLayout(_events(own))
         rows = partial(layout.rows, recordings=timeline.recordings, begin_s=timeline.sequence_s)
         return parts.text(path, layout.header, own, rows, in_order=True)
 

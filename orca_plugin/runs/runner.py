@@ -20,7 +20,7 @@ from orca_plugin.runs import clocks, upkeep
 from orca_plugin.runs.job import Job
 from orca_plugin.runs.threads import in_threads
 
-Progress = Callable[[float], object]  # takes the share of the work that has just been done
+OnShare = Callable[[float], object]  # takes the share of the work that has just been done
 
 _LARGE_FOLDER = 10_000  # recordings, whose tables need the memory that the models had
 
@@ -58,7 +58,7 @@ class Summary:
     changed: int = 0  # files that are no longer what an earlier run analysed
 
 
-def run(engine: Engine, request: Request, progress: Progress = float) -> Summary:
+def run(engine: Engine, request: Request, progress: OnShare = float) -> Summary:
     store, paths = Store(request.out, request.paths), share(request.paths, *request.shard)
     _check_options(request, paths, store)
     with store.writing():
@@ -87,7 +87,7 @@ def size_of(path: Path) -> int:
     return stamp.size if (stamp := stamp_of(path)) else 0
 
 
-def _update(job: Job, request: Request, paths: Sequence[Path], progress: Progress) -> list[Record]:
+def _update(job: Job, request: Request, paths: Sequence[Path], progress: OnShare) -> list[Record]:
     records = list(map(job.finished, paths))
     for index, record in enumerate(records):
         if record and not clocks.is_timed(record, job.starts):

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orca_integrations.annotations import Event, with_clock
-from orca_integrations.formats.pamguard.viewer import Annotations
+from orca_integrations.formats.pamguard.viewer import AnnotationTable
 from orca_integrations.formats.reading import read
 
 START = datetime(2023, 7, 15, 8, 30, tzinfo=UTC)
@@ -220,7 +220,7 @@ def test_sending_in_parts_equals_sending_once(tmp_path_factory, rows, cut):
     path = tmp_path_factory.mktemp("parts") / "a #1 é%20.sqlite3"
     added = []
     for part in (events[:cut], events, events):
-        table = Annotations(TABLE, False, {"table"})
+        table = AnnotationTable(TABLE, False, {"table"})
         table.offer(part, part, [], {}, lambda _: "table")
         changes = table.add_in_place(path) if added else table.add_to_copy(None, path)
         added.append(len(changes.added))

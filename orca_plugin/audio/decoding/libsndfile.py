@@ -7,7 +7,7 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from orca_plugin.audio.decoding.excerpt import Excerpt
+from orca_plugin.audio.decoding.byte_range import ByteRange
 from orca_plugin.audio.wav import Layout
 
 _DEEP = ("PCM_24", "PCM_32", "FLOAT", "DOUBLE", "ALAC_20", "ALAC_24", "ALAC_32")
@@ -33,7 +33,7 @@ class SoundFileDecoder:
             return handle
         with handle:
             form = handle.samplerate, handle.channels, handle.subtype, self._layout.endian
-        samples = Excerpt(self._path, self._layout.offset, self._path.stat().st_size)
+        samples = ByteRange(self._path, self._layout.offset, self._path.stat().st_size)
         return soundfile.SoundFile(samples, "r", *form, "RAW")
 
     def read(self, start: int, stop: int) -> NDArray[np.float32]:
@@ -59,5 +59,5 @@ class SoundFileDecoder:
 
 def _close(handle: soundfile.SoundFile) -> None:
     handle.close()
-    if isinstance(handle.name, Excerpt):
+    if isinstance(handle.name, ByteRange):
         handle.name.close()

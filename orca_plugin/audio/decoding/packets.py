@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import av
 
-from orca_plugin.audio.decoding.excerpt import Excerpt
+from orca_plugin.audio.decoding.byte_range import ByteRange
 from orca_plugin.audio.segments import segments_in
 
 Packet = Any
@@ -130,7 +130,7 @@ def open_track(
 ) -> Iterator[Track]:
     """With `begin`, a stream of a known `form` is read from that byte on, after its `header`."""
     with (
-        Excerpt(part.path, part.begin if begin is None else begin, part.end, header) as file,
+        ByteRange(part.path, part.begin if begin is None else begin, part.end, header) as file,
         av.open(
             file,
             "r",

@@ -25,7 +25,7 @@ _TEXT = ("Label", "Note")
 _COPY = "copy of"
 _ZONE_STEP_S, _WIDEST_ZONES_S = 900, 26 * 3600
 
-Cells = tuple[Any, ...]
+Values = tuple[Any, ...]
 
 
 class Offer(NamedTuple):
@@ -47,9 +47,9 @@ class _Sent(NamedTuple):
 
     origin: str
     span: Interval
-    box: Cells
-    text: Cells
-    others: Cells
+    box: Values
+    text: Values
+    others: Values
     row: int | None = None
 
 
@@ -123,7 +123,7 @@ class SentRows:
             f"INSERT INTO {self._ledger} VALUES (?, ?)", [_COPY, json.dumps(original)]
         )
 
-    def _rows(self, after: float = float("-inf")) -> dict[int, tuple[Cells, Cells, Cells]]:
+    def _rows(self, after: float = float("-inf")) -> dict[int, tuple[Values, Values, Values]]:
         names = ", ".join(map(identifier, ["Id", *self._box, *self._text, *self._others]))
         box, text = 1 + len(self._box), 1 + len(self._box) + len(self._text)
         query = f"SELECT {names} FROM {self._table} WHERE Id > ?"
@@ -136,13 +136,13 @@ class SentRows:
             for row in self._database.execute(query, [after])
         }
 
-    def _content(self, offer: Offer) -> tuple[Cells, Cells]:
+    def _content(self, offer: Offer) -> tuple[Values, Values]:
         box, text = (
             _plain(offer.cells[name] for name in names) for names in (self._box, self._text)
         )
         return box, text
 
-    def _sent(self, rows: dict[int, tuple[Cells, Cells, Cells]]) -> list[_Sent]:
+    def _sent(self, rows: dict[int, tuple[Values, Values, Values]]) -> list[_Sent]:
         """Takes our intact rows out of `rows`. PAMGuard may have written them under new ids."""
         ids = defaultdict(list)
         for row, content in rows.items():
@@ -160,8 +160,8 @@ class SentRows:
     def _adopted(
         self,
         offers: Sequence[Offer],
-        rows: dict[int, tuple[Cells, Cells, Cells]],
-        known: set[Cells],
+        rows: dict[int, tuple[Values, Values, Values]],
+        known: set[Values],
     ) -> list[_Sent]:
         """Release 0.1.0 kept no list. Its rows have our notes, and a call's box in some zone."""
         shapes = defaultdict(list)
@@ -227,7 +227,7 @@ def original_in(database: sqlite3.Connection, tables: Iterable[str]) -> str | No
     return None
 
 
-def _plain(cells: Iterable[Any]) -> Cells:
+def _plain(cells: Iterable[Any]) -> Values:
     """PAMGuard keeps milliseconds, and may pad a text when it writes a row again."""
     return tuple(round(c, 3) if isinstance(c, float | int) else str(c or "").strip() for c in cells)
 

@@ -38,10 +38,10 @@ _REMEDIES = {
     "FULL": "Make room on the disk.",
 }
 
-__all__ = ["MODULE", "Annotations", "Changes", "original_of"]
+__all__ = ["MODULE", "AnnotationTable", "Changes", "original_of"]
 
 
-class Annotations:
+class AnnotationTable:
     """Events on their way into the table of the annotation module with that name.
 
     `scopes` are as for `SentRows.update`.

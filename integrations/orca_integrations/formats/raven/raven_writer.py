@@ -88,12 +88,12 @@ def list_lines(timeline: Timeline) -> Iterator[str]:
 def lines(
     events: Sequence[Event], recordings: Mapping[str, Recording], begin_s: BeginTime = _IN_FILE
 ) -> Iterator[str]:
-    layout = Layout(events)
+    layout = TableLayout(events)
     yield layout.header
     yield from layout.rows(events, 1, recordings, begin_s)
 
 
-class Layout:
+class TableLayout:
     """The columns of a table that is to hold these events."""
 
     def __init__(self, events: Sequence[Event]) -> None:

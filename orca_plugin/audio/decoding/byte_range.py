@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 
-class Excerpt(io.RawIOBase):
+class ByteRange(io.RawIOBase):
     """The bytes of a file from `begin` to `end`, after those of `header`."""
 
     def __init__(self, path: Path, begin: int, end: int, header: bytes = b"") -> None:
