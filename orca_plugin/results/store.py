@@ -31,6 +31,7 @@ FORMAT_VERSION = 2
 
 _MARKER = "folder.record.json"  # release 0.1.0 reads it as a record, and so refuses the folder
 _JOURNAL = ".records"
+_LONGEST_IDLE_S = 86_400
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
@@ -155,8 +156,12 @@ class Store:
         needed = {scores.pack_of(record.scores) for record in self.records.values()}
         unneeded = self._old_packs - needed - {""}
         for name in self._sizes.keys() - self._journals.values():
-            if _size(self.home / name) == self._sizes[name]:
-                unneeded.add(name)
+            with suppress(FileNotFoundError):
+                status = (self.home / name).stat()
+                # Another run's journal may be about to get a record, unless that run is long over.
+                is_over = name == self._name or time.time() - status.st_mtime > _LONGEST_IDLE_S
+                if is_over and status.st_size == self._sizes[name]:
+                    unneeded.add(name)
         for name in unneeded:
             with suppress(OSError):  # on Windows, another run may be reading it
                 (self.home / Path(name).name).unlink()
@@ -228,7 +233,8 @@ class Store:
                     utc = datetime.fromisoformat(row["start_utc"]) if row["start_utc"] else None
                     zone = row.get("timezone") or version_1.zone_of(row["file"], utc)
                     lost[Path(row["file"])] = Start(utc, row["clock_source"], zone=zone)
-        return lost
+        self.refresh()  # another run may have stored them, and written the table, a moment ago
+        return {path: start for path, start in lost.items() if not self.at(path)}
 
     def _revisions(self) -> int:
         """A checksum of which revision each record is at."""

@@ -16,6 +16,7 @@ import pytest
 
 from orca_plugin import Detector, InputError, UsageError, read_results
 from orca_plugin.engine import Engine
+from orca_plugin.results.store import Store
 from orca_plugin.runs.job import Job
 from orca_plugin.runs.threads import in_threads
 
@@ -181,6 +182,16 @@ def test_runs_over_different_recordings_at_once(detector, archive, tables, expec
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda path: detector.run(path, "out"), archive.iterdir()))
     assert tables() == expected
+
+
+def test_a_run_that_ends_leaves_alone_the_journal_of_one_under_way(detect, record):
+    with Store(Path("out")).writing():
+        (journal,) = Path("out/records").glob("*.records")
+        detect(record("a.wav"))
+        assert journal.exists()
+    os.utime(journal, (0, 0))
+    detect("a.wav")
+    assert not journal.exists()
 
 
 def test_a_run_that_others_overtake_with_other_settings_spoils_no_table(
