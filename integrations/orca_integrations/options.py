@@ -2,10 +2,11 @@
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, get_args
 
 from orca_integrations import clock
@@ -79,3 +80,7 @@ class TableOptions:
         if not self.start_time:
             return None
         return clock.parse_time(str(self.start_time), self.zone, self.date_order)
+
+
+def paths_in(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+    return list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from orca_integrations.annotations import Recording
 from orca_integrations.errors import InputError, UsageError
-from orca_integrations.options import PathLike, TableOptions
+from orca_integrations.options import PathLike, TableOptions, paths_in
 from orca_plugin.audio.reading import SUFFIXES, UNDECODABLE, probe
 from orca_plugin.audio.segments import segments_in
 from orca_plugin.audio.start_times import Starts
@@ -131,9 +131,9 @@ def _stem(name: str) -> str:
 
 def probe_all(options: TableOptions) -> tuple[list[Recording], list[str]]:
     """The recordings in `options.audio` with their clock times, and why any cannot be read."""
-    recordings, failures, paths = [], [], options.audio
+    recordings, failures = [], []
     starts = Starts(options.start, options.timezone, options.name_pattern)
-    for path in find_audio([paths] if isinstance(paths, str | os.PathLike) else paths):
+    for path in find_audio(paths_in(options.audio)):
         start = starts.of(path)
         if options.start and not start.utc:
             raise UsageError(f"--start-time cannot be used for {path}: {start.remedy}.")

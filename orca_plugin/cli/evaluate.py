@@ -88,7 +88,7 @@ def evaluate(
         if not force:
             output.check_free(out)
     progress = partial(tqdm, unit="recording", leave=False, disable=None)
-    with telling(loader_for(options, output.paths_in(out) if out else [])) as loader:
+    with telling(loader_for(options, output.output_paths(out) if out else [])) as loader:
         result = cross_validation.evaluate(loader, settings, chosen, progress)
     report = result.markdown()
     if precision is not None or false_per_hour is not None:

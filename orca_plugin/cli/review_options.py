@@ -7,8 +7,9 @@ from typing import Any, cast
 
 import click
 
+from orca_integrations.options import paths_in
 from orca_plugin.cli.options import F, tell, together
-from orca_plugin.exchange.loading import paths_in, with_decisions
+from orca_plugin.exchange.loading import with_decisions
 
 
 def _names(option: str, text: str) -> Any:

@@ -20,12 +20,12 @@ _PLOTS = ("curves.png", "confusion.png", "mistakes.png")
 _REPORT = "evaluation.md"
 
 
-def paths_in(folder: Path) -> list[Path]:
+def output_paths(folder: Path) -> list[Path]:
     return [folder / name for name in (_REPORT, *_TABLES, *_PLOTS)]
 
 
 def check_free(folder: Path) -> None:
-    if taken := next(filter(Path.exists, paths_in(folder)), None):
+    if taken := next(filter(Path.exists, output_paths(folder)), None):
         raise InputError(f"{taken} exists. Give another --out folder, or --force to replace it.")
 
 
@@ -45,7 +45,7 @@ def write(folder: Path, result: Evaluation, report: str) -> None:
         csv_text(_FIGURE_COLUMNS.split(), _figures(result.other)) if result.other else "",
         *drawn,
     ]
-    for path, content in zip(paths_in(folder), contents, strict=True):
+    for path, content in zip(output_paths(folder), contents, strict=True):
         if content:
             write_whole(path, content)
         else:

@@ -18,14 +18,14 @@ from orca_integrations.files import write_whole
 from orca_integrations.filters import Filter
 from orca_integrations.formats import detections
 from orca_integrations.formats.dataframe import read_frame
-from orca_integrations.options import PathLike, TableOptions
+from orca_integrations.options import PathLike, TableOptions, paths_in
 from orca_integrations.paths import output_stems
 from orca_integrations.source import Source
 from orca_integrations.tabular.spreadsheet import distinct
 from orca_plugin.audio.discovery import find_audio
 from orca_plugin.audio.reading import AudioFile
 from orca_plugin.exchange.audio_paths import audio_named_in
-from orca_plugin.exchange.loading import Annotations, Loaded, Reader, inputs_of, paths_in
+from orca_plugin.exchange.loading import Annotations, Loaded, Reader, inputs_of
 
 MAX_PAD_S = 600
 INDEX = Path("index.csv")

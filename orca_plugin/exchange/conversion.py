@@ -16,10 +16,10 @@ from orca_integrations.formats.dataframe import from_dataframe
 from orca_integrations.formats.registry import Format, format_named
 from orca_integrations.formats.writing import STANDARD_STREAM, Target
 from orca_integrations.notes import counted, log_notes
-from orca_integrations.options import PathLike, TableOptions
+from orca_integrations.options import PathLike, TableOptions, paths_in
 from orca_integrations.paths import output_stems
 from orca_integrations.recordings.timeline import Timeline
-from orca_plugin.exchange.loading import Annotations, Loaded, paths_in
+from orca_plugin.exchange.loading import Annotations, Loaded
 
 if TYPE_CHECKING:
     import pandas as pd

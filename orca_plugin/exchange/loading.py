@@ -17,7 +17,7 @@ from orca_integrations.formats.reading import find_annotations, read_file
 from orca_integrations.labels import is_decision
 from orca_integrations.loading import AnnotationSet
 from orca_integrations.notes import counted
-from orca_integrations.options import PathLike, TableOptions
+from orca_integrations.options import PathLike, TableOptions, paths_in
 from orca_integrations.recordings.sites import sites_of
 from orca_integrations.source import Source
 from orca_plugin.results.paths import is_result_folder, result_folder_of
@@ -185,10 +185,6 @@ def tables_in(paths: Iterable[Path], skip: Path | None = None) -> list[Path]:
         *folders.values(),
         *find_annotations((p for p in given if p.resolve() not in folders), skip),
     ]
-
-
-def paths_in(paths: PathLike | Iterable[PathLike]) -> list[Path]:
-    return list(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
 
 
 def with_decisions(inputs: Iterable[Path], files: Sequence[PathLike], **options: Any) -> list[str]:

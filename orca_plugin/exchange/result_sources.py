@@ -182,7 +182,7 @@ class ResultSources:
     def first_edition(self) -> list[Event]:
         """The events as release 0.1.0 had them, if it made the folder."""
         records, files = self.results.store.records, {key: file for file, key in self.keys.items()}
-        if not any(map(version_1.has_mark, records.values())):
+        if not any(map(version_1.marks_of, records.values())):
             return []
         entries = takewhile(
             lambda entry: entry.edition == 1, editions.entries(self.results.store.home)

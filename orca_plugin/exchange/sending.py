@@ -16,9 +16,9 @@ from orca_integrations.filters import Filter, is_called
 from orca_integrations.formats.audacity import scripting
 from orca_integrations.formats.pamguard import viewer
 from orca_integrations.notes import Caution, counted
-from orca_integrations.options import PathLike, TableOptions
+from orca_integrations.options import PathLike, TableOptions, paths_in
 from orca_plugin.audio.reading import probe
-from orca_plugin.exchange.loading import Annotations, Loaded, Reader, paths_in
+from orca_plugin.exchange.loading import Annotations, Loaded, Reader
 
 _COPY_SUFFIX = ".orca.sqlite3"
 

@@ -1,7 +1,6 @@
 """Adding decisions to a result folder."""
 
 import math
-import os
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,7 +16,7 @@ from orca_integrations.formats.dataframe import from_dataframe
 from orca_integrations.formats.raven import raven_reader
 from orca_integrations.formats.reading import open_sheet
 from orca_integrations.notes import counted, log_notes
-from orca_integrations.options import PathLike
+from orca_integrations.options import PathLike, paths_in
 from orca_plugin.results import decision_log, tables
 from orca_plugin.results.corrections import corrections
 from orca_plugin.results.decision_reader import read_decisions
@@ -41,11 +40,10 @@ def add_decisions(
     corrected tables was checked, so that the untouched ones are accepted. If a file cannot be
     used, none is added.
     """
-    given = [files] if isinstance(files, str | os.PathLike) else files
     notes: list[str] = []
     with _adding(Path(folder), notes) as (results, new):
         own = {path.resolve() for path in decision_log.decision_files(results.path)}
-        for path in _expanded(given):
+        for path in _expanded(paths_in(files)):
             if path.resolve() in own:
                 continue
             source = _source(path, results.path)
@@ -158,8 +156,8 @@ def _latest(decisions: Sequence[Decision]) -> list[Decision]:
     return [decision for decision in decisions if decision.time == last]
 
 
-def _expanded(paths: Iterable[PathLike]) -> Iterator[Path]:
-    for path in map(Path, paths):
+def _expanded(paths: Iterable[Path]) -> Iterator[Path]:
+    for path in paths:
         if not path.is_dir():
             yield path
         elif files := sorted(p for p in path.iterdir() if p.suffix in _TABLES and p.name[0] != "."):

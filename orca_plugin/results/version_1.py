@@ -161,14 +161,14 @@ def remove_records(home: Path) -> None:
             file.unlink(missing_ok=True)
 
 
-def has_mark(record: Record) -> bool:
-    """Whether a record was first made in format 1."""
-    return any(mark.endswith("]") for mark in record.history.sounds)
+def marks_of(record: Record) -> list[str]:
+    """What stood in for its fingerprint, if a record was first made in format 1."""
+    return [mark for mark in record.history.sounds if mark.endswith("]")]
 
 
 def may_be_about(record: Record, event: Event, detection_id: str) -> bool:
     """False if a decision of format 1 was made on other sound, which this recording replaced."""
-    marks = [mark for mark in record.history.sounds if mark.endswith("]")]
+    marks = marks_of(record)
 
     def identity(mark: str, call: Event) -> str:
         box = call.start_s, call.end_s, call.low_hz, call.high_hz, call.channel, call.score

@@ -13,9 +13,8 @@ from orca_integrations.annotations import ACCEPTED, REJECTED
 from orca_integrations.errors import UsageError
 from orca_integrations.filters import Filter
 from orca_integrations.notes import Caution, counted, listed, log_notes
-from orca_integrations.options import PathLike
+from orca_integrations.options import PathLike, paths_in
 from orca_integrations.recordings.sites import SitesBy
-from orca_plugin.exchange.loading import paths_in
 from orca_plugin.results import decisions, tables
 from orca_plugin.results.checksums import Checksums, Table
 from orca_plugin.results.folder import ResultFolder
