@@ -92,7 +92,8 @@ class Event:
     sequence of files laid end to end, for an event that came from one. A `clock_only` event has
     a clock time but no known place in a recording: its times count from `start_utc`.
     `decision` is what its reviewers made of it: accepted, rejected, unsure or nothing yet. It is
-    None for an event that was never up for review.
+    None for an event that was never up for review. `doubt` is empty, or a few words on why this
+    may not be a killer whale.
     """
 
     start_s: float
@@ -110,6 +111,7 @@ class Event:
     sequence_s: float | None = None
     clock_only: bool = False
     decision: str | None = None
+    doubt: str = ""
 
     @property
     def duration_s(self) -> float:
@@ -139,7 +141,8 @@ def merge_channels(events: Iterable[Event]) -> list[Event]:
     """Make one call of the events of a file and label that overlap across channels.
 
     A call is the box around its events, with the channel and score of the best of them and the
-    most confident of their call types. Calls come file by file, in order of time.
+    most confident of their call types. It is doubted only if they all are. Calls come file by
+    file, in order of time.
     """
     return [
         _one_call(group)
@@ -181,8 +184,9 @@ def _one_call(events: list[Event]) -> Event:
         return events[0]
     first = events[0]
     typed = max(events, key=lambda e: (e.call_type not in ("", "other"), e.call_type_score or 0))
+    best = max(events, key=lambda event: event.score or 0)
     return replace(
-        max(events, key=lambda event: event.score or 0),
+        best,
         start_s=first.start_s,
         start_utc=first.start_utc,
         sequence_s=first.sequence_s,
@@ -191,4 +195,5 @@ def _one_call(events: list[Event]) -> Event:
         high_hz=max((e.high_hz for e in events if e.high_hz is not None), default=None),
         call_type=typed.call_type,
         call_type_score=typed.call_type_score,
+        doubt=best.doubt if all(event.doubt for event in events) else "",
     )

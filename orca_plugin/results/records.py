@@ -20,7 +20,7 @@ T = TypeVar("T")
 # A forgotten record still tells whose decisions are whose. A merged one lives on in another.
 State = Literal["", "forgotten", "merged"]
 
-_box = attrgetter(
+_measures = attrgetter(
     *("start_s", "end_s", "label", "channel", "low_hz", "high_hz", "score", "call_type"),
     "call_type_score",
 )
@@ -154,6 +154,11 @@ def decode(line: str, paths: Mapping[str, Path] | None = None) -> Record:
     )
 
 
+def _box(event: Event) -> tuple[Any, ...]:
+    """An event as it is stored. Its doubt comes last, if it has one."""
+    return (*_measures(event), event.doubt) if event.doubt else _measures(event)
+
+
 def encode_events(events: Iterable[Event]) -> str:
     return _dump(list(map(_box, events)))
 
@@ -173,8 +178,9 @@ def events_of(boxes: Iterable[Sequence[Any]], recording: Recording) -> list[Even
             _shared(kind),
             kind_score,
             utc_at(start),
+            *((None, None, False, None, _shared(doubt[0])) if doubt else ()),
         )
-        for start, end, label, channel, low, high, score, kind, kind_score in boxes
+        for start, end, label, channel, low, high, score, kind, kind_score, *doubt in boxes
     ]
 
 
