@@ -130,6 +130,11 @@ def with_clock(event: Event, file_start: datetime | None) -> Event:
     return replace(event, start_utc=file_start + timedelta(seconds=event.start_s))
 
 
+def with_decision(event: Event, decision: str | None) -> Event:
+    """A call that a person has accepted is doubted no longer."""
+    return replace(event, decision=decision, doubt="" if decision == ACCEPTED else event.doubt)
+
+
 def by_file(events: Iterable[Event]) -> dict[str, list[Event]]:
     groups = defaultdict(list)
     for event in events:

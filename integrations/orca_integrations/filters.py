@@ -1,4 +1,4 @@
-"""Choosing events by site, recording, time, score, type and review."""
+"""Choosing events by site, recording, time, score, type, doubt and review."""
 
 import math
 import re
@@ -38,6 +38,8 @@ class Filter:
     type: Collection[str] = ()
     accepted: bool = False
     unreviewed: bool = False
+    doubted: bool = False
+    undoubted: bool = False
 
     @classmethod
     def take_from(cls, options: dict[str, Any]) -> Self:
@@ -55,6 +57,8 @@ class Filter:
             raise UsageError("--min-score and --max-score take a number.")
         if self.since and self.before and self.since >= self.before:
             raise UsageError("--since must be earlier than --before.")
+        if self.doubted and self.undoubted:
+            raise UsageError("Give --doubted or --undoubted, not both.")
 
     def __bool__(self) -> bool:
         return any(self._conditions({}))
@@ -116,6 +120,10 @@ class Filter:
             yield ACCEPTED, lambda e: e.decision == ACCEPTED
         if self.unreviewed:
             yield "unreviewed", lambda e: e.decision not in (ACCEPTED, REJECTED)
+        if self.doubted:
+            yield "doubted", lambda e: bool(e.doubt)
+        if self.undoubted:
+            yield "undoubted", lambda e: not e.doubt
 
 
 def is_called(file: str, name: str) -> bool:

@@ -29,6 +29,8 @@ filter_options = together(
         _names("--type", "Only this call type or label."),
         click.option("--accepted", is_flag=True, help="Only what a reviewer accepted."),
         click.option("--unreviewed", is_flag=True, help="Only what awaits a decision."),
+        click.option("--doubted", is_flag=True, help="Only what may not be a killer whale."),
+        click.option("--undoubted", is_flag=True, help="Only what has no doubt, or was accepted."),
     ]
 )
 

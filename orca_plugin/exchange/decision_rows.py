@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from orca_integrations.annotations import REJECTED, WITHDRAWN, Event
+from orca_integrations.annotations import REJECTED, WITHDRAWN, Event, with_decision
 from orca_integrations.errors import InputError
 from orca_integrations.labels import is_decision
 from orca_integrations.notes import Caution, counted
@@ -69,7 +69,7 @@ def settled(
             event = replace(event, call_type=call_type, call_type_score=None)
         if word == REJECTED and decision.species:
             event = replace(event, label=decision.species, call_type="", call_type_score=None)
-        events.append(replace(event, decision=word))
+        events.append(with_decision(event, word))
     return events
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from orca_integrations import clock
-from orca_integrations.annotations import REJECTED, Event
+from orca_integrations.annotations import REJECTED, Event, with_decision
 from orca_integrations.errors import UsageError
 from orca_integrations.formats.pamguard.pamguard_writer import import_path
 from orca_integrations.formats.reading import read_file, read_stream
@@ -233,12 +233,12 @@ class ResultSources:
         events_of = cache(lambda key: index_of([*reviewed[key].events, *reviewed[key].rejected]))
         for row in rows:
             if row.clock_only and row.start_utc:
-                yield replace(row, decision=by_clock.get(clock.epoch_ms(row.start_utc)))
+                yield with_decision(row, by_clock.get(clock.epoch_ms(row.start_utc)))
                 continue
             record = self._record_of(row)
             key = record.key if record else scope
             yield (
-                replace(row, decision=_decision_on(row, events_of(key))) if key in reviewed else row
+                with_decision(row, _decision_on(row, events_of(key))) if key in reviewed else row
             )
 
     def _audio_of(self, record: Record, needed: bool) -> Path | None:

@@ -20,6 +20,7 @@ from orca_plugin.live.streaming import StreamingDetector
 
 CLIP_MARGIN_S = 1.0
 _TABLE = "detections.csv"
+_COLUMNS = (*detections.COLUMNS, "duration_s", "clip", detections.DOUBT)
 _MESSAGES = "messages.log"
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ class Logbook:
                 continue
         self._clips = clips
         self._unwritten: dict[str, bytes] = {}
-        self._append(_TABLE, ",".join([*detections.COLUMNS, "duration_s", "clip"]) + "\n")
+        self._append(_TABLE, ",".join(_COLUMNS) + "\n")
 
     def keeping_messages(self) -> AbstractContextManager[None]:
         return on_message(lambda time, message: self._append(_MESSAGES, f"{time} {message}\n"))

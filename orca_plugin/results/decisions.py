@@ -175,8 +175,9 @@ def as_event(decision: Decision) -> Event:
 
 
 def text(decisions: Iterable[Decision]) -> str:
-    events = list(map(as_event, decisions))
-    return detections.write(events) if events else ",".join([*detections.COLUMNS, *COLUMNS]) + "\n"
+    if events := list(map(as_event, decisions)):
+        return detections.write(events, doubts=False)
+    return ",".join([*detections.COLUMNS, *COLUMNS]) + "\n"
 
 
 def word_in(cell: str) -> str:

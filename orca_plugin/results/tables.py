@@ -30,7 +30,7 @@ from orca_plugin.results.store import FORMAT_VERSION
 
 SCORES = "scores"
 
-_FORM = 1  # raise it when a table's form changes, so that old folders' tables are written again
+_FORM = 2  # raise it when a table's form changes, so that old folders' tables are written again
 _RECORDINGS = (
     *("file", "status", "calls", "duration_s", "analysed_s", "sample_rate", "channels"),
     *("start_utc", "clock_source", "notes", "site", "timezone"),

@@ -20,6 +20,7 @@ from orca_integrations.annotations import (
     Event,
     Recording,
     merge_channels,
+    with_decision,
 )
 from orca_integrations.intervals import Interval, SpanIndex
 from orca_plugin.results.decisions import Decision
@@ -202,8 +203,8 @@ def _call(
 
 def _decided(event: Event, word: str | None, call_type: str) -> Event:
     if word == ACCEPTED and call_type not in ("", event.call_type):
-        return replace(event, call_type=call_type, call_type_score=None, decision=word)
-    return replace(event, decision=word)
+        event = replace(event, call_type=call_type, call_type_score=None)
+    return with_decision(event, word)
 
 
 def _part(event: Event, span: Interval) -> Event:

@@ -1,6 +1,6 @@
 """Hours and days on a local clock, and how much falls in each."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
 import numpy as np
@@ -63,6 +63,12 @@ def starts_in(periods: Periods, starts: Iterable[float]) -> NDArray[np.int64]:
 def calls_in(periods: Periods, calls: Iterable[Call]) -> NDArray[np.int64]:
     """A call counts in the period in which it starts."""
     return starts_in(periods, (call.span[0] for call in calls))
+
+
+def split(periods: Periods, calls: Sequence[Call]) -> Iterator[Sequence[Call]]:
+    """The calls that start in each period, of calls that are in order."""
+    places = np.searchsorted([call.span[0] for call in calls], periods)
+    return (calls[first:stop] for first, stop in places.tolist())
 
 
 def _days(start: float, end: float, zone: tzinfo) -> Iterator[Interval]:

@@ -9,6 +9,7 @@ from orca_integrations import clock
 from orca_integrations.annotations import ACCEPTED, REJECTED
 from orca_integrations.formats import detections
 from orca_integrations.tabular.spreadsheet import csv_text
+from orca_plugin import presence
 from orca_plugin.results import decisions
 from orca_plugin.results.folder import ResultFolder
 from orca_plugin.review import periods
@@ -18,7 +19,9 @@ FOLDER = Path("summary")
 
 _ENCOUNTER = "site encounter start_utc end_utc duration_s file start_s calls accepted unreviewed"
 _DISAGREEMENT = "disagreement file start_s end_s start_utc reviewer source said decided_utc"
-_COUNTS = "effort_s effort_minutes calls positive_minutes accepted unreviewed rejected"
+_COUNTS = (
+    "effort_s effort_minutes calls positive_minutes accepted unreviewed rejected doubtful present"
+)
 
 
 def tables(
@@ -30,7 +33,7 @@ def tables(
     rows = ([site.name, n, *_encounter(run)] for n, (site, run) in enumerate(runs, 1))
     yield (
         FOLDER / "encounters.csv",
-        csv_text([*_ENCOUNTER.split(), "best_score", "call_types"], rows),
+        csv_text([*_ENCOUNTER.split(), "best_score", "call_types", "status"], rows),
     )
 
     hourly, daily = [], []
@@ -67,8 +70,8 @@ def _calls(runs: Sequence[tuple[Site, list[Call]]]) -> str:
         for number, (site, run) in enumerate(runs, 1)
         for call in run
     )
-    whole = ((*row, *cells) for row, cells in zip(rows, more, strict=True))
-    return csv_text([*header, "site", "encounter", "reviewed"], whole)
+    whole = ((*row[:-1], *cells, row[-1]) for row, cells in zip(rows, more, strict=True))
+    return csv_text([*header[:-1], "site", "encounter", "reviewed", detections.DOUBT], whole)
 
 
 def _encounter(run: Sequence[Call]) -> list[object]:
@@ -86,6 +89,7 @@ def _encounter(run: Sequence[Call]) -> list[object]:
         len(run) - accepted,
         max(call.score for call in run),
         "; ".join(f"{name} {count}" for name, count in types.most_common()),
+        presence.best(call.status for call in run),
     ]
 
 
@@ -102,5 +106,11 @@ def _counts(site: Site, spans: periods.Periods) -> Iterator[tuple[datetime, list
             for verdict in (ACCEPTED, "", REJECTED)
         ),
     ]
-    for start, *row in zip(spans[:, 0].tolist(), *(c.tolist() for c in columns), strict=True):
-        yield periods.moment(start), row if row[0] else [0, 0, *[None] * 5]
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    for start, row, held in zip(
+        spans[:, 0].tolist(), rows, periods.split(spans, calls), strict=True
+    ):
+        statuses = [call.status for call in held]
+        present = presence.present(statuses)
+        cells = [*row, statuses.count(presence.DOUBTFUL), None if present is None else int(present)]
+        yield periods.moment(start), cells if row[0] else [0, 0, *[None] * 7]

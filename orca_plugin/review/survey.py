@@ -2,13 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 from operator import attrgetter
 
 from orca_integrations import intervals
 from orca_integrations.annotations import ACCEPTED, REJECTED, Event, merge_channels
 from orca_integrations.intervals import Interval, SpanIndex
+from orca_plugin import presence
 from orca_plugin.analysis import Analysis
 from orca_plugin.results.decisions import Decision
 from orca_plugin.results.folder import ResultFolder
@@ -24,6 +26,7 @@ class Call:
     record: Record
     recheck: bool = False
     disputed: bool = False
+    status: presence.Status = presence.DOUBTFUL
 
     @property
     def id(self) -> str:
@@ -102,10 +105,20 @@ def survey(results: ResultFolder) -> list[Site]:
             ]
             if analysis.rejected:
                 calls[name] += _rejected(record, analysis, decisions)
-    return [
-        Site(name, analyses[name], sorted(calls[name], key=lambda call: (_clock(call), call.span)))
-        for name in sorted(analyses) or [""]
-    ]
+    return [Site(name, analyses[name], judged(calls[name])) for name in sorted(analyses) or [""]]
+
+
+def judged(calls: Iterable[Call]) -> list[Call]:
+    """A site's calls in order, each with its status."""
+    found: list[Call] = []
+    for _, same_clock in groupby(sorted(calls, key=lambda c: (_clock(c), c.span)), _clock):
+        own = list(same_clock)
+        statuses = presence.statuses([call.event for call in own], (call.span[0] for call in own))
+        found += (
+            call if call.status == status else replace(call, status=status)
+            for call, status in zip(own, statuses, strict=True)
+        )
+    return found
 
 
 def _rejected(record: Record, analysis: Analysis, decisions: Sequence[Decision]) -> Iterator[Call]:

@@ -39,7 +39,7 @@ def test_a_pipe_needs_no_heavy_library():
     track = "1\t2\t鯨\r\n".encode("utf-16")
     result = subprocess.run([sys.executable, "-c", script], input=track, capture_output=True)
     assert result.returncode == 0, result.stderr
-    assert result.stdout.decode().splitlines()[1] == ",,1.0,2.0,,,鯨,,,,"
+    assert result.stdout.decode().splitlines()[1] == ",,1.0,2.0,,,鯨,,,,,"
 
 
 def test_renaming_and_filtering(cli, put):

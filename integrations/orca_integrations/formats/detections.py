@@ -22,25 +22,26 @@ COLUMNS = (
     *("file", "channel", "start_s", "end_s", "low_hz", "high_hz", "label", "score"),
     *("call_type", "call_type_score", "start_utc"),
 )
+DOUBT = "doubt"  # which comes last, after a table's other columns
 
 
-def write(events: Sequence[Event]) -> str:
-    return "".join(lines(events))
+def write(events: Sequence[Event], doubts: bool = True) -> str:
+    return "".join(lines(events, doubts))
 
 
-def lines(events: Sequence[Event]) -> Iterator[str]:
-    header, columns = _columns(events, csv_cell)
+def lines(events: Sequence[Event], doubts: bool = True) -> Iterator[str]:
+    header, columns = _columns(events, csv_cell, doubts)
     return chain(csv_lines(header, ()), joined_lines(columns))
 
 
 def tabulate(events: Sequence[Event]) -> tuple[list[str], Iterator[tuple[object, ...]]]:
-    """The header and rows: our columns, then those that keep unplaced times, then the others."""
-    header, columns = _columns(events, lambda value: value)
+    """The header and rows: our columns, those that keep unplaced times, the others, the doubt."""
+    header, columns = _columns(events, lambda value: value, doubts=True)
     return header, zip(*columns, strict=True)
 
 
 def _columns(
-    events: Sequence[Event], cell: Callable[[object], Any]
+    events: Sequence[Event], cell: Callable[[object], Any], doubts: bool
 ) -> tuple[list[str], list[Iterable[Any]]]:
     times = []
     if any(map(attrgetter("clock_only"), events)):
@@ -58,7 +59,8 @@ def _columns(
         return remembering(number, (None if e.clock_only else getattr(e, name) for e in events))
 
     others = tee((extra_cells(event, extras) for event in events), len(extras))
-    return list(distinct([*COLUMNS, *times, *extras])), [
+    last = [DOUBT] if doubts else []
+    return list(distinct([*COLUMNS, *times, *extras, *last])), [
         file_column(events, cell),
         column(events, cell, "channel"),
         *(in_file(name) for name in ("start_s", "end_s")),
@@ -70,4 +72,5 @@ def _columns(
         (clock.iso(event.start_utc) if event.start_utc else empty for event in events),
         *(column(events, number, name) for name in times),
         *(remembering(cell, map(itemgetter(index), rows)) for index, rows in enumerate(others)),
+        *(column(events, cell, name) for name in last),
     ]

@@ -55,6 +55,7 @@ class ColumnMap:
     score: int | None = None
     call_type: int | None = None
     call_type_score: int | None = None
+    doubt: int | None = None
     utc: int | None = None
     utc_end: int | None = None
     sequence: int | None = None
@@ -89,7 +90,7 @@ def first(indices: Iterable[int]) -> int | None:
 
 
 def usual_columns(sheet: Sheet, options: TableOptions, label: str = "Label") -> ColumnMap:
-    """The columns that most formats name alike: band, channel, label and scores."""
+    """The columns that most formats name alike: band, channel, label, scores and doubt."""
     labels = candidates(sheet, options, "label", (label, *LABEL))
     if not labels and options.label_column is None:
         labels = sheet.find_all(CALL_TYPE)
@@ -102,6 +103,7 @@ def usual_columns(sheet: Sheet, options: TableOptions, label: str = "Label") -> 
         score=first(i for i in scores if options.score_column or not _holds_words(sheet, i)),
         call_type=sheet.find(*CALL_TYPE),
         call_type_score=sheet.find("Call Type Score"),
+        doubt=sheet.find("Doubt"),
         frequency_unit=options.frequency_unit or "",
     )
     if columns.label == columns.call_type:

@@ -21,6 +21,7 @@ from orca_integrations.tabular.spreadsheet import distinct
 MAX_CHANNEL = 1024
 MAX_HZ = 5e6
 _TOTALS = {"Total", "TOTAL", "total", "Totals", "Sum", "SUM", "Grand Total"}
+_NO_DOUBT = {"0", "0.0", "no", "n", "false", "none"}
 _DAY_S = 86_400
 
 
@@ -136,6 +137,7 @@ class RowReader:
             self.extra(row) if self._extras else None,
             sequence,
             clock_only=start is None,
+            doubt="" if columns.doubt is None else _doubt(row[columns.doubt]),
         )
 
     def times(self, row: Row, utc: datetime | None) -> tuple[float | None, float, float | None]:
@@ -242,6 +244,10 @@ class RowReader:
         return bool(self.sheet.marks) and any(
             re.search(r",\d+$", cell) for cell in self.sheet.values(*times)
         )
+
+
+def _doubt(cell: str) -> str:
+    return "" if cell in MISSING or cell.casefold() in _NO_DOUBT else sys.intern(cell)
 
 
 def _units(sheet: Sheet, columns: ColumnMap) -> dict[int, tuple[Mapping[str, float], str]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from orca_integrations.annotations import Event, merge_channels
+from orca_integrations.formats.doubt_text import with_doubt
 from orca_integrations.formats.score_text import score_texts
 from orca_integrations.formats.writing import Target, Written, sequence_time
 from orca_integrations.notes import Caution
@@ -67,8 +68,13 @@ def _has_short_form(event: Event) -> bool:
 
 
 def label_text(event: Event, details: str | None = None) -> str:
-    """`killer_whale S01 0.93`, or `Song Sparrow [score=0.93]` where that form is ambiguous."""
+    """`killer_whale S01 0.93`, or `Song Sparrow [score=0.93]` where that form is ambiguous.
+
+    Any doubt follows.
+    """
     if _has_short_form(event):
-        return " ".join([event.label, *event.call_type.split(), f"{event.score:.2f}"])
-    details = next(score_texts([event], 2)) if details is None else details
-    return one_line(f"{event.label} [{details}]".lstrip() if details else event.label)
+        text = " ".join([event.label, *event.call_type.split(), f"{event.score:.2f}"])
+    else:
+        details = next(score_texts([event], 2)) if details is None else details
+        text = f"{event.label} [{details}]".lstrip() if details else event.label
+    return one_line(with_doubt(text, event.doubt))

@@ -7,6 +7,7 @@ from unicodedata import normalize
 
 from orca_integrations.annotations import Event
 from orca_integrations.formats.audacity.audacity_writer import OUR_LABEL
+from orca_integrations.formats.doubt_text import split_doubt
 from orca_integrations.formats.score_text import ScoreFields, split_score_text
 from orca_integrations.notes import Caution
 from orca_integrations.options import TableOptions
@@ -121,14 +122,17 @@ class _Track:
             if self.reversed > 1 or self._delimiter != "\t":  # these may be durations
                 raise ValueError(f"ends before it starts. {_ADD_HEADER}")
         text, *rest = rest or [""]
-        label, details = _split_text(normalize("NFC", text))
+        words, doubt = split_doubt(normalize("NFC", text))
+        label, details = _split_text(words)
         if rest and not details and is_number(rest[0]) and 0 <= plain_number(rest[0]) <= 1:
             details = ScoreFields(score=plain_number(rest.pop(0)))  # BirdNET's place for it
             rest = [text, *rest] if is_number(text) else rest
         if rest and any(map(is_number, [text, *rest])):
             raise ValueError(f"has numbers of unknown meaning. {_ADD_HEADER}")
         extra = {f"Column {i}": cell for i, cell in enumerate(rest, start=4)} if rest else None
-        self._last = partial(Event, min(start, end), max(start, end), label, extra=extra, **details)
+        self._last = partial(
+            Event, min(start, end), max(start, end), label, extra=extra, doubt=doubt, **details
+        )
         self.events.append(self._last())
 
     def _add_band(self, fields: list[str]) -> None:

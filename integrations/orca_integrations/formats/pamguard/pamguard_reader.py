@@ -8,6 +8,7 @@ from functools import cached_property
 
 from orca_integrations.annotations import Event
 from orca_integrations.errors import NoDetectionsError
+from orca_integrations.formats.doubt_text import split_doubt
 from orca_integrations.formats.pamguard.pamguard_writer import LEVELS
 from orca_integrations.formats.score_text import split_score_text
 from orca_integrations.options import TableOptions
@@ -138,13 +139,14 @@ class _Reader(RowReader):
         details, note = split_score_text("" if self._note is None else row[self._note])
         if note:
             cells["Note"] = note
-        label = event.label or self._unlabelled
+        label, doubt = split_doubt(event.label or self._unlabelled)
         if self._predicted and label.startswith("{"):
             label, scores = _prediction(label)
             details["score"] = scores.get(label)
         cells.update(event.extra.items() if event.extra else ())
         extra = Cells(tuple(cells), cells.values()) if cells else None
-        return replace(event, label=label, channel=channel or event.channel, extra=extra, **details)
+        channel, doubt = channel or event.channel, doubt or event.doubt
+        return replace(event, label=label, channel=channel, extra=extra, doubt=doubt, **details)
 
     def start_utc(self, row: Row) -> datetime | None:
         utc = super().start_utc(row)

@@ -11,6 +11,7 @@ from typing import Any
 from orca_integrations import clock
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
+from orca_integrations.formats.doubt_text import with_doubt
 from orca_integrations.formats.score_text import score_texts
 from orca_integrations.formats.writing import (
     Target,
@@ -63,7 +64,7 @@ def losses(events: Sequence[Event], timeline: Timeline, bands: bool) -> Iterator
         yield "Left out, as PAMGuard goes by the clock: file names."
     if columns := [name for name in extra_names(events) if name not in _IMPORTED]:
         yield Caution(f"Left out of the import file only: {', '.join(columns)}.")
-    texts = zip((event.label for event in events), _notes(events), strict=True)
+    texts = zip(_labels(events, str), _notes(events), strict=True)
     if changed := sum(any(text != _import_text(text) for text in pair) for pair in texts):
         yield Caution(
             f"In the import file, the texts of {counted(changed)} lost their commas or were "
@@ -121,13 +122,13 @@ def _columns(
         *band_columns(events, recordings, cell),
         *levels,
         map(cell, _notes(events)),
-        column(events, cell, "label"),
+        _labels(events, cell),
     ]
 
 
 def import_lines(events: Sequence[Event], recordings: Mapping[str, Recording]) -> Iterator[str]:
     """For Viewer's "Import annotations from CSV", which takes no header and no quoting."""
-    labels = column(events, lambda label: protect(_import_text(label) or _UNLABELLED), "label")
+    labels = _labels(events, lambda label: protect(_import_text(label) or _UNLABELLED))
     # Most notes are short and plain already, and testing for that is quicker than mending them.
     notes = (f",{note}" if _PLAIN_NOTE(note) else _import_note(note) for note in _notes(events))
     yield from joined_lines(
@@ -157,6 +158,11 @@ def _bitmaps(events: Sequence[Event]) -> Iterator[int]:
     if _have_extras(events):
         return (_bitmap(event.channel, event.extra) for event in events)
     return column(events, _bitmap, "channel")
+
+
+def _labels(events: Sequence[Event], cell: Callable[[str], Any]) -> Iterator[Any]:
+    """A doubt goes into the label, which PAMGuard shows. The note has no room for it."""
+    return column(events, lambda texts: cell(with_doubt(*texts)), "label", "doubt")
 
 
 def _notes(events: Sequence[Event]) -> Iterator[str]:

@@ -14,6 +14,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from orca_integrations import intervals
+from orca_integrations.formats.doubt_text import split_doubt
 from orca_integrations.formats.pamguard import pamguard_writer
 from orca_integrations.formats.pamguard.database import identifier
 from orca_integrations.intervals import Interval
@@ -178,7 +179,7 @@ class SentRows:
         for offer in offers if shapes else ():
             box, text = self._content(offer)
             for row in shapes.get(box[1:], ()):
-                if row not in rows or rows[row][1][0] != text[0]:
+                if row not in rows or rows[row][1][0] != split_doubt(str(text[0]))[0]:
                     continue
                 found = rows[row][0]
                 if found == box or (found not in boxes and _is_other_zone(found[0], box[0])):

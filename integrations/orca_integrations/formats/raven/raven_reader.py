@@ -164,6 +164,7 @@ def _joined(first: Event, second: Event) -> Event | None:
         label=first.label or second.label,
         score=second.score if first.score is None else first.score,
         call_type=first.call_type or second.call_type,
+        doubt=first.doubt or second.doubt,
         extra=Cells(tuple(cells), cells.values()) if cells else None,
     )
 

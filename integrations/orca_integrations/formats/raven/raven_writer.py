@@ -214,4 +214,5 @@ _COLUMNS: dict[str, Callable[[Sequence[Event]], Iterator[str]]] = {
     "Call Type": lambda events: column(events, _cell, "call_type"),
     "Call Type Score": lambda events: column(events, _score, "call_type_score"),
     "Start UTC": lambda events: (clock.iso(e.start_utc) if e.start_utc else "" for e in events),
+    "Doubt": lambda events: column(events, _cell, "doubt"),
 }

@@ -1,0 +1,78 @@
+"""The rule that says whether killer whales were present, from a site's calls.
+
+They call in bouts, while a detector's mistakes come singly, or among others that are doubted. So
+a call is judged by the minutes around it, however long its encounter is.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orca_integrations.annotations import ACCEPTED, REJECTED, Event
+
+Status = Literal["confirmed", "likely", "doubtful", "rejected"]
+CONFIRMED: Status = "confirmed"
+LIKELY: Status = "likely"
+DOUBTFUL: Status = "doubtful"
+
+# A bout is this many undoubted calls within this time, whose scores add up to this.
+FEWEST_CALLS, BOUT_S, LEAST_SUM = 3, 120.0, 1.8
+# Each doubted or rejected call within this time, on either side, raises that sum by this.
+SURROUNDINGS_S, COST_OF_DOUBT = 900.0, 0.1
+# An undoubted call this near a bout belongs to it, if its score alone outweighs that rise.
+REACH_S = 300.0
+
+_ROUNDING = 1e-9
+
+Doubles = NDArray[np.float64]
+
+
+def statuses(events: Sequence[Event], starts: Iterable[float]) -> list[Status]:
+    """The status of each call of one site. `starts` are in seconds on one clock, in any order.
+
+    An accepted call is confirmed, and is a bout by itself. One with no score counts as 1.
+    """
+    times = np.fromiter(starts, float, len(events))
+    decisions = np.array([event.decision or "" for event in events], str)
+    accepted, rejected = decisions == ACCEPTED, decisions == REJECTED
+    suspect = rejected | (np.array([bool(event.doubt) for event in events], bool) & ~accepted)
+    scores = np.array([1 if event.score is None else event.score for event in events], float)
+
+    clear = np.flatnonzero(~suspect)[np.argsort(times[~suspect], kind="stable")]
+    at, scores = times[clear], scores[clear]
+    costs = COST_OF_DOUBT * _count_near(at, np.sort(times[suspect]), SURROUNDINGS_S)
+    in_bout = _in_bouts(at, scores, LEAST_SUM + costs) | accepted[clear]
+    beside = (_count_near(at, at[in_bout], REACH_S) > 0) & (scores > costs)
+
+    found = np.full(len(events), DOUBTFUL, object)
+    found[clear[in_bout | beside]] = LIKELY
+    found[accepted], found[rejected] = CONFIRMED, REJECTED
+    return list(found)
+
+
+def best(found: Iterable[Status]) -> Status:
+    """The status of an encounter, from those of its calls."""
+    return min(found, key=get_args(Status).index)
+
+
+def present(found: Iterable[Status]) -> bool | None:
+    """Whether they were present in a time with these calls. None awaits a review."""
+    kinds = set(found)
+    if CONFIRMED in kinds or LIKELY in kinds:
+        return True
+    return None if DOUBTFUL in kinds else False
+
+
+def _count_near(times: Doubles, others: Doubles, reach_s: float) -> NDArray[np.intp]:
+    return others.searchsorted(times + reach_s, "right") - others.searchsorted(times - reach_s)
+
+
+def _in_bouts(times: Doubles, scores: Doubles, least_sums: Doubles) -> NDArray[np.bool_]:
+    """Tries each call as the first of a bout."""
+    firsts, stops = np.arange(len(times)), times.searchsorted(times + BOUT_S, "right")
+    so_far = np.append(0, scores.cumsum())
+    enough = so_far[stops] - so_far[firsts] >= least_sums - _ROUNDING
+    begins = enough & (stops - firsts >= FEWEST_CALLS)
+    return np.maximum.accumulate(np.where(begins, stops, 0)) > firsts
