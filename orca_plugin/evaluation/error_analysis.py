@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from orca_integrations.annotations import Event
+from orca_integrations.intervals import touches
 from orca_plugin.evaluation.counting import CallOutcome, is_false
 from orca_plugin.evaluation.predictions import Prediction
+from orca_plugin.results.verdicts import index_of, span_of
 
 FALSE, MISSED, MISNAMED = "false event", "missed call", "wrong type"
 
@@ -19,7 +21,7 @@ def errors(predictions: Sequence[Prediction]) -> dict[str, list[Event]]:
     for prediction in predictions:
         false += [
             _placed(event, prediction, FALSE)
-            for event in prediction.events
+            for event in prediction.counted
             if is_false((event.start_s, event.end_s), prediction.truth)
         ]
         misnamed += [
@@ -50,9 +52,13 @@ def _placed(event: Event, prediction: Prediction, kind: str, call_type: str = ""
 
 
 def _missed(prediction: Prediction) -> Iterator[Event]:
+    """A call that was found, but doubted, has that doubt."""
+    events_at = index_of(prediction.events).at
     for call in prediction.calls:
         if not call.found:
-            event = Event(call.span.start_s, call.span.end_s, score=_peak(prediction, call))
+            span = call.span.start_s, call.span.end_s
+            doubts = (e.doubt for e in events_at(span) if touches(span_of(e), [span]))
+            event = Event(*span, score=_peak(prediction, call), doubt=next(doubts, ""))
             yield _placed(event, prediction, MISSED, call.span.call_type)
 
 

@@ -10,7 +10,7 @@ from orca_integrations.annotations import Event
 from orca_integrations.errors import UsageError
 from orca_integrations.notes import counted
 from orca_plugin.evaluation.counting import boxes_of
-from orca_plugin.evaluation.predictions import THRESHOLDS, Prediction
+from orca_plugin.evaluation.predictions import THRESHOLDS, Prediction, undoubted
 from orca_plugin.evaluation.windows import series_of
 from orca_plugin.labelled.annotation_tables import detections_in
 from orca_plugin.labelled.loading import Loader
@@ -45,7 +45,7 @@ def read_predictions(
         own = [
             event for event in calls[recording.path] if event.channel in (None, recording.channel)
         ]
-        boxes = {t: boxes_of(_from(own, t)) for t in sweep}
+        boxes = {t: boxes_of(undoubted(_from(own, t))) for t in sweep}
         whole, series = [(0.0, recording.duration_s)], series_of(own, recording.duration_s)
         return Prediction(recording, _from(own, lowest), whole, types, series, lowest, boxes)
 

@@ -71,6 +71,7 @@ def _section(first: Metric, last: Metric) -> list[Metric]:
 
 
 DETECTION = _section(Metric.CALLS_FOUND, Metric.TIME_PRECISION)
+FALSE_EVENTS = _section(Metric.FALSE_PER_HOUR, Metric.FALSE_PER_HOUR_OTHER_ANIMALS)
 BACKGROUND = _section(Metric.NOISE_FLAGGED, Metric.BETWEEN_CALLS_FLAGGED)
 PRESENCE = _section(Metric.HOUR_PRECISION, Metric.DAY_RECALL)
 RAW_WINDOWS = _section(Metric.RAW_ACCURACY, Metric.RAW_PRECISION)

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import median
 from typing import Self
@@ -23,7 +23,7 @@ from orca_plugin.evaluation.predictions import Prediction
 from orca_plugin.evaluation.presence import count_presence
 from orca_plugin.evaluation.windows import Flags, auc
 from orca_plugin.labelled.recording import AnnotatedRecording
-from orca_plugin.vocabulary import LONGEST_CALL_S
+from orca_plugin.vocabulary import KILLER_WHALE, LONGEST_CALL_S
 
 MISSED, UNNAMED = "(missed)", "(no name)"
 
@@ -43,6 +43,19 @@ class Pooled:
     def figure(self, metric: Metric | str) -> Estimate:
         """A metric with its interval. It can be given by its key, such as `calls_found`."""
         return estimate(Metric[metric.upper()] if isinstance(metric, str) else metric, self.counts)
+
+    @cached_property
+    def with_doubted(self) -> "Pooled":
+        """The same predictions, counted as if no event were doubted and no hour doubtful."""
+        return Pooled([replace(p, with_doubted=True, sweep={}) for p in self.predictions])
+
+    @cached_property
+    def has_doubts(self) -> bool:
+        return any(event.doubt for prediction in self.predictions for event in prediction.events)
+
+    def by_sound(self) -> dict[str, Self]:
+        """The recordings of each other species, and of each kind of noise."""
+        return self.by(lambda r: r.detail if r.label != KILLER_WHALE else "")
 
     def by(self, key: Callable[[AnnotatedRecording], str]) -> dict[str, Self]:
         """The parts that share a key, such as a site. Those with an empty key are left out."""

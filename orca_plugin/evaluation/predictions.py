@@ -1,6 +1,6 @@
 """Running a model on labelled recordings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -28,7 +28,8 @@ THRESHOLDS = (*(n / 20 for n in range(1, 20)), 0.97, 0.98, 0.99, 0.995, 0.999)
 class Prediction:
     """What a detector made of one recording. `types` are the call types that it can name.
 
-    `scores` are those of its sliding windows, and `sweep` holds its boxes at other thresholds.
+    `scores` are those of its sliding windows, and `sweep` holds its undoubted boxes at other
+    thresholds. Its doubted events count only `with_doubted`.
     """
 
     recording: AnnotatedRecording
@@ -38,6 +39,11 @@ class Prediction:
     scores: Series | None = None
     threshold: float = 0.5
     sweep: dict[float, list[Interval]] = field(default_factory=dict)
+    with_doubted: bool = False
+
+    @cached_property
+    def counted(self) -> Sequence[Event]:
+        return self.events if self.with_doubted else undoubted(self.events)
 
     @cached_property
     def truth(self) -> GroundTruth:
@@ -45,7 +51,7 @@ class Prediction:
 
     @cached_property
     def counts(self) -> Counts:
-        counts = count_detections(boxes_of(self.events), self.truth)
+        counts = count_detections(boxes_of(self.counted), self.truth)
         return counts | count_windows(self.windows, self.threshold) if self.windows else counts
 
     @cached_property
@@ -54,7 +60,11 @@ class Prediction:
 
     @cached_property
     def calls(self) -> list[CallOutcome]:
-        return list(calls_of(self.recording, self.truth, self.events))
+        return list(calls_of(self.recording, self.truth, self.counted))
+
+
+def undoubted(events: Iterable[Event]) -> list[Event]:
+    return [event for event in events if not event.doubt]
 
 
 class _Channel:

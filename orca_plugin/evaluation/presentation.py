@@ -9,6 +9,7 @@ from orca_plugin.evaluation.counting import CallOutcome
 from orca_plugin.evaluation.metrics import (
     CLASSIFICATION,
     DETECTION,
+    FALSE_EVENTS,
     PRESENCE,
     RAW_WINDOWS,
     SMOOTHED_WINDOWS,
@@ -20,16 +21,16 @@ from orca_plugin.evaluation.metrics import (
 from orca_plugin.evaluation.pooling import Pooled
 from orca_plugin.evaluation.presence import shows_presence
 from orca_plugin.markdown import table
-from orca_plugin.vocabulary import KILLER_WHALE
 
 _SUMMARY = (
+    Metric.FALSE_PER_HOUR,
     Metric.CALLS_FOUND,
     Metric.NOISE_FLAGGED,
     Metric.OTHER_ANIMALS_FLAGGED,
     Metric.BETWEEN_CALLS_FLAGGED,
-    Metric.FALSE_PER_HOUR,
 )
-COMPARED = (*DETECTION, Metric.ACCEPTED_FOUND, Metric.UNJUDGED, *PRESENCE, *CLASSIFICATION)
+_HEADLINE = list(dict.fromkeys([*FALSE_EVENTS, *DETECTION]))
+COMPARED = (*_HEADLINE, Metric.ACCEPTED_FOUND, Metric.UNJUDGED, *PRESENCE, *CLASSIFICATION)
 
 
 def markdown(result: Pooled, level: int) -> str:
@@ -45,8 +46,11 @@ def _sections(result: Pooled) -> Iterator[tuple[str, str]]:
         yield "Presence", _presence(result)
         judged = any(prediction.recording.judged for prediction in result.predictions)
         yield "Detection by site", _parts("Site", sites, [*_SUMMARY, *[Metric.PRECISION] * judged])
-        sounds = result.by(lambda r: r.detail if r.label != KILLER_WHALE else "")
+        sounds = result.by_sound()
         yield "Other sounds", _parts("Sound", sounds, _SUMMARY)
+        if result.has_doubts:
+            sounds = {name: part.with_doubted for name, part in sounds.items()}
+            yield "Other sounds, with doubted events", _parts("Sound", sounds, _SUMMARY)
         yield "Windows, as the papers count", _windows(result, sites)
         yield "Thresholds", _thresholds(result)
     if result.types:
@@ -76,6 +80,12 @@ def _extent(result: Pooled) -> str:
     skipped = sum(not prediction.analysed for prediction in result.predictions if prediction.scores)
     if skipped:
         text += f" Not analysed, for silence or a low sample rate: {skipped}."
+    if result.has_doubts:
+        events = [event for prediction in result.predictions for event in prediction.events]
+        text += (
+            " Doubted events, which count as neither found nor flagged: "
+            f"{sum(bool(event.doubt) for event in events)} of {len(events)}."
+        )
     if unjudged := result.figure(Metric.UNJUDGED).part:
         text += f" Events in ignored or unreviewed time, which are not counted: {unjudged:.0f}."
     if detected := sum(len(recording.detected) for recording in recordings):
@@ -92,7 +102,7 @@ def _extent(result: Pooled) -> str:
 
 
 def _presence(result: Pooled) -> str:
-    parts = [_figures(_rows({metric: result.figure(metric) for metric in PRESENCE}))]
+    parts = [_figures(_both_rows(result, PRESENCE), "With doubtful calls")]
     recordings = (p.recording for p in result.predictions if shows_presence(p))
     if untimed := len({recording.path for recording in recordings if not recording.timing}):
         parts.append(f"Left out for want of a clock time: {counted(untimed, 'recording')}.")
@@ -106,7 +116,7 @@ def side_by_side(names: Sequence[str], first: Pooled, second: Pooled) -> str:
         figures = first.figure(metric), second.figure(metric)
         if metric is Metric.UNJUDGED and not any(figure.part for figure in figures):
             continue
-        cells = [f"{_value(f)} ({_counts(f)})" if f.whole else "" for f in figures]
+        cells = list(map(_with_counts, figures))
         gain = figures[1].value - figures[0].value
         ends = difference(metric, first.counts, second.counts)
         scale = 1 if metric.unit == "per hour" else 100
@@ -119,23 +129,36 @@ def side_by_side(names: Sequence[str], first: Pooled, second: Pooled) -> str:
 
 
 def _headline(result: Pooled) -> str:
-    rows = _rows({m: result.figure(m) for m in DETECTION})
+    more = ["With doubted events"] if result.has_doubts else []
+    rows = (
+        _both_rows(result, _HEADLINE) if more else _rows({m: result.figure(m) for m in _HEADLINE})
+    )
     if overlaps := result.overlaps:
         calls = counted(len(overlaps), "call")
-        rows.append(["Median box overlap", f"{result.median_overlap:.2f}", calls, ""])
-    return _figures(rows)
+        rows.append(
+            ["Median box overlap", f"{result.median_overlap:.2f}", calls, "", *[""] * len(more)]
+        )
+    return _figures(rows, *more)
 
 
-def _rows(figures: Mapping[Metric, Estimate]) -> list[list[str]]:
+def _both_rows(result: Pooled, metrics: Sequence[Metric]) -> list[list[str]]:
+    """Each figure, and last what it would be if doubts did not count."""
+    pairs = ((m, result.figure(m), result.with_doubted.figure(m)) for m in metrics)
     return [
-        [metric.title, _value(figure), _counts(figure), _interval(figure)]
-        for metric, figure in figures.items()
-        if figure.whole
+        [*_row(m, own), _with_counts(other)] for m, own, other in pairs if own.whole or other.whole
     ]
 
 
-def _figures(rows: Sequence[Sequence[str]]) -> str:
-    return table(["Measure", "Value", "Counts", "95 % interval"], rows)
+def _rows(figures: Mapping[Metric, Estimate]) -> list[list[str]]:
+    return [_row(metric, figure) for metric, figure in figures.items() if figure.whole]
+
+
+def _row(metric: Metric, figure: Estimate) -> list[str]:
+    return [metric.title, _value(figure), _counts(figure), _interval(figure)]
+
+
+def _figures(rows: Sequence[Sequence[str]], *more: str) -> str:
+    return table(["Measure", "Value", "Counts", "95 % interval", *more], rows)
 
 
 def _parts(title: str, parts: Mapping[str, Pooled], metrics: Sequence[Metric]) -> str:
@@ -168,7 +191,7 @@ def suggestion(result: Pooled, precision: float | None, false_per_hour: float | 
     if (threshold := result.threshold_for(precision, false_per_hour)) is None:
         return "No threshold reaches that. Ask for less, or adapt the model with train --from."
     counts = result.counts_at(threshold)
-    metrics = (Metric.CALLS_FOUND, Metric.PRECISION, Metric.FALSE_PER_HOUR)
+    metrics = (Metric.FALSE_PER_HOUR, Metric.CALLS_FOUND, Metric.PRECISION)
     figures = {metric: estimate(metric, counts) for metric in metrics}
     text = f"`--threshold {threshold:g}` gives, on this audio:\n\n{_figures(_rows(figures))}"
     if (precision is not None and figures[Metric.PRECISION].low < precision) or (
@@ -229,6 +252,10 @@ def _counts(figure: Estimate) -> str:
     if figure.unit == "seconds":
         return f"{figure.part:.1f} of {figure.whole:.1f} s"
     return f"{figure.part:.0f} of {figure.whole:.0f}"
+
+
+def _with_counts(figure: Estimate) -> str:
+    return f"{_value(figure)} ({_counts(figure)})" if figure.whole else ""
 
 
 def _interval(figure: Estimate) -> str:

@@ -42,7 +42,10 @@ def annotated_recordings(
     spans: dict[int, set[Span]] = defaultdict(set)
     annotated: set[Span] = set()
     for event in events:
-        span = _span(event, _meaning(event, recording, vocabulary), recording)
+        # A doubted detection says nothing, until a person has decided on it or has let it stand.
+        unsettled = event.doubt and not (event.decision or original)
+        meaning = Meaning(IGNORE) if unsettled else _meaning(event, recording, vocabulary)
+        span = _span(event, meaning, recording)
         parts = _standing(span, event, answers) if is_decision(event) else [span]
         spans[_channel(event.channel, recording, selection)].update(parts)
         if reviewed or not (original or _is_detection(event)):

@@ -30,7 +30,7 @@ def test_calls_alone_give_recall_and_no_precision(record, raven, write, measured
     table = raven("20240501_120000.txt", (1, 2, "orca"), (4, 5, "orca"))
     rows = "20240501_120000.wav,1,2,1", "20240501_120000.wav,7,8,1"
     figures = measured(table, "--detections", write("theirs.csv", THEIRS, *rows))
-    assert (figures["calls_found"], figures["hour_recall"]) == ((1, 2), (1, 1))
+    assert (figures["calls_found"], figures["hour_recall_with_doubted"]) == ((1, 2), (1, 1))
     assert not [name for name in figures if "precision" in name]
 
 
@@ -95,7 +95,7 @@ def test_decisions_suggest_a_threshold(record, write, run):
 
 @pytest.mark.parametrize("folder", ["data/{site}/{time}", "data/{site}_{time}"])
 def test_presence_by_site_hour_and_day(record, raven, write, measured, folder):
-    """The last recording runs over midnight UTC, with its call before and its event after."""
+    """The last recording runs over midnight UTC, with its call before and its events after."""
     cases = [
         ("east", "20240501T100000Z", "orca", 1),
         ("east", "20240501T103000Z", None, 1),
@@ -111,7 +111,7 @@ def test_presence_by_site_hour_and_day(record, raven, write, measured, folder):
         name = folder.format(site=site, time=time)
         path = record(f"{name}.wav")
         raven(f"{name}.txt", *[(1, 2, label)] * bool(label))
-        rows += [f"{path},{event},{event + 1},1"] if event else []
+        rows += [f"{path},{event + at},{event + at + 0.3},1" for at in (0, 0.4, 0.8) if event]
     command = "data", "--reviewed", "--detections", write("theirs.csv", THEIRS, *rows)
     figures = measured(*command)
     assert (figures["hour_precision"], figures["hour_recall"]) == ((1, 4), (1, 3))
