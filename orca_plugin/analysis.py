@@ -1,6 +1,6 @@
 """What was found in one recording, and how much of it was heard."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
@@ -12,6 +12,7 @@ from orca_integrations.annotations import Event, Recording, merge_channels
 from orca_plugin.audio.reading import Audio, AudioFile
 from orca_plugin.audio.start_times import Start
 from orca_plugin.engine import Engine
+from orca_plugin.inference.examiner import Finding
 from orca_plugin.inference.scoring import DAMAGED, Scores
 
 if TYPE_CHECKING:
@@ -64,10 +65,19 @@ class Analysis:
         return to_dataframe(self.events)
 
 
-def analyse(engine: Engine, audio: Audio, scores: Scores) -> Analysis:
-    """Everything that follows from a sound's scores."""
+def analyse(
+    engine: Engine,
+    audio: Audio,
+    scores: Scores,
+    on_findings: Callable[[list[Finding]], object] = len,
+) -> Analysis:
+    """Everything that follows from a sound's scores.
+
+    `on_findings` is given the evidence and the features, which are too large for an analysis.
+    """
+    on_findings(findings := engine.examine(audio, scores, engine.find(audio, scores)))
     file = str(audio.path) if isinstance(audio, AudioFile) else ""
-    events = [replace(event, file=file) for event in engine.name(audio, engine.find(audio, scores))]
+    events = [replace(finding.event, file=file) for finding in findings]
     analysed = engine.grid(audio.frames, audio.sample_rate).seconds(
         np.isfinite(scores.values).any(axis=0).ravel()
     )

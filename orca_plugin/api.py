@@ -27,8 +27,8 @@ from orca_plugin.engine import Engine, Settings
 class Detector:
     """Loads the models once, for any number of recordings.
 
-    Options are `model`, `call_model`, `threshold`, `window_s`, `hop_s`, `channels`, `device` and
-    `workers`, as for the `detect` command.
+    Options are `model`, `call_model`, `second_opinion`, `threshold`, `window_s`, `hop_s`,
+    `channels`, `device` and `workers`, as for the `detect` command.
     """
 
     def __init__(self, **options: Any) -> None:

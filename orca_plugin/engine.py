@@ -1,9 +1,9 @@
-"""The engine: audio to scores, scores to events, events to call types."""
+"""The engine: audio to scores, scores to events, and events to call types and doubts."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -11,8 +11,12 @@ import numpy as np
 
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
-from orca_plugin.audio.reading import Audio, AudioFile
-from orca_plugin.inference import classification, frequency_bounds
+from orca_integrations.notes import listed
+from orca_plugin.audio.reading import Audio, AudioFile, Floats
+from orca_plugin.inference import bundled, classification, frequency_bounds
+from orca_plugin.inference.doubt import Opinion, doubt_of
+from orca_plugin.inference.event_sound import EventSound
+from orca_plugin.inference.examiner import Examiner, Finding
 from orca_plugin.inference.model import Model
 from orca_plugin.inference.pauses import between_pauses
 from orca_plugin.inference.postprocessing import Series, averaged, find_detections, pooled
@@ -37,6 +41,7 @@ class Settings:
     channels: Sequence[int] = ()
     device: Device = "auto"
     workers: int | None = None
+    second_opinion: str | os.PathLike[str] | None = bundled.SECOND_OPINION
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 < self.threshold <= 1:
@@ -64,6 +69,10 @@ class Engine:
             second = self.call_model.metadata
             if second.task == "detector" and len(second.classes) == 2:
                 raise UsageError(f"{self.call_model.name} is a detector. Give it as --model.")
+        self.examiner = self.second_opinion = None
+        if settings.second_opinion and settings.second_opinion != "none":
+            self.examiner = Examiner(self.model, settings.second_opinion)
+            self.second_opinion = self.examiner.second_opinion.model
         self.smoothing = metadata.smoothing.at(settings.threshold)
         self._sliding = self._sliding_window()
         self._steps = metadata.window, metadata.hop
@@ -89,8 +98,19 @@ class Engine:
         return {
             "model": self.model.name,
             "call_model": self.call_model.name if self.call_model else "none",
+            "second_opinion": self.second_opinion.name if self.second_opinion else "none",
             "licence": self.model.metadata.licence,
         }
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of how the models work together."""
+        metadata = self.model.metadata
+        others = [metadata.classes[i] for i in metadata.targets if i not in metadata.killer_whales]
+        if not (self.examiner and others):
+            return []
+        names = listed(map(repr, others), 3)
+        return [f"Events labelled {names} are never doubted: only those of killer whales are."]
 
     @cached_property
     def recipe(self) -> dict[str, dict[str, Any]]:
@@ -105,7 +125,9 @@ class Engine:
             "threshold": vars(self.smoothing),
             "pooling window and hop": self._sliding and list(self._sliding),
             "call model": call_model and call_model.sha256,
+            "second opinion": self.second_opinion and self.second_opinion.sha256,
             "version": EVENTS_VERSION,
+            "version of doubt": self.examiner and self.examiner.version,
         }
         return {"scores": scores, "events": events}
 
@@ -123,8 +145,7 @@ class Engine:
         return sorted(set(self.settings.channels)) or list(range(1, count + 1))
 
     def grid(self, frames: int, sample_rate: int) -> Grid:
-        rate = self.model.metadata.sample_rate
-        return Grid(rate, frames * rate // sample_rate, *self._steps)
+        return Grid.along(frames, sample_rate, self.model, *self._steps)
 
     def score(self, audio: Audio, on_share: Callable[[float], object] = float) -> Scores:
         """Scores every step of every channel, and reports each block's share as it is done."""
@@ -167,26 +188,69 @@ class Engine:
                     events.append(Event(*times, label, "", channel, *band, round(score, 3)))
         return sorted(events, key=lambda event: (event.start_s, event.channel))
 
+    def examine(self, audio: Audio, scores: Scores, events: Sequence[Event]) -> list[Finding]:
+        """Gives call types and doubts to events that were found in these scores."""
+        if not (examiner := self._examiner_for(audio)):
+            return [Finding(event) for event in self.name(audio, events)]
+        grid, channels = self.grid(audio.frames, audio.sample_rate), self.channels(audio.channels)
+        minutes = examiner.minutes(audio, events, (grid, scores, channels), self._map)
+
+        def hear(sounds: list[EventSound]) -> Iterable[tuple[tuple[Opinion, Floats], Event]]:
+            # The second opinion goes first, because what it reads holds the clip for naming.
+            opinions = [examiner.second_opinion.on(sound) for sound in sounds]
+            return zip(opinions, self._named(sounds), strict=True)
+
+        findings, heard = [], self._in_batches(hear, audio, events)
+        for ((opinion, features), event), before in zip(heard, minutes, strict=True):
+            evidence = examiner.evidence(event, opinion, before) if before else None
+            doubt = doubt_of(evidence) if evidence else ""
+            findings.append(Finding(replace(event, doubt=doubt), evidence, features))
+        return findings
+
+    def features(self, audio: Audio, events: Sequence[Event]) -> Sequence[Floats | None]:
+        """The features that `examine` gives, from the events' own sound alone."""
+        if not (examiner := self._examiner_for(audio)):
+            return [None] * len(events)
+        return self._in_batches(
+            lambda sounds: [examiner.second_opinion.on(sound)[1] for sound in sounds], audio, events
+        )
+
     def name(self, audio: Audio, events: Sequence[Event]) -> list[Event]:
         """The events with their call types, if there is a model for those."""
-        model, tight = self.call_model, self.model.metadata.scores_frames and not self._sliding
-        if model is None:
-            return list(events)
-        batches = [
-            events[i : i + classification.BATCH]
-            for i in range(0, len(events), classification.BATCH)
-        ]
-        named = self._map(
-            lambda batch: classification.name_calls(model, audio, batch, tight), batches
+        return self._in_batches(self._named, audio, events)
+
+    def _examiner_for(self, audio: Audio) -> Examiner | None:
+        model = self.second_opinion
+        hears = model and audio.sample_rate >= model.metadata.lowest_sample_rate
+        return self.examiner if hears else None
+
+    def _named(self, sounds: Sequence[EventSound]) -> list[Event]:
+        if self.call_model is None:
+            return [sound.event for sound in sounds]
+        tight = self.model.metadata.scores_frames and not self._sliding
+        return classification.name_calls(self.call_model, sounds, tight)
+
+    def _in_batches(
+        self,
+        function: Callable[[list[EventSound]], Iterable[T]],
+        audio: Audio,
+        events: Sequence[Event],
+    ) -> list[T]:
+        """A result for each event. Only the sound of the batches under way is in memory."""
+        size = classification.BATCH
+        batches = self._map(
+            lambda first: function([EventSound(audio, e) for e in events[first : first + size]]),
+            range(0, len(events), size),
         )
-        return [event for batch in named for event in batch]
+        return [result for batch in batches for result in batch]
 
     def _map(self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
         return list(self._pool.map(function, items))
 
     def release(self) -> None:
         """Frees the models' working memory. They take it again when they are next used."""
-        for model in filter(None, (self.model, self.call_model)):
+        context = self.examiner.context_model if self.examiner else None
+        for model in filter(None, {self.model, self.call_model, self.second_opinion, context}):
             model.release()
 
     def cancel(self) -> None:

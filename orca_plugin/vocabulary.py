@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from orca_integrations.annotations import Event
@@ -59,6 +60,13 @@ def names_killer_whale(text: str) -> bool:
     return kind_of(key) == KILLER_WHALE or bool(
         kind_of(key) is None and ORCA.search(key) and not _DENIAL.search(key)
     )
+
+
+@cache
+def is_killer_whale(name: str) -> bool:
+    """Whether a model's class stands for killer whales, or for one of their call types."""
+    meaning = known_meaning(name)
+    return meaning.label == KILLER_WHALE if meaning else names_killer_whale(name)
 
 
 def denies(text: str) -> bool:

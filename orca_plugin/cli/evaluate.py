@@ -14,6 +14,7 @@ from orca_plugin.extras import needs_extra
 _MODEL_ONLY = (
     "model",
     "call_model",
+    "second_opinion",
     "window_s",
     "hop_s",
     "folds",

@@ -27,6 +27,13 @@ _ENGINE_OPTIONS = [
         help="The model that names call types.",
     ),
     click.option(
+        "--second-opinion",
+        default="second-opinion",
+        show_default=True,
+        metavar="NAME|FILE|none",
+        help="The model that checks each event. With none, no event is doubted.",
+    ),
+    click.option(
         "--threshold",
         type=float,
         metavar="P",

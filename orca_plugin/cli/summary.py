@@ -34,12 +34,18 @@ def summary_lines(
     good = [analysis for analysis in summary.analyses if not analysis.error]
     failed = [analysis for analysis in summary.analyses if analysis.error]
     if good:
-        calls = [call for analysis in good for call in analysis.calls]
+        found = [call for analysis in good for call in analysis.calls]
+        calls = [call for call in found if not call.doubt]
         yield (
             f"Found {counted(len(calls), 'call')} in {duration(sum(a.analysed_s for a in good))} "
             f"of audio ({counted(len(good), 'recording')}). It took {duration(seconds)} on "
             f"{'Dask workers' if request.scheduler else DEVICES[engine.device]}."
         )
+        if doubts := Counter(call.doubt for call in found if call.doubt):
+            reasons = ", ".join(f"{count} {doubt}" for doubt, count in doubts.most_common())
+            events = counted(doubts.total(), "more event")
+            yield f"Doubted {events}: {reasons}. Doubted events are in every table, marked."
+        yield from engine.notes
         types = Counter(call.call_type for call in calls if call.call_type)
         if types.keys() - {OTHER_TYPE}:
             named = ", ".join(f"{name} {count}" for name, count in types.most_common())

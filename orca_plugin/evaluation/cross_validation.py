@@ -79,7 +79,8 @@ def _run(
     filtered = loader.selection.leave_out or loader.selection.only
     for number, recordings in folds.items():
         model, call_model = _in_fold(settings.model, number), _in_fold(settings.call_model, number)
-        engine = Engine(replace(settings, model=model, call_model=call_model, channels=()))
+        own = replace(settings, second_opinion=_in_fold(settings.second_opinion, number))
+        engine = Engine(replace(own, model=model, call_model=call_model, channels=()))
         learnt_from = engine.model.learnt_from or (engine.call_model or engine.model).learnt_from
         if filtered and (options.fold or options.folds) and not learnt_from:
             loader.notes.append(Caution(_OLD_FOLDS))
@@ -95,7 +96,8 @@ def _run(
 
 
 def _check(settings: Settings, options: EvaluationOptions) -> None:
-    numbered = "{fold}" in f"{settings.model} {settings.call_model} {options.compare}"
+    models = settings.model, settings.call_model, settings.second_opinion, options.compare
+    numbered = any("{fold}" in str(model) for model in models)
     if options.fold and options.folds:
         raise UsageError("Give --fold or --folds, not both.")
     if numbered and not (options.fold or options.folds):

@@ -54,6 +54,8 @@ def evaluate_model(
     if not allow_training_data:
         if not annotated_calls:
             refuse_training_data(engine.model, recordings)
+            if engine.second_opinion:
+                refuse_training_data(engine.second_opinion, recordings, "--second-opinion none, ")
         if engine.call_model:
             typed = [r for r in recordings if any(span.call_type for span in r.spans)]
             refuse_training_data(engine.call_model, typed)
@@ -61,11 +63,11 @@ def evaluate_model(
     return Evaluation([run(engine, recording, sample_rate) for recording in progress(recordings)])
 
 
-def refuse_training_data(model: Model, recordings: Dataset) -> None:
+def refuse_training_data(model: Model, recordings: Dataset, remedy: str = "") -> None:
     if met := leaked(recordings, model.learnt_from):
         groups = counted(len({recording.group for recording in met}), "group")
         raise InputError(
             f"{model.name} learnt from {groups} of this audio, such as that of {met[0].path}, so "
-            "its figures would be too good. Give other audio, or the --fold that train held out, "
-            "or --allow-training-data."
+            f"its figures would be too good. Give {remedy}other audio, or the --fold that train "
+            "held out, or --allow-training-data."
         )

@@ -1,9 +1,12 @@
 """Where the bundled models are."""
 
+import hashlib
 import os
 from pathlib import Path
 
-NAMES = ("detector", "call-types")
+DETECTOR, SECOND_OPINION = "detector", "second-opinion"
+NAMES = (DETECTOR, "call-types")  # those that can also be adapted, exported and explained
+ALL_NAMES = (*NAMES, SECOND_OPINION)
 
 _IN_WHEEL = Path(__file__).parents[1] / "pretrained"
 FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "models" / "pretrained"
@@ -11,4 +14,8 @@ FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "model
 
 def model_path(model: str | os.PathLike[str], suffix: str) -> Path:
     """The file with that suffix for a bundled model's name, or else the path itself."""
-    return FOLDER / f"{model}{suffix}" if model in NAMES else Path(model)
+    return FOLDER / f"{model}{suffix}" if model in ALL_NAMES else Path(model)
+
+
+def sha256(name: str) -> str:
+    return hashlib.sha256(model_path(name, ".onnx").read_bytes()).hexdigest()

@@ -7,7 +7,7 @@ from typing import Literal, Self, get_args
 
 from orca_plugin.audio.reading import MAX_SAMPLE_RATE
 from orca_plugin.inference.postprocessing import PostProcessing
-from orca_plugin.vocabulary import OTHER_TYPE
+from orca_plugin.vocabulary import OTHER_TYPE, is_killer_whale
 
 KEY = "orca_plugin"
 LEARNT_FROM_KEY = "orca_plugin.learnt_from"  # the digests of `labelled.leakage`, between spaces
@@ -23,7 +23,9 @@ class Metadata:
     """Stored as JSON under `KEY` in the ONNX file's metadata. Lengths are in samples.
 
     The graph takes `waveform` [batch, samples]. It gives `scores` [batch, steps, classes] and
-    `spectrogram` [batch, columns, bands], in dB above the background.
+    `spectrogram` [batch, columns, bands], in dB above the background. It may also give
+    `look_alikes` [batch, steps, 3], the independent probabilities of `doubt.LookAlikes`, and
+    `features` [batch, steps, any number], which are the input of its last layer.
 
     A model that `scores_frames` gives a step for each `hop` of its input, which depends on
     `context_before` and `context_after` samples around it and on nothing else. Past the ends of a
@@ -54,6 +56,11 @@ class Metadata:
     def targets(self) -> list[int]:
         """The indices of the classes that are worth reporting."""
         return [i for i, name in enumerate(self.classes) if name.lower() != "noise"]
+
+    @property
+    def killer_whales(self) -> list[int]:
+        """The indices of the classes that stand for killer whales."""
+        return [i for i in self.targets if is_killer_whale(self.classes[i])]
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

@@ -2,12 +2,14 @@
 
 import hashlib
 import os
+from typing import NamedTuple
 
 import numpy as np
 
 from orca_integrations.errors import InputError
 from orca_plugin.audio.reading import Floats
 from orca_plugin.inference import bundled, metadata, runtime
+from orca_plugin.inference.doubt import LookAlikes
 from orca_plugin.inference.metadata import Metadata
 from orca_plugin.inference.runtime import Device, Session
 
@@ -15,6 +17,16 @@ MAX_BYTES = 1_000_000_000
 
 _REMEDY = "Give an .onnx file that `orca-plugin train` or `orca-plugin export` wrote."
 _TRIAL_S = 3
+_OPTIONAL = {"look_alikes": len(LookAlikes._fields), "features": 0}  # widths where they are absent
+
+
+class Outputs(NamedTuple):
+    """See `Metadata`. For a graph that lacks them, `look_alikes` are 0 and `features` are empty."""
+
+    scores: Floats
+    spectrogram: Floats
+    look_alikes: Floats
+    features: Floats
 
 
 class Model:
@@ -22,9 +34,10 @@ class Model:
 
     def __init__(self, model: str | os.PathLike[str], device: Device = "auto") -> None:
         path = bundled.model_path(model, ".onnx")
-        self.name = str(model) if model in bundled.NAMES else path.name
+        self.name = str(model) if model in bundled.ALL_NAMES else path.name
         if not path.is_file():
-            raise InputError(f"{path}: no such model. Give {', '.join(bundled.NAMES)} or a file.")
+            names = ", ".join(bundled.ALL_NAMES)
+            raise InputError(f"{path}: no such model. Give {names} or a file.")
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: over the limit of 1 GB for a model. {_REMEDY}")
         content = path.read_bytes()
@@ -40,6 +53,7 @@ class Model:
             raise InputError(f"{path}: not an orca-plugin model. {_REMEDY}") from error
         except ValueError as error:
             raise InputError(f"{path}: cannot read its metadata: {error}. {_REMEDY}") from error
+        self.optional = [o.name for o in self._session.get_outputs() if o.name in _OPTIONAL]
         try:
             self._try_out(self._session)
         except ValueError as error:
@@ -54,10 +68,10 @@ class Model:
         properties: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         return properties.get(metadata.LEARNT_FROM_KEY, "").split()
 
-    def run(self, waveforms: Floats) -> tuple[Floats, Floats]:
-        """Scores and spectrograms for [batch, samples]. Several threads may call it at once."""
+    def run(self, waveforms: Floats) -> Outputs:
+        """The outputs for [batch, samples]. Several threads may call it at once."""
         try:
-            return _outputs(self._session, waveforms)
+            return self._outputs(self._session, waveforms)
         except ValueError as error:
             raise InputError(f"the model {self.name} failed: {error}.") from error
 
@@ -77,7 +91,8 @@ class Model:
         batch = 1 if described.task == "detector" else 2
         for length in lengths:
             sweep = (0.1 * np.sin(np.arange(length) ** 2 / length)).astype(np.float32)
-            scores, spectrogram = _outputs(session, np.tile(sweep, (batch, 1)), options)
+            outputs = self._outputs(session, np.tile(sweep, (batch, 1)), options)
+            scores, spectrogram, look_alikes, features = outputs
             shapes = np.shape(scores), np.shape(spectrogram)
             columns = steps * max(1, sum(shapes[1][1:2]) // steps)  # as many for each step
             wanted = (
@@ -86,15 +101,20 @@ class Model:
             )
             if shapes != wanted:
                 raise ValueError(f"its scores and spectrogram have shapes {shapes}, not {wanted}")
-            if not ((scores >= 0) & (scores <= 1.001)).all():
-                raise ValueError("its scores are not probabilities")
+            if np.shape(look_alikes) != (shape := (batch, steps, _OPTIONAL["look_alikes"])):
+                raise ValueError(f"its look_alikes have shape {np.shape(look_alikes)}, not {shape}")
+            if np.shape(features)[:-1] != (batch, steps):
+                raise ValueError("its features are not shaped [batch, steps, features]")
+            for name, values in {"scores": scores, "look_alikes": look_alikes}.items():
+                if not ((values >= 0) & (values <= 1.001)).all():
+                    raise ValueError(f"its {name} are not probabilities")
 
-
-def _outputs(session: Session, waveforms: Floats, options: object = None) -> tuple[Floats, Floats]:
-    try:
-        scores, spectrogram = session.run(
-            ["scores", "spectrogram"], {"waveform": waveforms}, options
-        )
-    except Exception as error:
-        raise ValueError(runtime.cause_of(error)) from error
-    return scores, spectrogram
+    def _outputs(self, session: Session, waveforms: Floats, options: object = None) -> Outputs:
+        names = ["scores", "spectrogram", *self.optional]
+        try:
+            values = session.run(names, {"waveform": waveforms}, options)
+        except Exception as error:
+            raise ValueError(runtime.cause_of(error)) from error
+        steps = np.shape(values[0])[:2]
+        absent = {name: np.zeros((*steps, width), np.float32) for name, width in _OPTIONAL.items()}
+        return Outputs(**absent | dict(zip(names, values, strict=True)))

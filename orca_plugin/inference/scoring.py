@@ -17,10 +17,12 @@ from orca_plugin.audio.reading import Audio, Floats
 from orca_plugin.audio.resampling import Stretch
 from orca_plugin.inference import frequency_bounds
 from orca_plugin.inference.channels import Screening, worth_analysing
+from orca_plugin.inference.doubt import LookAlikes
 from orca_plugin.inference.model import Model
 from orca_plugin.inference.postprocessing import Series, stretches, windows
 
 DAMAGED = 2**16 - 1
+CERTAIN = 255  # a look-alike's probability of 1, as a byte
 
 _SHORTEST_BLOCK_S, _LONGEST_BLOCK_S = 20, 90
 _FEWEST_BLOCKS = 8  # where they are still half as long as the longest
@@ -34,18 +36,21 @@ class Scores:
     """A detector's output for [channel, step]. A step that was not analysed has the value NaN.
 
     `classes` holds each step's likeliest class other than noise, and `values` its probability.
-    A step that could not be read has the class `DAMAGED`.
+    A step that could not be read has the class `DAMAGED`. `look_alikes` has a last axis for
+    the kinds of `LookAlikes`, and runs from 0 to `CERTAIN`.
     """
 
     values: Floats
     classes: NDArray[np.uint16]
     outlines: frequency_bounds.Outlines
+    look_alikes: NDArray[np.uint8]
 
     @classmethod
     def blank(cls, channels: int, steps: int) -> Self:
         shape = channels, steps
         values = np.full(shape, np.nan, np.float32)
-        return cls(values, np.zeros(shape, np.uint16), np.zeros((*shape, 3), np.uint16))
+        classes, outlines = np.zeros(shape, np.uint16), np.zeros((*shape, 3), np.uint16)
+        return cls(values, classes, outlines, np.zeros((*shape, len(LookAlikes._fields)), np.uint8))
 
     def put(self, steps: range, block: "Scores") -> None:
         for name, array in vars(block).items():
@@ -60,6 +65,12 @@ class Grid:
     length: int
     window: int
     hop: int
+
+    @classmethod
+    def along(cls, frames: int, sample_rate: int, model: Model, window: int, hop: int) -> Self:
+        """The steps of a model along a sound of that many `frames` at its own `sample_rate`."""
+        rate = model.metadata.sample_rate
+        return cls(rate, frames * rate // sample_rate, window, hop)
 
     def __len__(self) -> int:
         return -(-min(self.length, max(1, self.length - self.window + self.hop)) // self.hop)
@@ -114,13 +125,15 @@ def score_block(
     for row, waveform in _waveforms(stretch, screening, channels, at_once):
         if metadata.scores_frames:
             skip = (int(starts[0]) - first) // grid.hop
-            probabilities, spectrogram = _frames(model, waveform, slice(skip, skip + len(steps)))
+            outputs = _frames(model, waveform, slice(skip, skip + len(steps)))
         else:
-            probabilities, spectrogram = _windows(model, waveform, starts - first, ends - first)
+            outputs = _windows(model, waveform, starts - first, ends - first)
+        probabilities, spectrogram, look_alikes = outputs
         wanted = probabilities[:, metadata.targets]
         block.values[row] = np.where(screening.worth[row], wanted.max(1), np.nan)
         block.classes[row] = np.take(metadata.targets, wanted.argmax(1))
         block.outlines[row] = frequency_bounds.outlines(spectrogram)
+        block.look_alikes[row] = np.rint(np.nan_to_num(look_alikes).clip(0, 1) * CERTAIN)
     block.classes[screening.damaged] = DAMAGED
     return block
 
@@ -151,27 +164,29 @@ def _waveforms(
         )
 
 
-def _frames(model: Model, waveform: Floats, wanted: slice) -> tuple[Floats, Floats]:
+def _frames(model: Model, waveform: Floats, wanted: slice) -> tuple[Floats, Floats, Floats]:
     if model.device == "cuda":  # cuDNN plans anew for each shape
         waveform = np.pad(waveform, (0, -len(waveform) % (_CUDA_STEPS * model.metadata.hop)))
-    scores, spectrogram = model.run(waveform[None])
+    scores, spectrogram, look_alikes, _ = model.run(waveform[None])
     by_step = spectrogram.reshape(scores.shape[1], -1, spectrogram.shape[2])
-    return scores[0, wanted], by_step[wanted]
+    return scores[0, wanted], by_step[wanted], look_alikes[0, wanted]
 
 
 def _windows(
     model: Model, waveform: Floats, starts: NDArray[np.int64], ends: NDArray[np.int64]
-) -> tuple[Floats, Floats]:
+) -> tuple[Floats, Floats, Floats]:
     """Scores each window by itself. Its spectrogram is reduced to each band's louder moments."""
     lengths = np.maximum(ends - starts, model.metadata.shortest_input)
     waveform = np.pad(waveform, (0, model.metadata.shortest_input))
     batch = _WINDOWS_PER_BLOCK["cuda"] if model.device == "cuda" else 1
-    scores, levels = [], []
+    scores, levels, look_alikes = [], [], []
     for length in np.unique(lengths)[::-1]:  # only a recording's last window is shorter
         clips = [waveform[start : start + length] for start in starts[lengths == length]]
         for i in range(0, len(clips), batch):
             some = clips[i : i + batch]
-            score, spectrogram = model.run(np.stack(some + some[:1] * (batch - len(some))))
-            scores.append(score[: len(some), 0])
-            levels.append(np.maximum(spectrogram[: len(some)], 0).mean(1, keepdims=True) * 2)
-    return np.concatenate(scores), np.concatenate(levels)
+            outputs = model.run(np.stack(some + some[:1] * (batch - len(some))))
+            score, spectrogram, look_alike, _ = (output[: len(some)] for output in outputs)
+            scores.append(score[:, 0])
+            levels.append(np.maximum(spectrogram, 0).mean(1, keepdims=True) * 2)
+            look_alikes.append(look_alike[:, 0])
+    return np.concatenate(scores), np.concatenate(levels), np.concatenate(look_alikes)

@@ -74,7 +74,9 @@ class Listener:
                 self.stop()
                 self._logbook.flush()
             calls, heard = counted(self._alarm.total, "call"), duration(self._capture.heard_s)
-            log.info(f"Ended, with {calls} in {heard}.")
+            doubted = self._alarm.doubted
+            besides = f", and {counted(doubted, 'doubted event')}" if doubted else ""
+            log.info(f"Ended, with {calls} in {heard}{besides}.")
         if self._capture.error:
             raise self._capture.error
 
@@ -89,6 +91,8 @@ class Listener:
             f"{source.sample_rate} Hz, {engine.model.name} at a threshold of "
             f"{engine.smoothing.on:g}. Results go to {self.folder}."
         )
+        for note in engine.notes:
+            log.info(note)
         for note in shortcomings(engine, self._detector.audio):
             log.warning(f"The audio {note}.")
 

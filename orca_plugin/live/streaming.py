@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError
 from orca_plugin.audio.reading import Floats
 from orca_plugin.engine import Engine
+from orca_plugin.inference.minute_before import MINUTE_S
 from orca_plugin.inference.scoring import Scores, score_block
 from orca_plugin.live.ring_buffer import RingBuffer
 
@@ -16,11 +18,11 @@ LONGEST_BLOCK_S = 10
 LONGEST_EVENT_S = 30  # a longer one is reported in parts, since an alarm must not wait for its end
 MOST_SAMPLES_PER_S = 2_000_000  # over all channels
 _SLACK_S = 0.1  # more than the resampler needs on each side of a stretch
-_BEFORE_EVENT_S = 2.0  # kept for naming an event, and for its clip
+_BEFORE_EVENT_S = 2.0  # kept for the models that hear an event, and for its clip
 
 
 class StreamingDetector:
-    """Keeps a minute or so of audio and scores. Its events' times count from the first sample."""
+    """Keeps about 100 s of audio and scores. Its events' times count from the first sample."""
 
     def __init__(self, engine: Engine, sample_rate: int, channels: int) -> None:
         metadata = engine.model.metadata
@@ -40,9 +42,19 @@ class StreamingDetector:
         self._settle_s = reach / rate + smoothing.gap_s
         self._ahead = grid.window + metadata.context_after + round(_SLACK_S * rate)
         before_s = max(metadata.context_before / rate, LONGEST_EVENT_S + _BEFORE_EVENT_S)
+        # The past is dropped in lengths that leave every model's steps and samples in line.
+        units_s = [Fraction(grid.hop, rate), Fraction(hop, rate), Fraction(1, sample_rate)]
+        if examiner := engine.examiner:
+            second, context = examiner.second_opinion, examiner.context_model.metadata
+            after_s = max(second.after_s, context.context_after / context.sample_rate)
+            heard_s = (self._ahead - grid.hop) / rate - _SLACK_S  # past the last step scored
+            self._settle_s = max(self._settle_s, after_s + _SLACK_S - heard_s)
+            before_s += MINUTE_S + context.context_before / context.sample_rate
+            units_s.append(Fraction(1, second.model.metadata.sample_rate))
+            if examiner.context_model is not engine.model:
+                units_s.append(Fraction(context.hop, context.sample_rate))
+        self._period = math.lcm(*((unit * rate).numerator for unit in units_s))
         self._kept = math.ceil((before_s + self._settle_s + _SLACK_S) * rate) + self._ahead + window
-        # The past is dropped in lengths that leave steps, windows and both rates' samples in line.
-        self._period = math.lcm(grid.hop, hop, rate // math.gcd(rate, sample_rate))
         capacity_s = (self._kept + self._period) / rate + LONGEST_BLOCK_S + 1
 
         self.audio = RingBuffer(sample_rate, channels, math.ceil(capacity_s * sample_rate))
@@ -86,7 +98,8 @@ class StreamingDetector:
         settled_s = math.inf if ended else round(self.origin_s + scored_s - self._settle_s, 6)
         found = [self._shifted(event, self.origin_s) for event in engine.find(audio, scores)]
         fresh = [self._shifted(e, -self.origin_s) for e in self._unreported(found, settled_s)]
-        return [self._shifted(event, self.origin_s) for event in engine.name(audio, fresh)]
+        findings = engine.examine(audio, scores, fresh)
+        return [self._shifted(finding.event, self.origin_s) for finding in findings]
 
     def _unreported(self, events: list[Event], settled_s: float) -> list[Event]:
         fresh = []

@@ -1,6 +1,7 @@
 """The stored scores, from which a new threshold finds events without a second pass.
 
 Each process adds to a pack of its own. A record holds the name, offset and length of its part.
+A part is a header and the arrays of `Scores`. It ends before the look-alikes if those are all 0.
 """
 
 import struct
@@ -26,7 +27,8 @@ class ScorePacks:
 
     def write(self, scores: Scores, grid: Grid) -> str:
         header = _HEADER.pack(*vars(grid).values(), *scores.values.shape)
-        data = zlib.compress(b"".join([header, *(a.tobytes() for a in vars(scores).values())]), 1)
+        arrays = (a for a in vars(scores).values() if a is not scores.look_alikes or a.any())
+        data = zlib.compress(b"".join([header, *(array.tobytes() for array in arrays)]), 1)
         with self._lock, (self.folder / self._name).open("ab") as file:
             place = f"{self._name} {file.tell()} {len(data)}"
             file.write(data)
@@ -46,7 +48,8 @@ class ScorePacks:
         *grid, channels, steps = _HEADER.unpack_from(data)
         scores, offset_bytes = Scores.blank(channels, steps), _HEADER.size
         for array in vars(scores).values():
-            array.flat = np.frombuffer(data, array.dtype, array.size, offset_bytes)
+            if offset_bytes < len(data):
+                array.flat = np.frombuffer(data, array.dtype, array.size, offset_bytes)
             offset_bytes += array.nbytes
         return scores, Grid(*grid)
 

@@ -97,7 +97,8 @@ def with_scores_packed(record: Record, packs: ScorePacks) -> Record:
         with np.load(packs.folder / record.scores) as stored:
             made_from = [list(record.stamp or ()), record.setup.settings["scores"]]
             if json.loads(stored["made_from"].item()) == made_from:
-                scores = Scores(stored["values"], stored["classes"], stored["outlines"])
+                arrays = {name: stored[name] for name in ("values", "classes", "outlines")}
+                scores = replace(Scores.blank(*arrays["values"].shape), **arrays)
                 return replace(record, scores=packs.write(scores, Grid(*stored["grid"].tolist())))
     except (EOFError, FileNotFoundError, KeyError, ValueError, zipfile.BadZipFile):
         pass

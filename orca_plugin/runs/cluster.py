@@ -89,12 +89,13 @@ def _portable(settings: Settings, device: Device) -> Settings:
     """The settings for another machine, which has its own working folder and its own cores."""
 
     def full(model: str | os.PathLike[str]) -> str | Path:
-        return str(model) if model in (*bundled.NAMES, "none") else Path(model).absolute()
+        return str(model) if model in (*bundled.ALL_NAMES, "none") else Path(model).absolute()
 
     return replace(
         settings,
         model=full(settings.model),
         call_model=settings.call_model and full(settings.call_model),
+        second_opinion=settings.second_opinion and full(settings.second_opinion),
         channels=tuple(settings.channels),
         device=device,
     )

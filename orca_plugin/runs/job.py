@@ -27,6 +27,7 @@ from orca_plugin.vocabulary import OTHER_TYPE
 _NO_MEMORY = "there was not enough memory for it. Close other programs, or give fewer --workers."
 _TO_REDO = -1  # as the time of change in a stamp
 _UNNAMED = "its audio was not found, so new events have no call type"
+_UNCHECKED = "its audio was not found, so new events had no second opinion"
 
 
 class Job:
@@ -122,12 +123,13 @@ class Job:
         return None if self.differences(old) else replace(old, setup=self._setup, stamp=stamp)
 
     def differences(self, record: Record) -> list[str]:
-        """The settings that the user has changed. The program's own version is not one."""
+        """The settings that the user has changed: not versions, nor what the record predates."""
         return [
             name
             for stage, settings in self.engine.recipe.items()
             for name, value in settings.items()
-            if record.setup.settings[stage].get(name) != value and name != "version"
+            if record.setup.settings[stage].get(name, value) != value
+            and not name.startswith("version")
         ]
 
     def stored_scores(self, record: Record) -> Scores | None:
@@ -169,7 +171,18 @@ class Job:
             events.append(replace(event, file=old.file, call_type=call_type, call_type_score=score))
             if named and (event.channel, event.start_s) not in types:
                 notes = joined(notes, [_UNNAMED])
-        return replace(before, events=events, notes=notes).starting_at(before.start)
+        found = replace(before, events=events, notes=notes)
+        return self._doubted_as_before(old, found).starting_at(before.start)
+
+    def _doubted_as_before(self, old: Record, found: Analysis) -> Analysis:
+        """An event with the same start keeps its doubt, if the second opinion is the same."""
+        if not (model := self.engine.second_opinion):
+            return found
+        same = old.setup.settings["events"].get("second opinion") == model.sha256
+        doubts = {(e.channel, e.start_s): e.doubt for e in old.analysis.events if same}
+        events = [replace(e, doubt=doubts.get((e.channel, e.start_s), "")) for e in found.events]
+        unchecked = any((e.channel, e.start_s) not in doubts for e in events)
+        return replace(found, events=events, notes=joined(found.notes, [_UNCHECKED] * unchecked))
 
     def _analysed(
         self,

@@ -49,7 +49,7 @@ def test_onnx_and_torch_agree(pair, sea, samples):
     clips = np.stack([sea[start : start + samples] for start in (44_000, 240_000)])
     with torch.no_grad():
         expected, spectrogram = network(torch.from_numpy(clips))
-    scores, levels = Model(path, "cpu").run(clips)
+    scores, levels = Model(path, "cpu").run(clips)[:2]
     np.testing.assert_allclose(scores, expected, atol=1e-4)
     np.testing.assert_allclose(scores.sum(2), 1, atol=1e-5)
     assert np.median(np.abs(levels - spectrogram.numpy())) < 0.01

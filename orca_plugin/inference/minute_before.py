@@ -1,0 +1,51 @@
+"""What a detector heard in the minute before each event."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from orca_integrations.annotations import Event, Pauses
+from orca_plugin.audio.reading import Audio
+from orca_plugin.inference.doubt import LookAlikes, MinuteBefore
+from orca_plugin.inference.model import Model
+from orca_plugin.inference.postprocessing import stretches
+from orca_plugin.inference.scoring import CERTAIN, Grid, Scores, blocks
+
+MINUTE_S = 60.0
+_LIKELY = 0.5  # the probability from which a step counts as holding a sound
+
+
+def steps_before(event: Event, grid: Grid, pauses: Pauses) -> slice:
+    """The steps that lie wholly in the minute before an event. Time in a pause counts."""
+    first_s = event.start_s - MINUTE_S
+    if pauses:
+        places, skipped = np.array([(0.0, 0.0), *pauses]).T
+        own = places.searchsorted(event.start_s, "right") - 1
+        firsts = np.maximum(places, first_s + skipped[own] - skipped)[: own + 1]
+        first_s = firsts[firsts < np.append(places[1 : own + 1], np.inf)][0]
+    first = max(0, -(-round(first_s * grid.sample_rate) // grid.hop))
+    stop = (round(event.start_s * grid.sample_rate) - grid.window) // grid.hop + 1
+    return slice(first, max(first, stop))
+
+
+def blocks_of(model: Model, audio: Audio, grid: Grid, minutes: Sequence[slice]) -> Iterator[range]:
+    """The steps of some minutes, each once, in blocks that fit in memory."""
+    wanted = np.zeros(len(grid), bool)
+    for steps in minutes:
+        wanted[steps] = True
+    for block in blocks(model, audio, grid):
+        yield from (block[a:b] for a, b in stretches(wanted[block.start : block.stop]))
+
+
+def minute_before(model: Model, grid: Grid, scores: Scores, row: int, steps: slice) -> MinuteBefore:
+    """A summary of some steps of a model's scores. Those that were not analysed are left out."""
+    values = scores.values[row, steps]
+    if not (heard := ~np.isnan(values)).any():
+        return MinuteBefore()
+    calls = (values >= _LIKELY) & np.isin(scores.classes[row, steps], model.metadata.killer_whales)
+    look_alikes = scores.look_alikes[row, steps][heard] >= _LIKELY * CERTAIN
+    return MinuteBefore(
+        int(heard.sum()) * grid.hop / grid.sample_rate,
+        float(calls[heard].mean()),
+        LookAlikes(*look_alikes.mean(0).tolist()),
+    )
