@@ -1,6 +1,8 @@
 """What a detector heard in the minute before each event."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 import numpy as np
 
@@ -17,15 +19,19 @@ _LIKELY = 0.5  # the probability from which a step counts as holding a sound
 
 def steps_before(event: Event, grid: Grid, pauses: Pauses) -> slice:
     """The steps that lie wholly in the minute before an event. Time in a pause counts."""
-    first_s = event.start_s - MINUTE_S
-    if pauses:
-        places, skipped = np.array([(0.0, 0.0), *pauses]).T
-        own = places.searchsorted(event.start_s, "right") - 1
-        firsts = np.maximum(places, first_s + skipped[own] - skipped)[: own + 1]
-        first_s = firsts[firsts < np.append(places[1 : own + 1], np.inf)][0]
+    first_s = _minute_earlier(event.start_s, pauses)
     first = max(0, -(-round(first_s * grid.sample_rate) // grid.hop))
     stop = (round(event.start_s * grid.sample_rate) - grid.window) // grid.hop + 1
     return slice(first, max(first, stop))
+
+
+def _minute_earlier(seconds: float, pauses: Pauses) -> float:
+    """The place in a file that was recorded a minute before another, or first after that."""
+    passed = bisect_right(pauses, seconds, key=itemgetter(0))
+    clock_s = seconds + (pauses[passed - 1][1] if passed else 0) - MINUTE_S
+    before = bisect_right(pauses, clock_s, hi=passed, key=sum)
+    place = clock_s - (pauses[before - 1][1] if before else 0)
+    return min(place, pauses[before][0]) if before < passed else place
 
 
 def blocks_of(model: Model, audio: Audio, grid: Grid, minutes: Sequence[slice]) -> Iterator[range]:
