@@ -57,6 +57,10 @@ def test_each_fold_has_a_model_that_has_not_met_it(survey, run):
     wrong = run("evaluate", survey, "--fold", "2/2", "--model", "1/detector.onnx", status=1)
     assert "detector.onnx learnt from" in wrong.stderr
 
+    checked_by = "evaluate", survey, "--second-opinion"
+    assert run(*checked_by, "{fold}/detector.onnx", "--folds", 2).stdout.startswith("4 recordings")
+    assert "--second-opinion none" in run(*checked_by, "1/detector.onnx", status=1).stderr
+
 
 def test_a_model_knows_its_groups_and_their_sound(day, run):
     def refused(table, model="first"):
