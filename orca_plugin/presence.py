@@ -16,6 +16,7 @@ Status = Literal["confirmed", "likely", "doubtful", "rejected"]
 CONFIRMED: Status = "confirmed"
 LIKELY: Status = "likely"
 DOUBTFUL: Status = "doubtful"
+STATUSES: tuple[Status, ...] = get_args(Status)  # the best first
 
 # A bout is this many undoubted calls within this time, whose scores add up to this.
 FEWEST_CALLS, BOUT_S, LEAST_SUM = 3, 120.0, 1.8
@@ -54,7 +55,7 @@ def statuses(events: Sequence[Event], starts: Iterable[float]) -> list[Status]:
 
 def best(found: Iterable[Status]) -> Status:
     """The status of an encounter, from those of its calls."""
-    return min(found, key=get_args(Status).index)
+    return min(found, key=STATUSES.index)
 
 
 def present(found: Iterable[Status]) -> bool | None:

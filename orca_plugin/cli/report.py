@@ -61,6 +61,9 @@ def report(folder: Path, force: bool, **options: Any) -> None:
     calls = counted(total, "call") if shown == total else f"{shown} of {counted(total, 'call')}"
     beside = "" if made.self_contained else f" (keep {folder / media.FOLDER} beside it)"
     say(f"  Report    open {folder / PAGE} in a browser, to see and hear {calls}{beside}")
+    if made.encounters:
+        statuses = (f"{number} {status}" for status, number in made.encounters.items())
+        say(f"  Presence  {counted(made.encounters.total(), 'encounter')}: {', '.join(statuses)}")
     review = f"{verdicts['accepted']} accepted, {verdicts['rejected']} rejected"
     review = review if made.results.decisions else "none reviewed yet"
     say(f"  For R     tables are in {folder / summaries.FOLDER} ({review})")

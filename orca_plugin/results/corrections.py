@@ -1,7 +1,7 @@
 """Reading a corrected Raven table or Audacity track as decisions.
 
 The table is compared with the edition that it came from. A deleted row is a rejection, and a
-changed or added row says what its label says.
+changed or added row says what its label says. To take a row's doubt away is such a change.
 """
 
 import re
@@ -51,7 +51,11 @@ def corrections(
         rows, ours, said, untouched = index_of(own), index_of(events), [], []
         for row in own:
             same = same_box(row, ours)
-            if not (same and _is_untouched(row, same)) or _own_words(row):
+            if (
+                not (same and _is_untouched(row, same))
+                or _own_words(row)
+                or id(row) in table.cleared
+            ):
                 said.append(_said_by(row, same, path, unknown))
             elif reviewed:
                 untouched.append(same)

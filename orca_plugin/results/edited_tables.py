@@ -33,13 +33,14 @@ Edition = dict[str, editions.Entry]  # by the key of each recording
 class EditedTable:
     """Has, by recording's key, the table's `rows` and the events that were `written` in it.
 
-    `uncertain` are events that it lacks, and may never have had.
+    `uncertain` are events that it lacks, and may never have had. `cleared` are the ids of the
+    rows from which a person has taken the doubt.
     """
 
     def __init__(self, results: ResultFolder, path: Path) -> None:
         self._results, self._path = results, path
         self.notes: list[str] = []
-        self.is_raven, self._events = _read(path)
+        self.is_raven, holds_doubts, self._events = _read(path)
         inside = path.resolve().is_relative_to(results.path.resolve())
         name = path.resolve().relative_to(results.path.resolve()).as_posix() if inside else ""
         self._entry = Checksums(results.path).entry(name)
@@ -59,10 +60,12 @@ class EditedTable:
         self.written = {record.key: published[record.key][1] for record in records}
         others = [] if self._entry else self._exports()
         self.uncertain = {}
+        self.cleared: set[int] = set()
         for key in self.written:
-            versions = [*(export.get(key, []) for export in others)]
-            versions += (entry.published()[1] if entry else [] for entry in earlier(key))
-            self.uncertain[key] = self._lacking(key, versions)
+            older = [entry.published()[1] if entry else [] for entry in earlier(key)]
+            self.uncertain[key] = self._lacking(key, [*(e.get(key, []) for e in others), *older])
+            if holds_doubts and any(event.doubt for event in self.written[key]):
+                self.cleared.update(self._cleared(key, [self.written[key], *older]))
 
     def _scope_of_copy(self) -> str:
         name, keys = folded(self._path.name), set(self._keys.values())
@@ -177,6 +180,14 @@ class EditedTable:
             and not all(same_box(event, o) for o in others)
         ]
 
+    def _cleared(self, key: str, versions: Sequence[Sequence[Event]]) -> Iterator[int]:
+        """A row without a doubt may only be older than the doubt, so every version must have it."""
+        found = [index_of(own if self.is_raven else merge_channels(own)) for own in versions]
+        for row in self.rows[key]:
+            same = [event for events in found if (event := same_box(row, events))]
+            if same and not row.doubt and all(event.doubt for event in same):
+                yield id(row)
+
     def _place(self, records: list[Record]) -> list[Record]:
         """Fills in `rows`, and returns the recordings that the table covers."""
         choices = [records]
@@ -236,10 +247,10 @@ def same_box(row: Event, events: SpanIndex[Event]) -> Event | None:
     return None
 
 
-def _read(path: Path) -> tuple[bool, list[Event]]:
-    """Whether it is a Raven table, and its rows."""
+def _read(path: Path) -> tuple[bool, bool, list[Event]]:
+    """Whether it is a Raven table, whether it has a place for doubts, and its rows."""
     if sheet := open_sheet(path, raven_reader.is_header):
-        return True, read_sheet(sheet).events
+        return True, sheet.find("Doubt") is not None, read_sheet(sheet).events
     with path.open("rb") as stream:
         source = track.read(str(path), read_text(str(path), stream), TableOptions())
     if source is None:
@@ -247,7 +258,7 @@ def _read(path: Path) -> tuple[bool, list[Event]]:
             f"{path} has no header with the columns file and decision, and is no Raven table or "
             "Audacity track. Give the file that the report saved, or a table that you corrected."
         )
-    return False, source.events
+    return False, True, source.events
 
 
 def _begin(event: Event) -> float:

@@ -12,6 +12,7 @@ from orca_integrations.intervals import SpanIndex
 from orca_integrations.memo import Memo
 from orca_integrations.paths import path_parts
 from orca_integrations.recordings.sites import shared_depth
+from orca_plugin.presence import CONFIRMED, LIKELY
 from orca_plugin.results import decisions, paths
 from orca_plugin.results.decision_reader import read_decisions
 from orca_plugin.results.decisions import Decision
@@ -56,6 +57,8 @@ class Cards:
             "view": [view.start_s, view.end_s, view.top_hz],
             "band": sampling.band_floor(call),
             "verdict": "" if call.recheck else call.verdict,
+            "doubt": event.doubt,
+            "likely": call.status in (CONFIRMED, LIKELY),
             "remark": _remark(call, own),
             "urgent": call.disputed or call.recheck,
             "standing": [

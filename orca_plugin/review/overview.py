@@ -1,7 +1,7 @@
-"""The figures behind a report's charts."""
+"""The figures behind a report's charts. Each counts doubted calls apart from the others."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import tzinfo
 from itertools import accumulate
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from orca_integrations.intervals import Interval
 from orca_plugin.review import periods
 from orca_plugin.review.periods import DAY_S, HOUR_S
-from orca_plugin.review.survey import Site, standing
+from orca_plugin.review.survey import Call, Site, by_doubt
 
 _MOST_BARS = 120
 _STEPS = {
@@ -25,9 +25,9 @@ _STEPS = {
 def timeline(sites: Sequence[Site], zone: tzinfo) -> dict[str, Any] | None:
     """Calls and effort along the clock or, if no recording has one, along them all end to end."""
     efforts = [site.effort for site in sites if site.effort]
-    starts = [call.span[0] for site in sites for call in standing(site.timed)]
+    offsets: dict[str, float] = {}
     if not (timed := bool(efforts)):
-        effort, starts = _end_to_end(sites)
+        effort, offsets = _end_to_end(sites)
         if not effort:
             return None
         efforts = [effort]
@@ -43,6 +43,11 @@ def timeline(sites: Sequence[Site], zone: tzinfo) -> dict[str, Any] | None:
     first -= (first + (offset.total_seconds() if offset else 0)) % min(step, DAY_S)
     bars = np.arange(first, last, step)[:, None] + np.array([0, step])
     form = {"second": "%H:%M:%S", "minute": "%H:%M", "hour": "%d %b %H:%M", "day": "%d %b %Y"}[unit]
+    parts = by_doubt(call for site in sites for call in (site.timed if timed else site.calls))
+    starts = {
+        name: (offsets.get(call.event.file, 0) + call.span[0] for call in calls)
+        for name, calls in parts.items()
+    }
     return {
         "timed": timed,
         "step": f"{count} {unit}s" if count > 1 else unit,
@@ -53,13 +58,13 @@ def timeline(sites: Sequence[Site], zone: tzinfo) -> dict[str, Any] | None:
             else f"{s // 3600:.0f}:{s // 60 % 60:02.0f}:{s % 60:02.0f}"
             for s in bars[:, 0].tolist()
         ],
-        "calls": periods.starts_in(bars, starts).tolist(),
+        **{name: periods.starts_in(bars, own).tolist() for name, own in starts.items()},
         "effort_s": np.sum([periods.seconds_in(bars, e) for e in efforts], 0).tolist(),
     }
 
 
-def _end_to_end(sites: Sequence[Site]) -> tuple[list[Interval], list[float]]:
-    """The effort and the starts of calls, in seconds along all the recordings."""
+def _end_to_end(sites: Sequence[Site]) -> tuple[list[Interval], dict[str, float]]:
+    """The effort and the start of each recording, in seconds along all the recordings."""
     analyses = [analysis for site in sites for analysis in site.analyses]
     before = accumulate((analysis.recording.duration_s for analysis in analyses), initial=0.0)
     offsets = {str(a.recording.path): s for a, s in zip(analyses, before, strict=False)}
@@ -68,27 +73,36 @@ def _end_to_end(sites: Sequence[Site]) -> tuple[list[Interval], list[float]]:
         for analysis, offset in zip(analyses, offsets.values(), strict=True)
         for start, end in analysis.analysed
     ]
-    calls = (call for site in sites for call in standing(site.calls))
-    return effort, [offsets[call.event.file] + call.span[0] for call in calls]
+    return effort, offsets
 
 
 def time_of_day(sites: Sequence[Site], zone: tzinfo) -> dict[str, list[float]]:
-    calls, effort = np.zeros(24), np.zeros(24)
+    sums = {name: np.zeros(24) for name in ("calls", "doubted", "effort_s")}
     for site in sites:
         hours = periods.hours(periods.days(site.effort, zone))
         on_clock = [periods.moment(start, zone).hour for start in hours[:, 0].tolist()]
-        np.add.at(calls, on_clock, periods.calls_in(hours, standing(site.timed)))
-        np.add.at(effort, on_clock, periods.seconds_in(hours, site.effort))
-    return {"calls": calls.tolist(), "effort_s": effort.tolist()}
+        for name, calls in by_doubt(site.timed).items():
+            np.add.at(sums[name], on_clock, periods.calls_in(hours, calls))
+        np.add.at(sums["effort_s"], on_clock, periods.seconds_in(hours, site.effort))
+    return {name: by_hour.tolist() for name, by_hour in sums.items()}
 
 
 def call_types(sites: Sequence[Site]) -> list[tuple[str, int]]:
-    types = (call.event.call_type for site in sites for call in standing(site.calls))
+    types = (call.event.call_type for site in sites for call in by_doubt(site.calls)["calls"])
     return Counter(filter(None, types)).most_common()
 
 
-def scores(sites: Sequence[Site]) -> list[int]:
+def doubts(sites: Sequence[Site]) -> list[tuple[str, int]]:
+    doubted = (call for site in sites for call in by_doubt(site.calls)["doubted"])
+    return Counter(call.event.doubt for call in doubted).most_common()
+
+
+def scores(sites: Sequence[Site]) -> dict[str, list[int]]:
+    parts = by_doubt(call for site in sites for call in site.calls)
+    return {name: _by_score(calls) for name, calls in parts.items()}
+
+
+def _by_score(calls: Iterable[Call]) -> list[int]:
     """The number of calls in each fiftieth of the range from 0 to 1."""
-    thousandths = (round(1000 * call.score) for site in sites for call in standing(site.calls))
-    counts = Counter(min(score // 20, 49) for score in thousandths)
+    counts = Counter(min(round(1000 * call.score) // 20, 49) for call in calls)
     return [counts[index] for index in range(50)]

@@ -15,6 +15,7 @@ from orca_integrations.filters import Filter
 from orca_integrations.notes import Caution, counted, listed, log_notes
 from orca_integrations.options import PathLike, paths_in
 from orca_integrations.recordings.sites import SitesBy
+from orca_plugin import presence
 from orca_plugin.results import decisions, tables
 from orca_plugin.results.checksums import Checksums, Table
 from orca_plugin.results.folder import ResultFolder
@@ -92,6 +93,13 @@ class Report:
                 return Checksums(self.folder, "report").write(texts, force)
 
     @cached_property
+    def encounters(self) -> Counter[presence.Status]:
+        """How many there are of each status."""
+        runs = (run for site in self.sites for run in encounters(standing(site.calls), self._gap_s))
+        found = (presence.best(call.status for call in run) for run in runs)
+        return Counter(sorted(found, key=presence.STATUSES.index))
+
+    @cached_property
     def self_contained(self) -> bool:
         shown = (call for call in self.sample.shown if call.id in self._pictured)
         sizes = ((self.folder / f).stat().st_size for call in shown for f in media.files(call))
@@ -133,9 +141,8 @@ class Report:
                 "accepted": self.verdicts[ACCEPTED],
                 "rejected": self.verdicts[REJECTED],
                 "unreviewed": self.verdicts[""],
-                "encounters": sum(
-                    1 for site in sites for _ in encounters(standing(site.calls), self._gap_s)
-                ),
+                "doubts": overview.doubts(sites),
+                "encounters": self.encounters,
                 "gap_s": self._gap_s,
                 "analysed_s": sum(site.analysed_s for site in sites),
                 "recordings": Counter(analysis.status for analysis in analyses),

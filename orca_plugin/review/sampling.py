@@ -4,10 +4,13 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from heapq import nlargest, nsmallest
+from heapq import nsmallest
 
 from orca_integrations.filters import Test
-from orca_plugin.review.survey import Call, Site, encounters
+from orca_integrations.memo import Memo
+from orca_plugin.presence import LIKELY
+from orca_plugin.results.verdicts import index_of, span_of
+from orca_plugin.review.survey import Call, Site, encounters, judged
 
 MOST_SHOWN = 500
 BEST_OF_ENCOUNTER = 3
@@ -38,8 +41,7 @@ def draw(sites: Sequence[Site], test: Test, gap_s: float, everything: bool) -> S
     def is_wanted(call: Call) -> bool:
         return test(replace(call.event, decision=None) if call.recheck else call.event)
 
-    wanted = [list(filter(is_wanted, site.calls)) for site in sites]
-    calls = [call for of_site in wanted for call in of_site]
+    calls = [call for site in sites for call in site.calls if is_wanted(call)]
     bands = defaultdict(list)
     for call in calls:
         bands[band_floor(call)].append(call)
@@ -49,11 +51,16 @@ def draw(sites: Sequence[Site], test: Test, gap_s: float, everything: bool) -> S
         sample.update(nsmallest(SAMPLE_OF_BAND, (call.id for call in band)))
     left_out = 0
     if not everything and len(calls) > MOST_SHOWN:
-        runs = [run for of_site in wanted for run in encounters(of_site, gap_s)]
+        runs: list[list[Call]] = []
+        wanted = set(map(id, calls))
+        for site in sites:
+            pairs = zip(site.calls, _before_review(site.calls), strict=True)
+            runs += encounters((before for call, before in pairs if id(call) in wanted), gap_s)
         ranked = sorted(
-            (rank, -call.score, call.id)
+            (rank, _weakness(call), call.id)
             for run in runs
-            for rank, call in enumerate(nlargest(BEST_OF_ENCOUNTER, run, lambda c: c.score))
+            for part in _parts(run, gap_s)
+            for rank, call in enumerate(nsmallest(BEST_OF_ENCOUNTER, part, _weakness))
         )
         again = [call.id for call in calls if call.recheck or call.disputed][: MOST_SHOWN // 4]
         best = [
@@ -65,6 +72,28 @@ def draw(sites: Sequence[Site], test: Test, gap_s: float, everything: bool) -> S
         calls = [call for call in calls if call.id in chosen]
         left_out = sum(chosen.isdisjoint(call.id for call in run) for run in runs)
     return Sample(calls, dict(sorted(bands.items())), sample, left_out)
+
+
+def _parts(run: list[Call], gap_s: float) -> list[list[Call]]:
+    """Days of doubted events can join many likely encounters into one, and each is to be seen."""
+    return list(encounters((call for call in run if call.status == LIKELY), gap_s)) or [run]
+
+
+def _weakness(call: Call) -> tuple[bool, bool, float]:
+    return call.status != LIKELY, bool(call.event.doubt), -call.score
+
+
+def _before_review(calls: list[Call]) -> list[Call]:
+    """A site's calls, with the doubts and statuses that they would have without decisions."""
+    records = {call.record.key: call.record for call in calls if call.event.decision}
+    found = Memo(lambda key: index_of(records[key].analysis.events))
+
+    def undecided(call: Call) -> Call:
+        doubts = (event.doubt for event in found[call.record.key].at(span_of(call.event)))
+        doubt = call.event.doubt or min(doubts, default="")
+        return replace(call, event=replace(call.event, decision=None, doubt=doubt))
+
+    return judged(undecided(c) if c.event.decision else c for c in calls) if records else calls
 
 
 def band_floor(call: Call) -> float:

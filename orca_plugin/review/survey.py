@@ -138,6 +138,14 @@ def standing(calls: Iterable[Call]) -> list[Call]:
     return [call for call in calls if call.verdict != REJECTED]
 
 
+def by_doubt(calls: Iterable[Call]) -> dict[str, list[Call]]:
+    """The calls that stand: the undoubted `calls`, and the `doubted` ones apart."""
+    parts: dict[str, list[Call]] = {"calls": [], "doubted": []}
+    for call in standing(calls):
+        parts["doubted" if call.event.doubt else "calls"].append(call)
+    return parts
+
+
 def encounters(calls: Iterable[Call], gap_s: float) -> Iterator[list[Call]]:
     """A site's calls, parted at pauses over `gap_s` and, if they have no clock, between files."""
     run: list[Call] = []

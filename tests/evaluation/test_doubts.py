@@ -20,7 +20,7 @@ def test_figures_without_and_with_doubted_events(record, raven, write, measured)
     assert (figures["calls_found"], figures["calls_found_with_doubted"]) == ((1, 2), (2, 2))
     assert (figures["false_per_hour"], figures["false_per_hour_with_doubted"]) == ((1, 18), (3, 18))
     assert pd.read_csv("measured/thresholds.csv")["calls_found"].tolist() == [0.5]
-    mistakes = pd.read_csv("measured/mistakes.csv").fillna("")
+    mistakes = pd.read_csv("measured/mistakes.csv", keep_default_na=False)
     assert mistakes[["label", "start_s", "doubt"]].to_numpy().tolist() == [
         ["false event", 8, ""],
         ["missed call", 4, "a machine"],

@@ -22,6 +22,7 @@ START = datetime(2023, 7, 15, 23, 59, 30, tzinfo=UTC)
 
 awkward = ["killer_whale", "", "=1+1", "'=A1", "-", "NA", '"hi"', "a, b; c", "J35 0.93", "Ça va °"]
 labels = st.sampled_from(awkward) | st.text("ab1 .,;'=-@é鯨[]\\#", max_size=8).map(str.strip)
+doubts = st.sampled_from(["", "", "probably humpback song", "=1+1", 'a "seal", [or] not'])
 scores = st.none() | st.integers(0, 100).map(lambda n: n / 100)
 
 
@@ -34,9 +35,8 @@ def event_lists(draw):
         low = draw(st.integers(0, 50_000_000)) / 1000
         high = round(low + draw(st.integers(1, 50_000_000)) / 1000, 3)
         channel, call_type = draw(st.integers(1, 32)), draw(st.sampled_from(["", "S01", "N 4"]))
-        events.append(
-            Event(start, end, draw(labels), "", channel, low, high, draw(scores), call_type)
-        )
+        event = Event(start, end, draw(labels), "", channel, low, high, draw(scores), call_type)
+        events.append(replace(event, doubt=draw(doubts)))
     return events
 
 
@@ -57,6 +57,7 @@ def test_there_and_back(first, second, events):
         assert abs(new.start_utc - START - timedelta(seconds=old.start_s)).total_seconds() <= 1e-3
         assert (new.low_hz, new.high_hz) == (old.low_hz, old.high_hz)
         assert (new.label, new.score, new.call_type) == (old.label, old.score, old.call_type)
+        assert new.doubt == old.doubt
         assert new.channel == old.channel or "audacity" in (first, second)
 
 

@@ -28,26 +28,38 @@ def engine():
 
 @pytest.fixture
 def record(tmp_path, engine):
-    """Adds a recording to `results`, with made-up calls: (start_s, score, type, channel).
+    """Adds a recording to `results`, with made-up calls: (start_s, score, type, channel, doubt).
 
     Each is a second of 1 kHz in the audio. With `seconds` over 60 there is no audio.
     """
 
     def add(name, calls=(), start=None, seconds=20, channels=1, analysed=None, error=""):
         path = tmp_path / "audio" / name
-        calls = [(*call, *(0.9, "", 1)[len(call) - 1 :]) for call in calls]
+        calls = [(*call, *(0.9, "", 1, "")[len(call) - 1 :]) for call in calls]
         if seconds <= 60:
             rng = np.random.default_rng(zlib.crc32(name.encode()))
             sound = rng.normal(0, 0.01, (seconds * RATE, channels))
-            for at, _, _, channel in calls:
+            for at, _, _, channel, _ in calls:
                 sound[round(at * RATE) :][:RATE, channel - 1] += 0.2 * np.sin(
                     np.arange(RATE) * np.pi / 4
                 )
             path.parent.mkdir(parents=True, exist_ok=True)
             soundfile.write(path, sound, RATE, format="WAV")
         events = [
-            Event(at, at + 1, "killer_whale", str(path), channel, 800, 1200, score, kind, 0.8)
-            for at, score, kind, channel in calls
+            Event(
+                at,
+                at + 1,
+                "killer_whale",
+                str(path),
+                channel,
+                800,
+                1200,
+                score,
+                kind,
+                0.8,
+                doubt=doubt,
+            )
+            for at, score, kind, channel, doubt in calls
         ]
         recording = Recording(path, RATE, seconds * RATE, channels)
         analysis = Analysis(recording, events, analysed or [(0, seconds)])

@@ -51,6 +51,7 @@ function card(call) {
       element("span.when", {}, when.filter(Boolean).join(" · ")),
     ),
     element("p.where", { title: file }, where.filter(Boolean).join(" · ")),
+    call.doubt && element("p.doubt", {}, call.doubt),
     element(call.urgent ? "p.remark.urgent" : "p.remark"),
     element(
       "div.buttons",

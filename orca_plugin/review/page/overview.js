@@ -21,6 +21,18 @@ function barChart(values, tips, labels, kind = "calls") {
   );
 }
 
+const anyDoubted = data.totals.doubts.length > 0;
+const key = (kind, text) => element(`span.key.${kind}`, {}, text);
+const doubtedKey = () => (anyDoubted ? [key("doubted", "doubted")] : []);
+const withDoubted = (calls, doubted) =>
+  counted(calls, "call") + (doubted ? ` and ${number(doubted)} doubted` : "");
+
+/** Doubted calls have a scale of their own, or a day of song would dwarf every encounter. */
+function callCharts({ calls, doubted }, value, tips, labels) {
+  if (!anyDoubted) return [barChart(calls.map(value), tips, labels)];
+  return [barChart(calls.map(value), tips, []), barChart(doubted.map(value), tips, labels, "doubted")];
+}
+
 function fill(figure, caption, ...content) {
   find(`${figure} small`).append(...[caption].flat());
   find(figure).append(...content);
@@ -28,54 +40,60 @@ function fill(figure, caption, ...content) {
 
 const nothing = (text) => element("p.nothing", {}, text);
 
-function showTotals({ accepted, rejected, unreviewed, encounters, gap_s, analysed_s, recordings }) {
-  const calls = accepted + unreviewed;
+function showTotals({ accepted, rejected, unreviewed, doubts, encounters, gap_s, analysed_s, recordings }) {
+  const doubted = sum(doubts.map(([, count]) => count));
+  const calls = accepted + unreviewed - doubted;
+  const runs = sum(Object.values(encounters));
+  const statuses = Object.entries(encounters).map(([status, count]) => `${number(count)} ${status}`);
+  const reasons = doubts.map(([text, count]) => `${number(count)} ${text}`);
   const { analysed = 0, ...others } = recordings;
   const reviewed = `${number(accepted)} accepted, ${number(rejected)} more rejected`;
   const problems = Object.entries(others).map(([status, count]) => `${number(count)} ${status}`);
   const totals = [
     [number(calls), plural(calls, "call"), accepted + rejected ? reviewed : "before review"],
-    [number(encounters), plural(encounters, "encounter"), `gaps over ${duration(gap_s)}`],
+    ...(doubted ? [[number(doubted), "more doubted", ...reasons]] : []),
+    [number(runs), plural(runs, "encounter"), statuses.join(", "), `gaps over ${duration(gap_s)}`],
     [duration(analysed_s), "analysed", [counted(analysed, "recording"), ...problems].join(", ")],
   ];
-  for (const [value, name, detail] of totals) {
+  for (const [value, name, ...details] of totals) {
     const term = element("dt", {}, element("b", {}, value), ` ${name}`);
-    find("#totals").append(element("div", {}, term, element("dd", {}, detail)));
+    find("#totals").append(element("div", {}, term, details.map((text) => element("dd", {}, text))));
   }
 }
 
 function showTimeline(timeline) {
   if (!timeline) return fill("#timeline", "", nothing("No audio was analysed."));
-  const { labels, calls, effort_s, step, timed } = timeline;
+  const { labels, calls, doubted, effort_s, step, timed } = timeline;
   const tips = labels.map((label, i) =>
     effort_s[i]
-      ? `${label}: ${counted(calls[i], "call")} in ${duration(effort_s[i])}`
+      ? `${label}: ${withDoubted(calls[i], doubted[i])} in ${duration(effort_s[i])}`
       : `${label}: not recording`,
   );
   const every = Math.ceil(labels.length / 8);
   const axis = labels.map((text, i) => [i / labels.length, text]).filter((_, i) => i % every === 0);
-  const key = (kind, text) => element(`span.key.${kind}`, {}, text);
   const clock = timed ? [timeline.day, data.zone].join(" ").trim() : "recordings end to end";
   fill(
     "#timeline",
     [
       element("span", {}, `per ${step} · ${clock}`),
       key("calls", "calls"),
+      ...doubtedKey(),
       key("effort", "audio analysed"),
       key("unheard", "not recording"),
     ],
-    barChart(calls.map((count, i) => (effort_s[i] ? count : null)), tips, []),
+    ...callCharts(timeline, (count, i) => (effort_s[i] ? count : null), tips, []),
     barChart(effort_s, tips, axis, "effort"),
   );
 }
 
-function showTimeOfDay({ calls, effort_s }) {
+function showTimeOfDay({ calls, doubted, effort_s }) {
   if (!sum(effort_s)) return fill("#time-of-day", "", nothing("No recording has a clock time."));
   const clock = (hour) => `${String(hour).padStart(2, "0")}:00`;
-  const rates = calls.map((count, hour) => (effort_s[hour] ? (3600 * count) / effort_s[hour] : null));
-  const tips = calls.map((n, h) => `${clock(h)}: ${counted(n, "call")} in ${duration(effort_s[h])}`);
+  const rate = (count, hour) => (effort_s[hour] ? (3600 * count) / effort_s[hour] : null);
+  const tips = calls.map((n, h) => `${clock(h)}: ${withDoubted(n, doubted[h])} in ${duration(effort_s[h])}`);
   const axis = [0, 6, 12, 18].map((hour) => [hour / 24, clock(hour)]);
-  fill("#time-of-day", `calls per hour analysed · ${data.zone}`, barChart(rates, tips, axis));
+  const caption = [element("span", {}, `calls per hour analysed · ${data.zone}`), ...doubtedKey()];
+  fill("#time-of-day", caption, ...callCharts({ calls, doubted }, rate, tips, axis));
 }
 
 function showCallTypes(types) {
@@ -85,16 +103,19 @@ function showCallTypes(types) {
     element("div", {}, element("i", { style: `width:${percent(count / types[0][1])}` })),
     element("b", {}, number(count)),
   ]);
-  fill("#call-types", "calls", element("div.ranking", {}, rows.flat()));
+  fill("#call-types", anyDoubted ? "calls that are not doubted" : "calls", element("div.ranking", {}, rows.flat()));
 }
 
-function showScores(counts) {
+function showScores({ calls, doubted }) {
+  const counts = calls.map((count, i) => count + doubted[i]);
   if (!sum(counts)) return fill("#scores", "", nothing("There are no calls."));
   const first = Math.min(40, Math.floor(counts.findIndex(Boolean) / 5) * 5);
   const low = first / 50;
-  const tips = counts.map((n, i) => `${i / 50} to ${(i + 1) / 50}: ${counted(n, "call")}`);
+  const tips = calls.map((n, i) => `${i / 50} to ${(i + 1) / 50}: ${withDoubted(n, doubted[i])}`);
   const axis = ticks(low, 0.99, 5).map((score) => [(score - low) / (1 - low), score.toFixed(2)]);
-  fill("#scores", "calls", barChart(counts.slice(first), tips.slice(first), axis));
+  const shown = { calls: calls.slice(first), doubted: doubted.slice(first) };
+  const caption = [element("span", {}, "calls"), ...doubtedKey()];
+  fill("#scores", caption, ...callCharts(shown, Number, tips.slice(first), axis));
 }
 
 function showSettings({ run, settings: { scores, events } }) {
@@ -104,6 +125,7 @@ function showSettings({ run, settings: { scores, events } }) {
   const settings = {
     Detector: model(run.model, scores.model),
     "Call types": model(run.call_model, events["call model"]),
+    "Second opinion": model(run.second_opinion ?? "none", events["second opinion"]),
     "Licence of weights": run.licence,
     Threshold: `${on}, lasting while above ${off}`,
     Smoothing: `${counted(average, "score")} averaged, shortest call ${min_length_s} s`,

@@ -12,12 +12,14 @@ let current = 0; // the place in `listed` that keys act on
 let page = -1;
 
 const verdictOf = (call) => (decisions.of(call)?.decision ?? "").replace("unsure", "");
+const isDoubted = (call) => Boolean(call.doubt) && verdictOf(call) !== "accepted";
 const typeOf = (call) => decisions.of(call)?.call_type || call.row.call_type;
 const cardAt = (place) => find("#cards").children[place - page * PAGE_SIZE];
 const tell = (text) => (find("#message").textContent = text);
 
 const alphabetical = new Intl.Collator("en", { numeric: true }).compare;
 const ORDERS = {
+  likeliest: (a, b) => b.likely - a.likely || !b.doubt - !a.doubt || ORDERS.best(a, b),
   best: (a, b) => b.row.score - a.row.score,
   worst: (a, b) => a.row.score - b.row.score,
   date: (a, b) => !a.clock - !b.clock || Date.parse(a.row.start_utc) - Date.parse(b.row.start_utc) || 0,
@@ -26,12 +28,19 @@ const ORDERS = {
   random: (a, b) => (a.id.slice(-8) < b.id.slice(-8) ? -1 : 1),
 };
 
+const SHOWN = {
+  all: () => true,
+  sample: (call) => call.sampled,
+  doubted: isDoubted,
+  undoubted: (call) => !isDoubted(call),
+};
+
 function applyFilters() {
   const { show, order, type, recording, lowest, highest, since, until } = Object.fromEntries(
     new FormData(find("#filters")),
   );
   const passes = (call) =>
-    (show === "all" || (show === "sample" ? call.sampled : verdictOf(call) === show)) &&
+    (SHOWN[show]?.(call) ?? verdictOf(call) === show) &&
     (!type || typeOf(call) === type) &&
     call.name.toLowerCase().includes(recording.trim().toLowerCase()) &&
     call.row.score >= Number(lowest || 0) &&
