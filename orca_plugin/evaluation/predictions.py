@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from orca_integrations.annotations import Event
-from orca_integrations.intervals import Interval
+from orca_integrations.intervals import Interval, touches, union
 from orca_plugin.analysis import analyse
 from orca_plugin.audio.reading import Audio, AudioFile, Floats
 from orca_plugin.audio.resampling import read_resampled
@@ -18,7 +18,9 @@ from orca_plugin.evaluation.ground_truth import GroundTruth
 from orca_plugin.evaluation.metrics import Counts
 from orca_plugin.evaluation.windows import HOP_S, WINDOW_S, Windows, count_windows, judged_windows
 from orca_plugin.inference.postprocessing import Series, pooled
+from orca_plugin.inference.scoring import Scores
 from orca_plugin.labelled.recording import AnnotatedRecording
+from orca_plugin.results.verdicts import span_of
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE, OTHER_TYPE, type_name
 
 THRESHOLDS = (*(n / 20 for n in range(1, 20)), 0.97, 0.98, 0.99, 0.995, 0.999)
@@ -91,10 +93,7 @@ def run_model(
         audio = _Channel(file, recording.channel, sample_rate)
         scores = engine.score(audio)
         analysis = analyse(engine, audio, scores)
-    other, sweep = copy(engine), {}
-    for threshold in THRESHOLDS:
-        other.smoothing = engine.model.metadata.smoothing.at(threshold)
-        sweep[threshold] = boxes_of(other.find(audio, scores))
+        sweep = _sweep(engine, audio, scores, analysis.events)
     series = engine.series(engine.grid(audio.frames, audio.sample_rate), scores.values[0])
     settings, rate = engine.settings, series.sample_rate
     if engine.model.metadata.scores_frames and not (settings.window_s or settings.hop_s):
@@ -103,6 +102,28 @@ def run_model(
     return Prediction(
         recording, events, analysis.analysed, _types(engine), series, threshold, sweep
     )
+
+
+def _sweep(
+    engine: Engine, audio: Audio, scores: Scores, events: Sequence[Event]
+) -> dict[float, list[Interval]]:
+    """The undoubted boxes at each threshold.
+
+    Each sound is examined once, as one of `events` or else at the highest threshold that finds it.
+    A box is doubted if all the sounds in it are.
+    """
+    other, sweep = copy(engine), {}
+    other.call_model = None
+    examined, clear = union(boxes_of(events)), union(boxes_of(undoubted(events)))
+    for threshold in reversed(THRESHOLDS):
+        other.smoothing = engine.model.metadata.smoothing.at(threshold)
+        found = other.find(audio, scores)
+        new = [event for event in found if not touches(span_of(event), examined)]
+        new = [finding.event for finding in other.examine(audio, scores, new)] if new else []
+        examined = union([*examined, *boxes_of(new)])
+        clear = union([*clear, *boxes_of(undoubted(new))])
+        sweep[threshold] = [box for box in boxes_of(found) if touches(box, clear)]
+    return dict(sorted(sweep.items()))
 
 
 def classify_annotated(

@@ -13,11 +13,13 @@ from hypothesis import strategies as st
 
 from orca_plugin import Detector, Event, InputError, Listener, UsageError, engine, read_results
 from orca_plugin.audio.reading import AudioArray
+from orca_plugin.evaluation.predictions import run_model
 from orca_plugin.inference import bundled, examiner, metadata, scoring
 from orca_plugin.inference.doubt import Evidence, LookAlikes, MinuteBefore, Opinion, doubt_of
 from orca_plugin.inference.minute_before import steps_before
 from orca_plugin.inference.postprocessing import PostProcessing
 from orca_plugin.inference.scoring import Grid, Scores
+from orca_plugin.labelled.recording import AnnotatedRecording
 from orca_plugin.live.streaming import StreamingDetector
 from orca_plugin.results.scores import ScorePacks
 
@@ -192,6 +194,14 @@ def test_only_killer_whales_are_doubted(model, detect, record):
     for name in ("orca", "S01"):
         types = model(name, DETECTOR, classes=("noise", name))
         assert doubts(apart(FOOLING_SONG), model=types) == [HUMPBACK]
+
+
+def test_evaluate_counts_no_doubted_event_at_any_threshold(record):
+    path = record("a.wav", apart(CALL, FOOLING_SONG, FAINT, FOOLING_NOISE), RATE)
+    for threshold in (0.5, 0.9):
+        settings = engine.Settings(call_model=None, threshold=threshold)
+        prediction = run_model(engine.Engine(settings), AnnotatedRecording(path, 12, "a", ()))
+        assert [len(prediction.sweep[t]) for t in (0.1, 0.5, 0.9)] == [2, 2, 1]
 
 
 def test_wrong_models_are_refused(model, loudness_model):

@@ -47,6 +47,7 @@ def test_the_box_lies_on_the_sound(record, cli, visit):
     record("a.wav", [(0.25, 0.9, "", 2)], channels=2)
     cli("report", "results")
     page = visit()
+    page.set_viewport_size({"width": 1280, "height": 1200})
     frame, box = (page.locator(name).bounding_box() for name in (".picture", ".box"))
     page.add_style_tag(content=".box { visibility: hidden }")
     shot = Image.open(io.BytesIO(page.locator(".picture").screenshot()))
