@@ -19,6 +19,9 @@ _LOWEST_SAMPLE_RATE = 8000
 
 def export_onnx(network: Network, path: Path) -> None:
     described, buffer = describe(network), io.BytesIO()
+    lengths = {"scores": "steps", "spectrogram": "columns"}
+    if network.recipe.look_alikes:
+        lengths |= {"look_alikes": "steps", "features": "steps"}
     with warnings.catch_warnings():
         # The tracer is deprecated, but needs no further package and keeps every length dynamic.
         warnings.simplefilter("ignore")
@@ -27,11 +30,10 @@ def export_onnx(network: Network, path: Path) -> None:
             (torch.zeros(2, described.window + 20 * described.shortest_input),),
             buffer,  # type: ignore[arg-type]
             input_names=["waveform"],
-            output_names=["scores", "spectrogram"],
+            output_names=list(lengths),
             dynamic_axes={
-                "waveform": {0: "batch", 1: "samples"},
-                "scores": {0: "batch", 1: "steps"},
-                "spectrogram": {0: "batch", 1: "columns"},
+                name: {0: "batch", 1: length}
+                for name, length in {"waveform": "samples", **lengths}.items()
             },
             opset_version=_OPSET,
             dynamo=False,

@@ -55,6 +55,7 @@ class Schedule:
     label_smoothing: float = 0.0
 
 
+LOOK_ALIKE_KINDS = 3
 ADAPTING = Schedule(steps=200, batch=12, learning_rate=1e-3, weight_decay=0.0)
 
 
@@ -65,6 +66,7 @@ class Recipe:
     `frames`: a short step of time, in one pass along the recording. `time`: a window, keeping
     track of frequency. `mean` and `max`: a window, pooled over time and frequency.
     Logits are divided by `temperature` after training, which calibrates the scores.
+    With `look_alikes`, a detector also says where humpbacks, other animals and machines sound.
     """
 
     name: str = "fast"
@@ -78,6 +80,7 @@ class Recipe:
     hop_s: float = 0.0
     smoothing: PostProcessing = field(default_factory=PostProcessing)
     temperature: float = 1.0
+    look_alikes: bool = False
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
@@ -103,7 +106,10 @@ _PAPER = Recipe(
 )
 
 RECIPES: dict[tuple[str, Task], Recipe] = {
-    ("fast", "detector"): Recipe(),
+    ("fast", "detector"): Recipe(look_alikes=True),
+    ("second-opinion", "detector"): Recipe(
+        name="second-opinion", resnet=ResNetSettings((32, 64, 96, 128)), look_alikes=True
+    ),
     ("fast", "call-types"): Recipe(
         task="call-types",
         front_end=FrontEndSettings(low_hz=300, high_hz=10_000, bands=160),

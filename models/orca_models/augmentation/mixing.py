@@ -14,7 +14,7 @@ from scipy import ndimage, signal, sparse
 from torch import Tensor
 
 from orca_models.augmentation.foregrounds import Foreground
-from orca_models.augmentation.synthetic_negatives import log_uniform
+from orca_models.augmentation.synthesis import log_uniform
 from orca_models.network.bands import band_centres_hz, band_weights
 from orca_models.recipe import FrontEndSettings
 from orca_plugin.audio.synthetic import contour

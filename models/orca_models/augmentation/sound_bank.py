@@ -1,19 +1,20 @@
 """What mixed examples are made of: backgrounds, and foregrounds to add to them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from orca_models.augmentation.foregrounds import Foreground
+from orca_models.augmentation import look_alikes
+from orca_models.augmentation.foregrounds import Foreground, activity
 from orca_models.augmentation.mixing import Mixer, noise_floor, smooth_spectrum
-from orca_models.augmentation.synthetic_negatives import SYNTHETIC_NEGATIVES, log_uniform
+from orca_models.augmentation.synthesis import Synthesiser, log_uniform
 from orca_models.data.excerpts import BACKGROUND, UNKNOWN, Excerpt, cut_excerpts
 from orca_models.data.sampling import Sampler
 from orca_models.recipe import Recipe
-from orca_plugin.audio.synthetic import Signal, pulsed_call
+from orca_plugin.audio.synthetic import pulsed_call
 from orca_plugin.labelled.recording import Dataset
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE
 
@@ -21,25 +22,25 @@ ANIMAL = 0.5  # the share of other animals among backgrounds and added sounds
 OTHER_PITCH = 0.7, 1.4  # the range over which anything but a call is shifted
 LOWEST_CALL_HZ = 280  # below this, clips of calls hold only rumble
 
-Synthesiser = Callable[[np.random.Generator, int], Signal]
-
 
 @dataclass
 class Scene:
     power: Tensor  # [columns, bands]
     targets: Tensor  # [columns]
+    look_alikes: Tensor  # [columns, kinds]
     focus: slice  # the columns of the sound that was added last
 
 
 class SoundBank:
     def __init__(self, recordings: Dataset, recipe: Recipe) -> None:
         self.settings, self.columns = recipe.front_end, recipe.example_columns
-        self._synthetic_count = min(1200, 8 * recipe.schedule.steps)
+        self._synthetic_count = min(1800, 8 * recipe.schedule.steps)
         excerpts = cut_excerpts(recordings, self.settings, context_s=3, longest_s=12)
         self.with_calls = [e for e in excerpts if e.span.label == KILLER_WHALE]
         self.noise = by_group(e for e in excerpts if e.span.label == NOISE)
         self.animals = by_group(e for e in excerpts if e.span.label not in (KILLER_WHALE, NOISE))
         self._sounds: dict[Excerpt, Foreground] = {}
+        self._look_alikes: dict[Excerpt, Tensor] = {}
         self._synthesised: dict[tuple[object, int], Foreground] = {}
 
     def sound(self, excerpt: Excerpt) -> Foreground:
@@ -54,9 +55,12 @@ class SoundBank:
             self._synthesised[kind, number] = Foreground.from_waveform(waveform, self.settings)
         return self._synthesised[kind, number]
 
-    def synthetic_negative(self, mixer: Mixer) -> Foreground:
+    def synthetic_negative(self, mixer: Mixer) -> tuple[Foreground, int | None]:
+        """A sound, and the look-alike that it stands for."""
+        choices = look_alikes.SYNTHETIC_NEGATIVES
         number = int(mixer.rng.integers(self._synthetic_count))
-        return self._synthesise(SYNTHETIC_NEGATIVES[number % len(SYNTHETIC_NEGATIVES)], number)
+        synthesiser, kind = choices[number % len(choices)]
+        return self._synthesise(synthesiser, number), kind
 
     def synthetic_call(self, mixer: Mixer, kind: Synthesiser = pulsed_call) -> Foreground:
         return self._synthesise(kind, int(mixer.rng.integers(self._synthetic_count // 2)))
@@ -76,7 +80,8 @@ class SoundBank:
         focus = slice(start, start + 30)
         if excerpt is None:
             power = mixer.white_noise(self.columns) * mixer.colour(8) / mixer.hz
-            return Scene(power / power.mean(), torch.full((self.columns,), BACKGROUND), focus)
+            targets = torch.full((self.columns,), BACKGROUND)
+            return Scene(power / power.mean(), targets, look_alikes.absent(self.columns), focus)
         pace, length = mixer.factor(1.3) if mixer.chance(0.5) else 1, len(excerpt.power)
         middle = mixer.rng.integers(excerpt.subject.start, excerpt.subject.stop)
         first = max(0, min(middle - self.columns * pace / 2, length - self.columns * pace))
@@ -85,7 +90,17 @@ class SoundBank:
         pitch = self.other_pitch(mixer) if mixer.chance(0.6) else 1
         power = mixer.in_bands(excerpt.power[columns], pitch)
         targets = excerpt.targets[columns].clamp(min=UNKNOWN)
-        return Scene(power / (power.mean() + 1e-30), targets, focus)
+        others = self.look_alikes_in(mixer, excerpt)[columns]
+        return Scene(power / (power.mean() + 1e-30), targets, others, focus)
+
+    def look_alikes_in(self, mixer: Mixer, excerpt: Excerpt) -> Tensor:
+        """The targets [columns, kinds] of an excerpt without calls."""
+        if excerpt not in self._look_alikes:
+            sound, shown = self.sound(excerpt), torch.zeros(len(excerpt.power))
+            own = activity(mixer.in_bands(sound.power / sound.background))
+            shown[excerpt.subject][: len(own)] = own
+            self._look_alikes[excerpt] = look_alikes.targets_of(look_alikes.kind_of(excerpt), shown)
+        return self._look_alikes[excerpt]
 
     def some_noise(self, mixer: Mixer) -> Scene:
         return self.background(mixer, self.noise.draw(mixer.rng) if self.noise else None)

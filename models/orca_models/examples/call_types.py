@@ -12,7 +12,7 @@ from torch.nn import functional as F
 from orca_models.augmentation.foregrounds import Foreground, activity
 from orca_models.augmentation.mixing import Mixer, noise_floor
 from orca_models.augmentation.sound_bank import SoundBank, by_group
-from orca_models.augmentation.synthetic_negatives import log_uniform
+from orca_models.augmentation.synthesis import log_uniform
 from orca_models.data.excerpts import Excerpt
 from orca_models.recipe import Recipe
 from orca_plugin.inference.classification import MARGIN_S
@@ -111,7 +111,7 @@ class CallTypeExamples:
 
     def _synthetic(self, mixer: Mixer) -> Foreground:
         if mixer.chance(0.3):
-            return self.bank.synthetic_negative(mixer)
+            return self.bank.synthetic_negative(mixer)[0]
         return self.bank.synthetic_call(mixer)
 
     def _real(self, mixer: Mixer, excerpt: Excerpt, distorted: bool) -> Tensor:

@@ -1,17 +1,22 @@
 """Examples for a detector that scores frames: real scenes, and mixtures with exact targets."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from orca_integrations.errors import InputError
+from orca_models.augmentation import look_alikes
 from orca_models.augmentation.foregrounds import Foreground, activity
 from orca_models.augmentation.mixing import Mixer, noise_floor, smooth_spectrum
+from orca_models.augmentation.pasting import paste_call, paste_other
 from orca_models.augmentation.sound_bank import Scene, SoundBank, by_group
-from orca_models.augmentation.synthetic_negatives import log_uniform
+from orca_models.augmentation.synthesis import log_uniform
 from orca_models.data.excerpts import BACKGROUND, CALL, UNKNOWN
 from orca_models.data.sampling import Sampler
+from orca_models.examples.protocol import Batch
 from orca_models.network.frontend import STEP
 from orca_models.recipe import Recipe
 from orca_plugin.audio.synthetic import whistle
@@ -20,7 +25,8 @@ from orca_plugin.labelled.recording import Dataset
 # The chance that an example is made in each way, or has each thing added.
 REAL_SCENE, CROPPED = 0.2, 0.25
 ADDED_CALL, ADDED_SOUND, ADDED_SYNTHETIC_NEGATIVE = 0.55, 0.45, 0.45
-WHISTLE = 0.04  # among added calls
+WHISTLE, SYNTHETIC_CALL, SHORTENED = 0.04, 0.06, 0.1  # among added calls
+CALLS_ADDED = 1, 1, 1, 1, 2, 2, 3, 6  # sometimes many, so that a chorus may be killer whales too
 CALL_PITCH = 1.15  # the most by which a call is shifted
 FAINTEST_DB = 6
 
@@ -48,14 +54,16 @@ class DetectorExamples:
             lambda excerpt: 0.1 + self.bank.sound(excerpt).tonality,
         )
 
-    def batch(self, step: int, seed: int) -> tuple[Tensor, Tensor]:
+    def batch(self, step: int, seed: int) -> Batch:
         mixer = Mixer(self.recipe.front_end, np.random.default_rng([seed, step]))
         scenes = [
             self._scene(mixer) if self.augment else self._plain(mixer, bool(index % 2))
             for index in range(self.recipe.schedule.batch)
         ]
-        targets = torch.stack([scene.targets for scene in scenes])
-        return torch.stack([scene.power for scene in scenes]), targets[:, STEP // 2 :: STEP]
+        steps = slice(STEP // 2, None, STEP)
+        parts = [(scene.power, scene.targets[steps], scene.look_alikes[steps]) for scene in scenes]
+        batch = tuple(map(torch.stack, zip(*parts, strict=True)))
+        return batch if self.recipe.look_alikes else batch[:2]
 
     def _plain(self, mixer: Mixer, with_call: bool) -> Scene:
         """The audio around a call's strongest moment, or around any moment of another excerpt."""
@@ -73,7 +81,8 @@ class DetectorExamples:
         power, targets = (x[first : first + self.columns] for x in (excerpt.power, excerpt.targets))
         padding = 0, self.columns - len(targets)
         power, targets = F.pad(mixer.in_bands(power), (0, 0, *padding)), F.pad(targets, padding)
-        return Scene(power, targets, slice(0, self.columns))
+        unjudged = torch.full_like(look_alikes.absent(self.columns), look_alikes.PERHAPS)
+        return Scene(power, targets, unjudged, slice(0, self.columns))
 
     def _scene(self, mixer: Mixer) -> Scene:
         if self.with_calls and mixer.chance(REAL_SCENE):
@@ -88,6 +97,7 @@ class DetectorExamples:
             first, stop = max(0, scene.focus.start - before), scene.focus.stop + after
             for outside in (slice(first), slice(stop, None)):
                 scene.power[outside], scene.targets[outside] = 0, BACKGROUND
+                scene.look_alikes[outside] = look_alikes.ABSENT
         return scene
 
     def _real_calls(self, mixer: Mixer) -> Scene:
@@ -107,8 +117,8 @@ class DetectorExamples:
         power = mixer.in_bands(excerpt.power[columns], mixer.factor(CALL_PITCH))
         power = self.bank.rerecorded(mixer, power)
         padding = max(0, -first), self.columns - len(columns) - max(0, -first)
-        everything = slice(0, self.columns)
-        return Scene(F.pad(power, (0, 0, *padding)), F.pad(targets[columns], padding), everything)
+        power, targets = F.pad(power, (0, 0, *padding)), F.pad(targets[columns], padding)
+        return Scene(power, targets, look_alikes.absent(self.columns), slice(0, self.columns))
 
     def _mixed(self, mixer: Mixer) -> Scene:
         bank, rng = self.bank, mixer.rng
@@ -118,44 +128,45 @@ class DetectorExamples:
             level = (noise_floor(scene.power) / noise_floor(noise.power)).median() * mixer.factor(4)
             scene.power = mixer.add(scene.power, noise.power * level)
             scene.targets[noise.targets != BACKGROUND] = UNKNOWN
+            faint = noise.look_alikes.clamp(max=look_alikes.PERHAPS)
+            scene.look_alikes = scene.look_alikes.maximum(faint)
         quiet, passed = noise_floor(scene.power), mixer.passband()
         scene.power = mixer.with_clutter(scene.power, quiet)
         # A sound is heard only where the background is, and not above a low sample rate.
         audible = passed * (smooth_spectrum(quiet) > 3e-6 * quiet.sqrt().mean() ** 2)
 
-        def paste(sound: Foreground, pitch: float, is_call: bool) -> None:
+        def heard(sound: Foreground, pitch: float) -> Tensor:
             propagated = mixer.propagated(sound, quiet, pitch, mixer.factor(1.35))
-            placed = mixer.at_level(propagated * audible, quiet, mixer.level_db(FAINTEST_DB))
-            _paste(scene, mixer, placed, quiet, is_call)
+            return mixer.at_level(propagated * audible, quiet, mixer.level_db(FAINTEST_DB))
 
         if self.hard_negatives and mixer.chance(ADDED_SOUND):
-            paste(bank.sound(self.hard_negatives.draw(rng)), bank.other_pitch(mixer), False)
+            excerpt = self.hard_negatives.draw(rng)
+            other = heard(bank.sound(excerpt), bank.other_pitch(mixer))
+            paste_other(scene, mixer, other, quiet, look_alikes.kind_of(excerpt))
         if self.synthetic and mixer.chance(ADDED_SYNTHETIC_NEGATIVE):
-            paste(bank.synthetic_negative(mixer), mixer.factor(1.15), False)
-        for _ in range(rng.choice([1, 1, 2, 3]) if mixer.chance(ADDED_CALL) else 0):
-            if self.synthetic and mixer.chance(WHISTLE):  # few recorded calls are whistles
-                paste(bank.synthetic_call(mixer, whistle), mixer.factor(CALL_PITCH), True)
-            elif self.calls:
-                paste(bank.sound(self.calls.draw(rng)), mixer.factor(CALL_PITCH), True)
-            elif self.synthetic:
-                paste(bank.synthetic_call(mixer), mixer.factor(CALL_PITCH), True)
+            sound, kind = bank.synthetic_negative(mixer)
+            paste_other(scene, mixer, heard(sound, mixer.factor(1.15)), quiet, kind)
+        for _ in range(rng.choice(CALLS_ADDED) if mixer.chance(ADDED_CALL) else 0):
+            if call := self._call(mixer):
+                paste_call(scene, mixer, heard(call, mixer.factor(CALL_PITCH)), quiet)
         scene.power *= passed
         return scene
 
+    def _call(self, mixer: Mixer) -> Foreground | None:
+        if self.synthetic and mixer.chance(WHISTLE):  # few recorded calls are whistles
+            return self.bank.synthetic_call(mixer, whistle)
+        if self.synthetic and (not self.calls or mixer.chance(SYNTHETIC_CALL)):
+            return self.bank.synthetic_call(mixer)
+        if not self.calls:
+            return None
+        call = self.bank.sound(self.calls.draw(mixer.rng))
+        if mixer.chance(SHORTENED):
+            return self._shortened(mixer, call)
+        return call
 
-def _paste(scene: Scene, mixer: Mixer, sound: Tensor, quiet: Tensor, is_call: bool) -> None:
-    """Adds a sound at a random time. A call is a target only where it can be seen."""
-    spare = len(scene.power) - len(sound)
-    start = int(mixer.rng.integers(min(0, spare) - 10, max(0, spare) + 11))
-    inside = slice(max(0, -start), len(scene.power) - start)
-    place = slice(max(0, start), max(0, start + len(sound)))
-    if place.start >= min(place.stop, len(scene.power)):
-        return
-    if is_call:
-        masking = torch.maximum(quiet, scene.power[place] / 2)
-        shown = activity(sound[inside] / masking)
-        targets, peak = scene.targets[place], float(activity(sound / quiet).max())
-        targets[(shown > max(0.1 * peak, 0.5)) & (targets != CALL)] = UNKNOWN
-        targets[shown > max(0.25 * peak, 1.5)] = CALL
-    scene.power[place] = mixer.add(scene.power[place], sound[inside])
-    scene.focus = place
+    def _shortened(self, mixer: Mixer, call: Foreground) -> Foreground:
+        """The strongest 0.3 to 0.7 s of a call. Few recorded calls are as short as that."""
+        middle = int(activity(call.power / call.background).argmax())
+        columns = torch.arange(len(call.power))
+        swell = (1 - ((columns - middle) / mixer.rng.uniform(8, 18)) ** 4).clamp(min=0)
+        return replace(call, power=(call.power * swell[:, None])[swell > 0])

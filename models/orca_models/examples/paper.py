@@ -8,7 +8,7 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from orca_models.augmentation.synthetic_negatives import log_uniform
+from orca_models.augmentation.synthesis import log_uniform
 from orca_models.data.excerpts import cut_excerpts
 from orca_models.network.bands import band_weights
 from orca_models.recipe import Recipe

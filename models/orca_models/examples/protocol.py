@@ -4,10 +4,15 @@ from typing import Protocol
 
 from torch import Tensor
 
+Batch = tuple[Tensor, ...]
+
 
 class Examples(Protocol):
     epoch_steps: int  # steps from one validation to the next
 
-    def batch(self, step: int, seed: int) -> tuple[Tensor, Tensor]:
-        """Band power [batch, columns, bands] and targets [batch, scores]. They are repeatable."""
+    def batch(self, step: int, seed: int) -> Batch:
+        """Band power [batch, columns, bands] and targets [batch, scores]. They are repeatable.
+
+        If the recipe has look-alikes, their targets [batch, scores, kinds] come next.
+        """
         ...

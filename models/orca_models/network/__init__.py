@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from orca_models.network.frontend import FrontEnd
 from orca_models.network.resnet import ResNet
-from orca_models.recipe import Recipe
+from orca_models.recipe import LOOK_ALIKE_KINDS, Recipe
 
 
 class Network(nn.Module):
@@ -26,6 +26,8 @@ class Network(nn.Module):
         if recipe.pooling in ("frames", "time"):
             features *= -(-recipe.front_end.bands // self.encoder.band_stride)
         self.linear = nn.Linear(features, len(self.outputs))
+        if recipe.look_alikes:
+            self.look_alike_linear = nn.Linear(features, LOOK_ALIKE_KINDS)
 
     def output_indices(self, earlier: "Network") -> list[int]:
         """Where each of another network's outputs is among this one's."""
@@ -35,6 +37,8 @@ class Network(nn.Module):
     def copy_weights_from(self, earlier: "Network") -> None:
         """Copies all that another network has learnt. Outputs that it lacks start as its mean."""
         self.encoder.load_state_dict(earlier.encoder.state_dict())
+        if self.recipe.look_alikes:
+            self.look_alike_linear.load_state_dict(earlier.look_alike_linear.state_dict())
         same = self.output_indices(earlier)
         for old, new in zip(earlier.linear.parameters(), self.linear.parameters(), strict=True):
             new[:] = old.mean(0)
@@ -49,14 +53,24 @@ class Network(nn.Module):
         network.learnt_from = self.learnt_from
         return network.eval()
 
-    def forward(self, waveform: Tensor) -> tuple[Tensor, Tensor]:
-        """Probabilities [batch, scores, classes], and the spectrogram in dB above background."""
+    def forward(self, waveform: Tensor) -> tuple[Tensor, ...]:
+        """Probabilities [batch, scores, classes], and the spectrogram in dB above background.
+
+        If the recipe has look-alikes, their probabilities and the features come next.
+        """
         levels, spectrogram = self.front_end(waveform)
-        return self.logits(levels).softmax(2), spectrogram
+        features = self.pooled(self.encoder(levels))
+        scores = self._calibrated(self.linear(features)).softmax(2)
+        if not self.recipe.look_alikes:
+            return scores, spectrogram
+        return scores, spectrogram, self.look_alike_linear(features).sigmoid(), features
 
     def logits(self, levels: Tensor) -> Tensor:
         """[batch, scores, classes]. There is one score unless the recipe scores frames."""
-        return self.class_logits(self.output_logits(levels) / self.recipe.temperature)
+        return self._calibrated(self.output_logits(levels))
+
+    def _calibrated(self, logits: Tensor) -> Tensor:
+        return self.class_logits(logits / self.recipe.temperature)
 
     def class_logits(self, logits: Tensor) -> Tensor:
         """The logits of the classes, from those of all the outputs."""
@@ -69,15 +83,18 @@ class Network(nn.Module):
         return self.head(self.encoder(levels))
 
     def head(self, maps: Tensor) -> Tensor:
+        logits: Tensor = self.linear(self.pooled(maps))
+        return logits
+
+    def pooled(self, maps: Tensor) -> Tensor:
+        """The features [batch, scores, features] that the linear heads read."""
         maps = maps.transpose(1, 2)  # [batch, time, channels, bands]
         match self.recipe.pooling:
             case "frames":
-                features = maps.flatten(2)
+                return maps.flatten(2)
             case "time":
-                features = maps.flatten(2).amax(1, keepdim=True)
+                return maps.flatten(2).amax(1, keepdim=True)
             case "mean":
-                features = maps.mean((1, 3))[:, None]
+                return maps.mean((1, 3))[:, None]
             case "max":
-                features = maps.amax((1, 3))[:, None]
-        logits: Tensor = self.linear(features)
-        return logits
+                return maps.amax((1, 3))[:, None]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from orca_models.training.adapting import settle
 from orca_models.training.model_card import learning_curves, model_card
 from orca_models.training.plan import Plan
 from orca_models.training.planning import TrainingOptions, plan_for
+from orca_plugin.inference.bundled import SECOND_OPINION
 from orca_plugin.labelled.class_counts import overview
 from orca_plugin.labelled.loading import Loader
 
@@ -42,7 +44,8 @@ def train(
     say(overview({"training": plan.training, "validation": plan.validation}, plan.classes))
     for note in plan.notes:
         say(note)
-    onnx = out / f"{plan.recipe.task}.onnx"
+    name = plan.recipe.name if plan.recipe.name == SECOND_OPINION else plan.recipe.task
+    onnx = out / f"{name}.onnx"
     torch_file, card, curves = map(onnx.with_suffix, (".pt", ".md", ".png"))
     resumes = plan.carries_on(stored)
     taken = [checkpoint, onnx, torch_file, card, curves]
@@ -93,8 +96,11 @@ def _stored(checkpoint: Path, force: bool) -> dict[str, Any]:
 def _plan(loader: Loader, options: TrainingOptions, stopped: str | None) -> Plan:
     """`stopped` is the fingerprint of the run whose checkpoint is there, if there is one."""
     recordings = loader.tracks()
-    # Release 0.1.0 dealt folds after filtering. A run that it began must keep those folds.
+    # Release 0.1.0 dealt folds after filtering, and had no look-alikes. Its runs must keep to that.
     with suppress(InputError, UsageError):
-        if stopped and (earlier := plan_for(recordings, options)).fingerprint == stopped:
-            return earlier
+        if stopped:
+            earlier = plan_for(recordings, options)
+            earlier = replace(earlier, recipe=replace(earlier.recipe, look_alikes=False))
+            if earlier.fingerprint == stopped:
+                return earlier
     return plan_for(recordings, options, loader.unfiltered)

@@ -42,7 +42,10 @@ class Plan:
         def listed(recordings: Dataset) -> list[object]:
             return [(r.path.name, r.channel, r.reviewed, repr(r.spans)) for r in recordings]
 
-        parts = asdict(self.recipe), self.classes, self.seed
+        recipe = asdict(self.recipe)
+        if not self.recipe.look_alikes:  # the recipes in checkpoints of 0.1.0 have no such field
+            del recipe["look_alikes"]
+        parts = recipe, self.classes, self.seed
         text = json.dumps([*parts, listed(self.training), listed(self.validation)])
         digest = hashlib.sha256(text.encode())
         for tensor in self.start.state_dict().values() if self.start else ():

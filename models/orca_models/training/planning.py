@@ -104,7 +104,9 @@ def _start(options: TrainingOptions) -> Network | None:
 
 def _recipe(options: TrainingOptions, start: Network | None) -> Recipe:
     if start is None:
-        recipe = RECIPES[options.recipe or "fast", options.task or "detector"]
+        if (key := (options.recipe or "fast", options.task or "detector")) not in RECIPES:
+            raise UsageError(f"The {key[0]} recipe makes no {key[1]} model. Give another --recipe.")
+        recipe = RECIPES[key]
     else:
         recipe = replace(start.recipe, schedule=ADAPTING)
         if options.task not in (None, recipe.task) or options.recipe not in (None, recipe.name):

@@ -7,6 +7,7 @@ the same outputs for them as the original model, the teacher, does.
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from orca_models.data.excerpts import BACKGROUND, CALL
 from orca_models.examples.protocol import Examples
@@ -44,9 +45,10 @@ def distillation_loss(network: Network, teacher: Network, step: int) -> Tensor:
     first, second = teacher.replay_buffer[pairs].float()
     maps = first.lerp(second, share).to(network.linear.weight.device)
     with torch.no_grad():
-        taught = teacher.head(teacher.encoder.layer4(maps))
-    same = network.output_indices(teacher)
-    logits = network.head(network.encoder.layer4(maps))
+        known = teacher.pooled(teacher.encoder.layer4(maps))
+        taught = teacher.linear(known)
+    same, features = network.output_indices(teacher), network.pooled(network.encoder.layer4(maps))
+    logits = network.linear(features)
     drift = logits[..., same] - taught
     if network.recipe.task != "detector":  # a new type must not take the old types' calls
         claimed = logits.logsumexp(2) - logits[..., same].logsumexp(2)
@@ -54,7 +56,11 @@ def distillation_loss(network: Network, teacher: Network, step: int) -> Tensor:
     # Rejections pull every score down, so calls are held a little higher than they were.
     # Scores that were close to zero are free to change.
     calls, rise = taught.softmax(2)[..., CALL], drift[..., CALL] - drift[..., BACKGROUND]
-    return torch.mean((0.03 + calls) * (rise - LIFT * calls) ** 2) / 4
+    loss = torch.mean((0.03 + calls) * (rise - LIFT * calls) ** 2) / 4
+    if not network.recipe.look_alikes:
+        return loss
+    wanted = teacher.look_alike_linear(known).detach().sigmoid()
+    return loss + F.binary_cross_entropy_with_logits(network.look_alike_linear(features), wanted)
 
 
 @torch.no_grad()

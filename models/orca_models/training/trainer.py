@@ -10,14 +10,14 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from orca_integrations.notes import counted
 from orca_models import weights
-from orca_models.data.excerpts import BACKGROUND, CALL, SOMEWHERE
-from orca_models.examples.protocol import Examples
+from orca_models.examples.protocol import Batch, Examples
 from orca_models.network import Network
 from orca_models.training import replay
+from orca_models.training.feeding import batches
+from orca_models.training.losses import class_loss, is_right, look_alike_loss
 
 # The papers' patience, in validations: before halving the learning rate, and before stopping.
 _HALVE_AFTER, _STOP_AFTER = 4, 10
@@ -111,15 +111,18 @@ class Trainer:
     ) -> Iterator[Progress]:
         """Trains to the schedule's end, or to the last checkpoint that fits in `cpu_minutes`."""
         torch.set_flush_denormal(True)  # faded sounds reach tiny values, which are slow
+        steps = range(self.step, self.schedule.steps)
+        supply = batches(self.examples, steps, self.seed, self.device)
         try:
             while not self.is_finished:
                 rounds = len(self.history)
                 if rounds and self.history[-1].cpu_minutes * (1 + 1 / rounds) > cpu_minutes:
                     break
-                self._train_to_next_validation(on_step)
+                self._train_to_next_validation(supply, on_step)
                 self._save(checkpoint)
                 yield self.history[-1]
         finally:
+            supply.close()
             torch.set_flush_denormal(False)
         self.network.load_state_dict(self.best)
         self.network.to("cpu", memory_format=torch.contiguous_format).eval()
@@ -145,16 +148,19 @@ class Trainer:
             best=self.best,
         )
 
-    def _train_to_next_validation(self, on_step: Callable[[int], object]) -> None:
+    def _train_to_next_validation(
+        self, supply: Iterator[tuple[Batch, float]], on_step: Callable[[int], object]
+    ) -> None:
         last = self.history[-1] if self.history else Progress(0, 0, 0, 0, 0, 0)
         began, seen, losses = time.process_time(), last.examples, []
         stop = min(last.step + self.examples.epoch_steps, self.schedule.steps)
         self.network.train(self.teacher is None)  # adapting leaves batch statistics as they are
         for step in range(last.step, stop):
-            power, targets = self.examples.batch(step, self.seed)
-            if (loss := self._learn(step, power, targets.to(self.device))) is not None:
+            batch, elsewhere_s = next(supply)
+            began -= elsewhere_s
+            if (loss := self._learn(step, batch)) is not None:
                 losses.append(loss)
-                seen += len(targets)
+                seen += len(batch[0])
             on_step(step + 1)
         loss, accuracy = self._validate()
         minutes = last.cpu_minutes + (time.process_time() - began) / 60
@@ -172,17 +178,21 @@ class Trainer:
             return 0
         return len(accuracies) - 1 - accuracies.index(max(accuracies))
 
-    def _learn(self, step: int, power: Tensor, targets: Tensor) -> float | None:
+    def _learn(self, step: int, batch: Batch) -> float | None:
         """Takes one step and returns its loss, or None if it overflowed and was not taken."""
         if self.schedule.kind == "cosine":
             done = (step + 0.5) / self.schedule.steps
             share = min(done / 0.04, (1 + math.cos(math.pi * done)) / 2)
             self.optimiser.param_groups[0]["lr"] = self.schedule.learning_rate * share
+        power, targets, *look_alikes = (tensor.to(self.device) for tensor in batch)
         levels = self._levels(power)
         if not levels.sum().isfinite():  # once in a long while, extremes of mixing overflow
             return None
-        logits = self._logits(self.network, levels)
-        loss = _loss(logits, targets, self.schedule.label_smoothing)
+        features = self._features(levels)
+        loss = class_loss(self.network.linear(features), targets, self.schedule.label_smoothing)
+        # A user's rejections seldom say what the sound was, so adapting keeps the look-alikes.
+        if look_alikes and not self.teacher:
+            loss = loss + look_alike_loss(self.network.look_alike_linear(features), *look_alikes)
         if self.teacher and len(self.teacher.replay_buffer):
             loss = loss + replay.distillation_loss(self.network, self.teacher, step)
         if not loss.isfinite():
@@ -196,13 +206,12 @@ class Trainer:
     def _validate(self) -> tuple[float, float]:
         self.network.eval()
         losses, right = [], []
-        for power, targets in self._validation:
-            logits = self.network.class_logits(
-                self._logits(self.network, self._levels(power))
-            ).cpu()
+        for power, targets, *_ in self._validation:
+            features = self._features(self._levels(power))
+            logits = self.network.class_logits(self.network.linear(features)).cpu()
             targets = targets.clamp(max=logits.shape[2] - 1)
-            losses.append(_loss(logits, targets))
-            right.append(_right(logits.argmax(2), targets))
+            losses.append(class_loss(logits, targets))
+            right.append(is_right(logits.argmax(2), targets))
         if not losses:
             return math.nan, math.nan
         return torch.stack(losses).mean().item(), torch.cat(right).float().mean().item()
@@ -211,34 +220,10 @@ class Trainer:
         levels: Tensor = self.network.front_end.levels(power.to(self.device))[0]
         return levels.contiguous(memory_format=torch.channels_last)
 
-    def _logits(self, network: Network, levels: Tensor) -> Tensor:
+    def _features(self, levels: Tensor) -> Tensor:
         with torch.autocast(self.device.type, torch.bfloat16, _has_bfloat16(self.device)):
-            return network.output_logits(levels).float()
-
-
-def _loss(logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
-    """Cross-entropy of every known score. For a call `SOMEWHERE`, the best frame counts."""
-    known = targets >= 0
-    each = known * F.cross_entropy(
-        logits.transpose(1, 2), targets.clamp(min=0), reduction="none", label_smoothing=smoothing
-    )
-    loss = each.sum() / known.sum().clamp(min=1)
-    if targets.shape[1] == 1:
-        return loss
-    # One wrong frame makes a false alarm, so each example's worst background frame counts extra.
-    worst = (each * (targets != CALL)).amax(1)
-    places = (targets == SOMEWHERE) | (targets == CALL)
-    best = logits.log_softmax(2)[..., CALL].masked_fill(~places, -100).amax(1) * places.any(1)
-    return loss + 0.15 * (worst - best).mean()
-
-
-def _right(answers: Tensor, targets: Tensor) -> Tensor:
-    """For each example. Of frames, one on its call must be flagged, or none if it has no call."""
-    if targets.shape[1] == 1:
-        return (answers == targets)[:, 0]
-    flagged, places = answers == CALL, (targets == SOMEWHERE) | (targets == CALL)
-    found, false = (flagged & places).any(1), (flagged & (targets == BACKGROUND)).any(1)
-    return torch.where(places.any(1), found, ~false)
+            maps: Tensor = self.network.encoder(levels)
+        return self.network.pooled(maps).float()
 
 
 def _has_bfloat16(device: torch.device) -> bool:
