@@ -12,6 +12,7 @@ from orca_models.data.excerpts import BACKGROUND, CALL, SOMEWHERE
 from orca_models.examples.paper import PaperExamples
 from orca_models.network import bands
 from orca_models.training import trainer
+from orca_models.training.losses import is_right
 from orca_models.training.planning import TrainingOptions, plan_for
 from orca_plugin import Detector
 from orca_plugin.audio.synthetic import contour, faded, harmonics
@@ -156,7 +157,7 @@ def test_validation_is_on_audio_as_it_was_recorded(plan):
     assert len(power.unique(dim=0)) <= len(plan.validation) < len(power)
     assert (targets == SOMEWHERE).any(1).tolist() == [False, True] * (len(power) // 2)
     for answer in (BACKGROUND, CALL):
-        assert trainer._right(torch.full_like(targets, answer), targets).float().mean() == 0.5
+        assert is_right(torch.full_like(targets, answer), targets).float().mean() == 0.5
 
 
 def test_a_step_that_overflows_is_no_part_of_the_loss(plan, tmp_path, monkeypatch):
@@ -166,7 +167,7 @@ def test_a_step_that_overflows_is_no_part_of_the_loss(plan, tmp_path, monkeypatc
     point = next(run.run(tmp_path / "checkpoint.pt", math.inf, int))
     fresh = plan.trainer()
     fresh.network.eval()
-    alone = fresh._learn(1, power, targets)
+    alone = fresh._learn(1, (power, targets))
     assert (point.loss, point.examples) == (pytest.approx(alone), len(power))
     assert "skipped 1 step that overflowed" in str(point)
 
