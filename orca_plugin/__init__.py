@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from orca_plugin.results.reviewing import add_decisions as add_decisions
     from orca_plugin.results.reviewing import decide as decide
     from orca_plugin.review.report import report as report
+    from orca_plugin.runs.learning import learn as learn
+    from orca_plugin.runs.learning import unlearn as unlearn
 
 _MODULES = {
     "orca_integrations.annotations": ["Event"],
@@ -45,6 +47,7 @@ _MODULES = {
     "orca_plugin.results.forgetting": ["forget"],
     "orca_plugin.results.reviewing": ["add_decisions", "decide"],
     "orca_plugin.review.report": ["report"],
+    "orca_plugin.runs.learning": ["learn", "unlearn"],
 }
 __all__ = [name for names in _MODULES.values() for name in names]
 

@@ -19,6 +19,7 @@ IGNORE = "ignore"
 OTHER_TYPE = "other"
 
 LONGEST_CALL_S = 6.0  # a longer stretch holds calls somewhere, but is not one
+ENCOUNTER_GAP_S = 1800  # a longer pause ends an encounter, unless the user chooses another
 
 NO_LABEL = "(no label)"
 

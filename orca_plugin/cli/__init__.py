@@ -14,6 +14,7 @@ COMMANDS = (
     "detect",
     "forget",
     "report",
+    "learn",
     "convert",
     "send",
     "clips",

@@ -37,6 +37,7 @@ from orca_plugin.cli.options import engine_options, say
 )
 @click.option("--on-alarm", metavar="COMMAND", help="Run this shell command at each alarm.")
 @click.option("--start-time", metavar="T", help="When replayed audio began, with its zone.")
+@click.option("--learnt", type=Path, metavar="DIR", help="Use what learn learnt in this folder.")
 @engine_options
 def listen(source: str | None, list_inputs: bool, on_alarm: str | None, **options: Any) -> None:
     """Find killer whale calls in live audio, until Ctrl-C.

@@ -71,7 +71,9 @@ class ResultSources:
 
     @cached_property
     def _analyses(self) -> dict[str, Analysis]:
-        analyses = self.results.counted if self._wishes.once else self.results.analyses
+        return self._by_key(self.results.counted if self._wishes.once else self.results.analyses)
+
+    def _by_key(self, analyses: Sequence[Analysis]) -> dict[str, Analysis]:
         return dict(zip((record.key for record in self.results.records), analyses, strict=True))
 
     @cached_property
@@ -104,10 +106,10 @@ class ResultSources:
             )
         results, wishes = self.results, self._wishes
         source, recordings = Source(str(self.folder)), []
+        analyses = self._by_key(results.detected) if wishes.raw else self._analyses
         self.covered.update(results.store.records if scope == WHOLE else [scope])
         for key in self._analyses if scope == WHOLE else [scope]:
-            record, reviewed = results.store.records[key], self._analyses[key]
-            analysis = record.analysis if wishes.raw else reviewed
+            record, analysis = results.store.records[key], analyses[key]
             events = [*analysis.events, *analysis.rejected]
             if not analysis.error and (path := self._audio_of(record, needed=bool(events))):
                 self.keys[file := str(path)] = record.key

@@ -19,6 +19,7 @@ from orca_plugin.live.alarm import Alarm
 from orca_plugin.live.capture import Capture
 from orca_plugin.live.logbook import Logbook
 from orca_plugin.live.streaming import StreamingDetector
+from orca_plugin.results.learnt import lesson_for
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,8 @@ class Listener:
     """Finds calls in live audio, and keeps them in a new folder within `out`.
 
     `source` is a sound card's number or part of its name, None for the system's default, or a
-    binary stream of WAV. Other options are those of `Detector`.
+    binary stream of WAV. `learnt` is a result folder in which `learn` was run. Other options are
+    those of `Detector`.
     """
 
     def __init__(
@@ -39,10 +41,12 @@ class Listener:
         clips: bool = False,
         alarm: tuple[int, float] = (3, 60),
         start_time: str | datetime | None = None,
+        learnt: str | os.PathLike[str] | None = None,
         **options: Any,
     ) -> None:
         start_utc = clock.parse_time(str(start_time), None) if start_time else None
         self._engine = engine = Engine(Settings(**options))
+        lesson = lesson_for(engine, Path(learnt)) if learnt else None
         if source is None or isinstance(source, int | str):
             channels = max(engine.settings.channels, default=1)
             self._input = inputs.sound_card(source, sample_rate, channels)
@@ -50,7 +54,9 @@ class Listener:
             raise UsageError("A WAV stream gives its own sample rate. Leave the rate out.")
         else:
             self._input = inputs.wav_stream(source)
-        self._detector = StreamingDetector(engine, self._input.sample_rate, self._input.channels)
+        self._detector = StreamingDetector(
+            engine, self._input.sample_rate, self._input.channels, lesson
+        )
         self._capture, self._alarm = Capture(self._input, start_utc), Alarm(*alarm)
         self._logbook = Logbook(Path(out), clips)
         self.folder = self._logbook.folder

@@ -12,6 +12,7 @@ from orca_plugin.audio.reading import Floats
 from orca_plugin.engine import Engine
 from orca_plugin.inference.minute_before import MINUTE_S
 from orca_plugin.inference.scoring import Scores, score_block
+from orca_plugin.learning.lesson import Lesson
 from orca_plugin.live.ring_buffer import RingBuffer
 
 LONGEST_BLOCK_S = 10
@@ -24,7 +25,9 @@ _BEFORE_EVENT_S = 2.0  # kept for the models that hear an event, and for its cli
 class StreamingDetector:
     """Keeps about 100 s of audio and scores. Its events' times count from the first sample."""
 
-    def __init__(self, engine: Engine, sample_rate: int, channels: int) -> None:
+    def __init__(
+        self, engine: Engine, sample_rate: int, channels: int, lesson: Lesson | None = None
+    ) -> None:
         metadata = engine.model.metadata
         if not metadata.lowest_sample_rate <= sample_rate <= MOST_SAMPLES_PER_S / channels:
             raise InputError(
@@ -32,6 +35,7 @@ class StreamingDetector:
                 f"{metadata.lowest_sample_rate} and {MOST_SAMPLES_PER_S // channels} Hz."
             )
         self._engine, self._channels = engine, engine.channels(channels)
+        self._lesson = lesson
         grid = engine.grid(600 * sample_rate, sample_rate)
         series = engine.series(grid, np.zeros(len(grid), np.float32))  # as --window pools them
         rate, hop, window = grid.sample_rate, int(series.starts[1]), int(series.ends[0])
@@ -99,7 +103,8 @@ class StreamingDetector:
         found = [self._shifted(event, self.origin_s) for event in engine.find(audio, scores)]
         fresh = [self._shifted(e, -self.origin_s) for e in self._unreported(found, settled_s)]
         findings = engine.examine(audio, scores, fresh)
-        return [self._shifted(finding.event, self.origin_s) for finding in findings]
+        events = self._lesson.applied(findings) if self._lesson else [f.event for f in findings]
+        return [self._shifted(event, self.origin_s) for event in events]
 
     def _unreported(self, events: list[Event], settled_s: float) -> list[Event]:
         fresh = []

@@ -18,6 +18,7 @@ from orca_plugin.analysis import Analysis
 from orca_plugin.results import verdicts
 from orca_plugin.results.decision_log import read_log
 from orca_plugin.results.decisions import Decision, standing
+from orca_plugin.results.learnt import Learnt
 from orca_plugin.results.records import Record
 from orca_plugin.results.repeats import counted_once, twins
 from orca_plugin.results.resolver import Resolver
@@ -28,6 +29,7 @@ from orca_plugin.results.verdicts import Verdict
 class ResultFolder:
     """Reading writes nothing. `analyses` belong to `records`, one to one.
 
+    So do the analyses in `detected`, which have what was `learnt`, and no decisions yet.
     `decisions` has those that stand, by the key of their recording. `strays` are the decisions on
     recordings that are not in the folder. `sites` has the site of each file.
     """
@@ -49,8 +51,12 @@ class ResultFolder:
         self._place(read_log(self.path, self.notes))
         self.decisions = {key: own for key, log in self.log.items() if (own := standing(log))}
         self._verdicts = {key: verdicts.verdicts_of(own) for key, own in self.decisions.items()}
-        self.analyses = list(map(self._reviewed, self.records))
-        self.notes += self._notes()
+        self.learnt = Learnt(self.store)
+        self.detected = [
+            self.learnt.applied(r, self.decisions.get(r.key, ())) for r in self.records
+        ]
+        self.analyses = list(map(self._reviewed, self.records, self.detected))
+        self.notes += [*self._notes(), *self.learnt.notes()]
 
     @cached_property
     def sites(self) -> dict[str, str]:
@@ -95,8 +101,7 @@ class ResultFolder:
                     replace(d, event=replace(d.event, file=record.file)) for d in shared
                 ]
 
-    def _reviewed(self, record: Record) -> Analysis:
-        analysis = record.analysis
+    def _reviewed(self, record: Record, analysis: Analysis) -> Analysis:
         if not (own := self._verdicts.get(record.key)):
             return analysis
         events = verdicts.apply(analysis.recording, analysis.events, own, record.setup.blur_s)

@@ -10,6 +10,8 @@ RAVEN = Path("detections.selections.txt")
 PAMGUARD = Path("detections.pamguard.csv")
 DECISIONS = Path("decisions.csv")
 DECISION_LOG = Path("decisions")
+LESSON = RECORDS / "lesson.json"
+MARKS = RECORDS / "lesson-marks.json"
 
 
 def is_result_folder(path: Path) -> bool:

@@ -60,8 +60,9 @@ class History:
 class Record:
     """`key` stays with a recording wherever it moves, and each change raises `revision`.
 
-    `sound` is its fingerprint, and `scores` says where its scores are stored. `clock_options`
-    are the time zone and the name pattern that its start was last read with.
+    `sound` is its fingerprint. `scores` and `features` say where its scores, and its events'
+    features, are stored. `clock_options` are the time zone and the name pattern that its start was
+    last read with.
     """
 
     analysis: Analysis
@@ -74,6 +75,7 @@ class Record:
     key: str = ""
     revision: int = 0
     state: State = ""
+    features: str = ""
 
     @property
     def path(self) -> Path:
@@ -125,6 +127,7 @@ def encode(record: Record) -> str:
         *(record.stamp, record.sound, record.scores, record.clock_options, record.state),
         [history.added, history.paths, history.sounds, history.late],
         list(map(_box, analysis.events)),
+        *filter(None, [record.features]),
     ]
     return f"{record.key}\t{record.revision}\t{_dump(facts)}\t{_dump(vars(record.setup))}"
 
@@ -133,7 +136,7 @@ def decode(line: str, paths: Mapping[str, Path] | None = None) -> Record:
     """`paths` are used in place of equal new ones, which saves memory."""
     key, revision, facts, setup = line.split("\t")
     file, rate, frames, channels, clock, pauses, remarks, analysed, *rest = _parse(facts)
-    notes, error, stamp, sound, scores, options, state, history, boxes = rest
+    notes, error, stamp, sound, scores, options, state, history, boxes, *features = rest
     utc, pauses = clock[0] and datetime.fromisoformat(clock[0]), tuple(map(tuple, pauses))
     start = _start(utc, *map(_shared, clock[1:]), pauses, tuple(remarks))
     recording = _recording(
@@ -151,6 +154,7 @@ def decode(line: str, paths: Mapping[str, Path] | None = None) -> Record:
         key,
         int(revision),
         state,
+        *features,
     )
 
 

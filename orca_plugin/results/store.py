@@ -25,6 +25,8 @@ from orca_integrations.files import write_whole
 from orca_integrations.notes import Caution, counted, listed
 from orca_plugin.audio.start_times import Start
 from orca_plugin.results import editions, journal, paths, scores, version_1
+from orca_plugin.results.features import FeaturePacks
+from orca_plugin.results.packs import pack_of
 from orca_plugin.results.records import Record, State, decode, digest, encode, place_of
 
 FORMAT_VERSION = 2
@@ -43,7 +45,7 @@ class Store:
 
     def __init__(self, folder: Path, audio: Iterable[Path] = ()) -> None:
         self.folder, self.home = folder, folder / paths.RECORDS
-        self.packs = scores.ScorePacks(self.home)
+        self.packs, self.features = scores.ScorePacks(self.home), FeaturePacks(self.home)
         self.records: dict[str, Record] = {}
         self.notes: list[str] = []
         self._holders: dict[str, str] = {}  # the key of the recording at each place
@@ -137,7 +139,7 @@ class Store:
             return self._append([record])[0]
 
     def retire(self, record: Record, state: State) -> None:
-        self.put(replace(record, state=state, scores=""))
+        self.put(replace(record, state=state, scores="", features=""))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -153,7 +155,7 @@ class Store:
     def tidy(self) -> None:
         """Notes how many records there are, and deletes the files that none of them needs."""
         self._mark(len(self.records))
-        needed = {scores.pack_of(record.scores) for record in self.records.values()}
+        needed = {pack for record in self.records.values() for pack in _packs_of(record)}
         unneeded = self._old_packs - needed - {""}
         for name in self._sizes.keys() - self._journals.values():
             with suppress(FileNotFoundError):
@@ -194,7 +196,7 @@ class Store:
         if old := self.records.get(record.key):
             if old.revision > record.revision:
                 return
-            self._old_packs.add(scores.pack_of(old.scores))
+            self._old_packs.update(_packs_of(old))
             if self._holders.get(place := normcase(old.file)) == record.key:
                 del self._holders[place]
         self.records[record.key], self._journals[record.key] = record, journal_name
@@ -249,12 +251,16 @@ class Store:
         write_whole(self.home / _MARKER, json.dumps(marker))
 
 
+def _packs_of(record: Record) -> tuple[str, str]:
+    return pack_of(record.scores), pack_of(record.features)
+
+
 def _giving_way(old: Record, new: Record) -> Record:
     """Only the same clock time shows that a file was replaced. Else it is as on another card."""
     if old.analysis.error:
         return replace(old, state="merged")
     if old.analysis.start.utc and old.analysis.start.utc == new.analysis.start.utc:
-        return replace(old, state="forgotten", scores="")
+        return replace(old, state="forgotten", scores="", features="")
     return old.moved_to(old.path.parent / f"earlier-{old.key[:6]}" / old.path.name)
 
 

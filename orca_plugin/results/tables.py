@@ -57,6 +57,7 @@ def publish(results: ResultFolder, formats: Collection[str] = (), force: bool = 
     edition = editions.publish(store.home, rows)
     del events
     kept = checksums.write(_tables(results, checksums.formats, contents), force, edition)
+    results.learnt.save_marks()
     store.tidy()
     return Published(checksums.formats, kept, list(keep_replaced(results.path)))
 
@@ -69,11 +70,17 @@ def reviewed_texts(results: ResultFolder) -> dict[str, Callable[[], Iterable[str
 
 
 def _content(results: ResultFolder, record: Record) -> str:
-    return intern(f"{_FORM}.{record.revision}") + (
+    return intern(f"{_FORM}.{_revision(results, record)}") + (
         "." + digest(*(d.identity for d in own))
         if (own := results.decisions.get(record.key))
         else ""
     )
+
+
+def _revision(results: ResultFolder, record: Record) -> str:
+    """It changes whenever the recording's rows in `detections.csv` do."""
+    changes = results.learnt.changes.get(record.key)
+    return f"{record.revision}+{changes}" if changes else str(record.revision)
 
 
 def _tables(
@@ -83,13 +90,13 @@ def _tables(
     readable = [record for record in results.records if record.analysis.recording.frames]
 
     def detected() -> Iterator[str]:
-        raw, header = [record.analysis for record in readable], detections.write([])
+        raw, header = [a for a in results.detected if a.recording.frames], detections.write([])
         return _parts(results, {}).text(paths.DETECTIONS, header, raw, rows)
 
     def rows(events: Sequence[Event], first: int) -> Iterator[str]:
         return islice(detections.lines(events), 1, None)
 
-    revisions = digest_of_all(f"{_FORM} {record.key} {record.revision}" for record in readable)
+    revisions = digest_of_all(f"{_FORM} {r.key} {_revision(results, r)}" for r in readable)
     yield Table(paths.DETECTIONS.name, detected, revisions)
     yield Table(paths.RECORDINGS.name, partial(_recordings, results), whole)
     yield Table(paths.RUN.name, partial(_run, readable), whole)
@@ -120,7 +127,9 @@ def _parts(results: ResultFolder, contents: Mapping[str, str]) -> Parts:
         assert record
         # Where another recording has the same calls, some of this one's may be left out.
         kept = "" if analysis is record.analysis else [event.start_s for event in analysis.events]
-        return f"{_FORM} {record.key} {record.revision} {contents.get(record.key)} {kept}"
+        return (
+            f"{_FORM} {record.key} {_revision(results, record)} {contents.get(record.key)} {kept}"
+        )
 
     return Parts(results.path, content_of)
 

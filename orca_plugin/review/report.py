@@ -22,7 +22,7 @@ from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.identity import AudioFinder
 from orca_plugin.review import cards, media, overview, page, sampling, summaries
 from orca_plugin.review.survey import Call, encounters, standing, survey
-from orca_plugin.vocabulary import ORCA, WORDS
+from orca_plugin.vocabulary import ENCOUNTER_GAP_S, ORCA, WORDS
 
 PAGE = Path("report.html")
 
@@ -52,7 +52,7 @@ class Report:
         folder: PathLike,
         *,
         audio: PathLike | Iterable[PathLike] = (),
-        gap_s: float = 1800,
+        gap_s: float = ENCOUNTER_GAP_S,
         sites: SitesBy = "auto",
         everything: bool = False,
         **options: Any,

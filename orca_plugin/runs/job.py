@@ -16,7 +16,9 @@ from orca_plugin.audio.reading import AudioFile, why_unreadable
 from orca_plugin.audio.stamps import Stamp, StampChecker, stamp_of
 from orca_plugin.audio.start_times import Starts
 from orca_plugin.engine import Engine
+from orca_plugin.inference.examiner import Finding
 from orca_plugin.inference.scoring import DAMAGED, Scores
+from orca_plugin.learning.features import version_of
 from orca_plugin.results.identity import is_sound_of
 from orca_plugin.results.records import History, Record, Setup, joined
 from orca_plugin.results.store import Store
@@ -64,12 +66,12 @@ class Job:
 
     def updated(self, path: Path, on_share: Callable[[float], object] = float) -> Record:
         """A recording that cannot be read gives a failed analysis. Only its scores are stored."""
-        stamp = stamp_of(path)
+        stamp, findings = stamp_of(path), list[Finding]()
         try:
             with AudioFile(path) as audio:
                 sound = fingerprint(audio)
                 old = self.identify(audio, sound, stamp)
-                record, scores = self._analysed(audio, sound, stamp, old, on_share)
+                record, scores = self._analysed(audio, sound, stamp, old, on_share, findings)
                 if not old and scores and (old := self._damaged_twin(path, scores)):
                     sounds = joined(old.history.sounds, [old.sound])
                     record = replace(
@@ -82,6 +84,9 @@ class Job:
         if scores:
             grid = self.engine.grid(audio.frames, audio.sample_rate)
             record = replace(record, scores=self.store.packs.write(scores, grid))
+        if findings and (version := version_of(self.engine.second_opinion)):
+            events, _, features = zip(*findings, strict=True)
+            record = replace(record, features=self.store.features.write(version, events, features))
         if not old and (start := self.store.lost.get(path)):
             old = replace(record, analysis=record.analysis.starting_at(start))
         return clocks.timed(record, self.starts, old)
@@ -191,11 +196,13 @@ class Job:
         stamp: Stamp | None,
         old: Record | None,
         on_share: Callable[[float], object],
+        findings: list[Finding],
     ) -> tuple[Record, Scores | None]:
-        """The record without its start, and its scores if those are new."""
+        """The record without its start, and its scores if those are new. It fills `findings`."""
         if not old:
             scores = self.engine.score(audio, on_share)
-            return Record(analyse(self.engine, audio, scores), self._setup, stamp, sound), scores
+            analysis = analyse(self.engine, audio, scores, findings.extend)
+            return Record(analysis, self._setup, stamp, sound), scores
         # A fingerprint can miss a small edit, so a file that was written again is scored again.
         to_redo = not old.stamp or old.stamp.changed_ns == _TO_REDO
         edited = old.path == audio.path and old.stamp != stamp and not to_redo
@@ -208,10 +215,10 @@ class Job:
             return record, None
         stored = self.stored_scores(old) if intact else None
         scores = stored or self.engine.score(audio, on_share)
-        analysis = analyse(self.engine, audio, scores)
+        analysis = analyse(self.engine, audio, scores, findings.extend)
         if old.setup.settings["scores"] != self.engine.recipe["scores"]:
             history = replace(history, late=[*history.late, *_late(old.analysis, analysis)])
-        record = replace(record, analysis=analysis, setup=self._setup, history=history)
+        record = replace(record, analysis=analysis, setup=self._setup, history=history, features="")
         return record, None if stored else scores
 
 

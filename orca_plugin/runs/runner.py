@@ -16,7 +16,7 @@ from orca_plugin.results import tables
 from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.records import Record
 from orca_plugin.results.store import Store, no_collecting
-from orca_plugin.runs import clocks, upkeep
+from orca_plugin.runs import clocks, learning, upkeep
 from orca_plugin.runs.job import Job
 from orca_plugin.runs.threads import in_threads
 
@@ -156,7 +156,9 @@ def _gather(job: Job, request: Request, ours: Sequence[Record], summary: Summary
     if request.starts.timezone and not request.keep_other_zones:
         summary.notes += upkeep.follow_zone(job, ours, upkeep.others_than(job, request.paths))
     summary.notes += upkeep.bring_along(job, request.paths)
-    summary.results = results = ResultFolder(job.store)
+    summary.results = results = learning.keep_in_force(
+        ResultFolder(job.store), job.engine, summary.notes
+    )
     formats = [*(request.formats or HOSTS), *[tables.SCORES] * request.scores]
     summary.published = tables.publish(results, formats, request.force)
     summary.notes = list(dict.fromkeys([*summary.notes, *results.notes, *summary.published.notes]))
