@@ -19,10 +19,13 @@ DOUBTFUL: Status = "doubtful"
 STATUSES: tuple[Status, ...] = get_args(Status)  # the best first
 
 # A bout is this many undoubted calls within this time, whose scores add up to this.
-FEWEST_CALLS, BOUT_S, LEAST_SUM = 3, 120.0, 1.8
+FEWEST_CALLS, BOUT_S, LEAST_SUM = 3, 180.0, 1.8
 # Each doubted or rejected call within this time, on either side, raises that sum by this.
 SURROUNDINGS_S, COST_OF_DOUBT = 900.0, 0.1
-# An undoubted call this near a bout belongs to it, if its score alone outweighs that rise.
+# Where lone calls are common, a few fall together by chance. So each within this time raises the
+# sum by this instead, if that comes to more, unless the bout is as quick as this.
+LONE_SURROUNDINGS_S, COST_OF_LONE_CALL, QUICK_BOUT_S = 3 * 3600.0, 0.08, 30.0
+# An undoubted call this near a bout belongs to it, if its score alone outweighs the doubts.
 REACH_S = 300.0
 
 _ROUNDING = 1e-9
@@ -44,7 +47,10 @@ def statuses(events: Sequence[Event], starts: Iterable[float]) -> list[Status]:
     clear = np.flatnonzero(~suspect)[np.argsort(times[~suspect], kind="stable")]
     at, scores = times[clear], scores[clear]
     costs = COST_OF_DOUBT * _count_near(at, np.sort(times[suspect]), SURROUNDINGS_S)
-    in_bout = _in_bouts(at, scores, LEAST_SUM + costs) | accepted[clear]
+    lone = at[_count_near(at, at, BOUT_S) == 1]
+    chance = COST_OF_LONE_CALL * _count_near(at, lone, LONE_SURROUNDINGS_S)
+    in_bout = accepted[clear] | _in_bouts(at, scores, QUICK_BOUT_S, LEAST_SUM + costs)
+    in_bout |= _in_bouts(at, scores, BOUT_S, LEAST_SUM + np.maximum(costs, chance))
     beside = (_count_near(at, at[in_bout], REACH_S) > 0) & (scores > costs)
 
     found = np.full(len(events), DOUBTFUL, object)
@@ -70,9 +76,11 @@ def _count_near(times: Doubles, others: Doubles, reach_s: float) -> NDArray[np.i
     return others.searchsorted(times + reach_s, "right") - others.searchsorted(times - reach_s)
 
 
-def _in_bouts(times: Doubles, scores: Doubles, least_sums: Doubles) -> NDArray[np.bool_]:
+def _in_bouts(
+    times: Doubles, scores: Doubles, bout_s: float, least_sums: Doubles
+) -> NDArray[np.bool_]:
     """Tries each call as the first of a bout."""
-    firsts, stops = np.arange(len(times)), times.searchsorted(times + BOUT_S, "right")
+    firsts, stops = np.arange(len(times)), times.searchsorted(times + bout_s, "right")
     so_far = np.append(0, scores.cumsum())
     enough = so_far[stops] - so_far[firsts] >= least_sums - _ROUNDING
     begins = enough & (stops - firsts >= FEWEST_CALLS)

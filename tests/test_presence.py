@@ -37,7 +37,7 @@ def song():
 
 @pytest.mark.parametrize("number", [3, 4, 5])
 def test_a_few_faint_calls_are_likely(number):
-    assert statuses(calls(range(0, 25 * number, 25), 0.65)) == ["likely"] * number
+    assert statuses(calls(range(0, 40 * number, 40), 0.65)) == ["likely"] * number
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,13 @@ def test_what_is_no_bout(events):
 
 def test_lone_false_events_seldom_make_an_hour_present():
     rng = np.random.default_rng(0)
-    assert len(hours_present(calls(at_random(rng, 3, 1000), 0.75))) < 20
+    assert len(hours_present(calls(at_random(rng, 3, 1000), 0.75))) <= 3
+
+
+def test_among_lone_calls_a_small_bout_must_be_quick():
+    lone = calls(range(-3 * HOUR + 600, 3 * HOUR, 1200))
+    assert hours_present(lone + calls([0, 12, 24], 0.65)) == {0}
+    assert not hours_present(lone + calls([0, 80, 160], 0.65))
 
 
 def test_a_day_of_song_stays_doubtful_also_once_its_doubted_events_are_rejected(song):
@@ -92,7 +98,7 @@ any_calls = st.lists(
 @given(any_calls, any_calls)
 def test_order_and_distant_calls_change_nothing(events, others):
     assert statuses(events[::-1]) == statuses(events)[::-1]
-    starts = [event.start_s for event in events] + [HOUR + event.start_s for event in others]
+    starts = [event.start_s for event in events] + [4 * HOUR + event.start_s for event in others]
     assert presence.statuses(events + others, starts) == statuses(events) + statuses(others)
 
 

@@ -43,6 +43,7 @@ def corrections(
     """With `reviewed`, the rows that were left as they were are accepted."""
     table = EditedTable(results, path)
     unknown: dict[str, None] = {}
+    reworded = 0
     # A call that reviewers disagree on has its row again, whatever an earlier table said.
     disputed = {id(decision) for verdict in results.disagreements for decision in verdict.decisions}
     for key, written in table.written.items():
@@ -57,6 +58,8 @@ def corrections(
                 or id(row) in table.cleared
             ):
                 said.append(_said_by(row, same, path, unknown))
+            elif row.doubt and same.doubt and row.doubt != same.doubt:
+                reworded += 1
             elif reviewed:
                 untouched.append(same)
         # A long selection that says "humpback" speaks for the rows under it.
@@ -86,6 +89,13 @@ def corrections(
             Caution(
                 f"{path} lacks {counted(number)} that it may never have had, so "
                 "those were not rejected. If you deleted them, save it over the folder's own table."
+            )
+        )
+    if reworded:
+        notes.append(
+            Caution(
+                f"{path} has other words for the doubt in {counted(reworded, 'row')}, which decides "
+                "nothing. To decide, erase the doubt, change the label, or delete the row."
             )
         )
     if unknown:

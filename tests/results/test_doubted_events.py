@@ -102,7 +102,6 @@ def test_sending_again_keeps_the_marks_in_a_database_true(doubted, cli):
         (TRACK, "killer_whale", "humpback", "rejected"),
         (RAVEN, HUMPBACK, "", "accepted"),
         (RAVEN, HUMPBACK, "no", "accepted"),
-        (RAVEN, HUMPBACK, "or a seal", None),
         (RAVEN, "Doubt", "Remark", None),
     ],
 )
@@ -111,6 +110,13 @@ def test_editing_a_doubted_row(doubted, table, old, new, decision):
     for _ in range(2):
         add_decisions("out", [table])
         assert decisions() == [decision, None]
+
+
+@pytest.mark.parametrize(("table", "old"), [(TRACK, f"{HUMPBACK}]"), (RAVEN, HUMPBACK)])
+def test_words_added_to_a_doubt_decide_nothing_and_get_a_warning(doubted, table, old):
+    table.write_text(table.read_text().replace(old, f"{old} or a seal"))
+    assert "decides nothing" in " ".join(add_decisions("out", [table], reviewed=True))
+    assert decisions() == [None, "accepted"]
 
 
 def test_a_table_that_is_older_than_a_doubt_accepts_nothing(give_doubts):
