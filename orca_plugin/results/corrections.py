@@ -94,8 +94,8 @@ def corrections(
     if reworded:
         notes.append(
             Caution(
-                f"{path} has other words for the doubt in {counted(reworded, 'row')}, which decides "
-                "nothing. To decide, erase the doubt, change the label, or delete the row."
+                f"{path} has other words for the doubt in {counted(reworded, 'row')}, which "
+                "decides nothing. To decide, erase the doubt, change the label, or delete the row."
             )
         )
     if unknown:
