@@ -7,7 +7,8 @@
 PAMGuard itself is not run. The exported file gets what PAMGuard's source says that it would, with
 the settings that `export` prints. Each corpus file lies in silence, as it does for `detect`, at a
 seeded place among the segments. The bundled detector has learnt from most of this audio, so only
-the models of folds give fair figures. Needs the `train` extra.
+the models of folds give fair figures. Nothing is doubted on either side. Needs the `train`
+extra.
 """
 
 import tempfile
@@ -97,7 +98,7 @@ def load(model: str, rate: int) -> tuple[Detector, Classifier]:
         export_onnx(network, onnx)
         export_pamguard(network, pk)
         chosen = model if model in bundled.NAMES else onnx
-        detector = Detector(model=chosen, call_model="none", workers=1, device="cpu")
+        detector = Detector(model=chosen, call_model=None, second_opinion=None, device="cpu")
         return detector, Classifier(torch.jit.load(pk), settings_for(network), rate)
 
 

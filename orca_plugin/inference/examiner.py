@@ -81,8 +81,7 @@ class Examiner:
         return minutes
 
     def evidence(self, event: Event, opinion: Opinion, before: MinuteBefore) -> Evidence:
-        duration_s = round(event.duration_s, 6)
-        return Evidence(event.score or 0.0, duration_s, opinion, before, self._own_detector)
+        return Evidence(event.score or 0.0, opinion, before, self._own_detector)
 
     def _scored(
         self, audio: Audio, grid: Grid, channel: int, minutes: Sequence[slice], map_: Map

@@ -14,7 +14,9 @@ from orca_plugin.inference.postprocessing import stretches
 from orca_plugin.inference.scoring import CERTAIN, Grid, Scores, blocks
 
 MINUTE_S = 60.0
-_LIKELY = 0.5  # the probability from which a step counts as holding a sound
+# The probabilities from which a step counts as holding a look-alike, and a call beyond question.
+_LIKELY, _CLEAR = 0.5, 0.98
+_CONFUSING_CALL, _CONFUSING_ANIMAL = 0.1, 0.3  # a step is confusing if it reaches both
 
 
 def steps_before(event: Event, grid: Grid, pauses: Pauses) -> slice:
@@ -48,10 +50,12 @@ def minute_before(model: Model, grid: Grid, scores: Scores, row: int, steps: sli
     values = scores.values[row, steps]
     if not (heard := ~np.isnan(values)).any():
         return MinuteBefore()
-    calls = (values >= _LIKELY) & np.isin(scores.classes[row, steps], model.metadata.killer_whales)
-    look_alikes = scores.look_alikes[row, steps][heard] >= _LIKELY * CERTAIN
+    calls = (values * np.isin(scores.classes[row, steps], model.metadata.killer_whales))[heard]
+    look_alikes = LookAlikes(*scores.look_alikes[row, steps][heard].T / CERTAIN)
+    animals = np.maximum(look_alikes.humpback, look_alikes.other_animal)
     return MinuteBefore(
-        int(heard.sum()) * grid.hop / grid.sample_rate,
-        float(calls[heard].mean()),
-        LookAlikes(*look_alikes.mean(0).tolist()),
+        len(calls) * grid.hop / grid.sample_rate,
+        float(np.mean(calls >= _CLEAR)),
+        float(np.mean((calls >= _CONFUSING_CALL) & (animals >= _CONFUSING_ANIMAL))),
+        LookAlikes(*(float(np.mean(kind >= _LIKELY)) for kind in look_alikes)),
     )

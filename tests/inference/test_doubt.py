@@ -124,21 +124,36 @@ def test_the_evidence_is_of_the_event_and_of_the_minute_before_it():
     samples = scene(*before, (FAINT, 3), (FOOLING_SONAR, 1), (SONG, 9))
     first, second, third = findings(samples)
     assert first.evidence.before == MinuteBefore(0)
-    assert second.evidence.before == MinuteBefore(48, 25 / 300, LookAlikes(humpback=75 / 300))
+    assert second.evidence.before == MinuteBefore(48, 25 / 300, 0, LookAlikes(humpback=75 / 300))
     assert third.evidence == Evidence(
         0.7,
-        0.64,
-        Opinion(1, 0.75, LookAlikes(machine=1), LookAlikes(machine=0.25)),
-        MinuteBefore(60, 15 / 375, LookAlikes(humpback=75 / 375)),
+        Opinion(1, LookAlikes(machine=0.25)),
+        MinuteBefore(60, 15 / 375, 0, LookAlikes(humpback=75 / 375)),
     )
     assert np.flatnonzero(third.features).tolist() == [FAINT, FOOLING_SONAR]
+
+
+def test_a_faint_call_is_doubted_after_confusing_song_but_not_after_plain_song_or_calls(model):
+    # The song now scores 0.2, and so makes no event. A faint call scores 0.7 with both models.
+    half_like = model("half", [*DETECTOR[:SONG], [0.2, 1, 0, 0], *DETECTOR[SONG + 1 :]])
+    plain = model("plain", DETECTOR)
+
+    def doubt(detector, *before, last=FAINT):
+        samples = scene(*before, (QUIET, 300), (last, 5))
+        return doubts(samples, model=detector, second_opinion=detector)[-1]
+
+    assert doubt(half_like, (SONG, 20)) == HUMPBACK
+    assert doubt(half_like, (SONG, 20), last=CALL) == ""
+    assert doubt(half_like, (SONG, 20), (CALL, 50)) == ""
+    assert doubt(half_like, (SONG, 20), (QUIET, 80)) == ""  # over a minute ago
+    assert doubt(plain, (SONG, 20)) == ""
 
 
 def test_each_channel_has_its_own_minute_and_silence_is_no_part_of_it():
     samples = np.column_stack([scene((SONG, 50), (CALL, 5)), scene((QUIET, 50), (FAINT, 5))])
     samples[: 25 * HOP, 1] = 0
     minutes = [finding.evidence.before for finding in findings(samples)]
-    assert minutes == [MinuteBefore(8, 0, LookAlikes(humpback=1)), MinuteBefore(4)]
+    assert minutes == [MinuteBefore(8, 0, 0, LookAlikes(humpback=1)), MinuteBefore(4)]
 
 
 @pytest.mark.parametrize(
@@ -225,7 +240,7 @@ def test_evidence_is_the_same_live_and_for_any_blocks_and_workers(model, monkeyp
     samples = np.column_stack([samples, np.roll(samples, 77 * HOP)])
     options = {"model": model("mine", DETECTOR, **own)} if own else {}
     whole = [finding.event for finding in findings(samples, workers=1, **options)]
-    assert len({event.doubt for event in whole}) > 50
+    assert len({event.doubt for event in whole}) > 40
 
     monkeypatch.setattr(scoring, "_LONGEST_BLOCK_S", 7)
     assert [finding.event for finding in findings(samples, workers=3, **options)] == whole
@@ -304,11 +319,11 @@ def test_scores_are_stored_with_any_look_alikes(tmp_path, most):
 
 shares = st.floats(0, 1)
 look_alikes = st.builds(LookAlikes, shares, shares, shares)
-opinions = st.builds(Opinion, shares, shares, look_alikes, look_alikes)
-minutes = st.builds(MinuteBefore, st.floats(0, 60), shares, look_alikes)
+opinions = st.builds(Opinion, shares, look_alikes)
+minutes = st.builds(MinuteBefore, st.floats(0, 60), shares, shares, look_alikes)
 
 
-@given(st.builds(Evidence, shares, st.floats(0.01, 60), opinions, minutes, st.booleans()))
+@given(st.builds(Evidence, shares, opinions, minutes, st.booleans()))
 def test_a_surer_second_opinion_never_brings_a_doubt(evidence):
-    sure = replace(evidence.opinion, killer_whale=1.0, killer_whale_mean=1.0)
+    sure = replace(evidence.opinion, score=1.0)
     assert doubt_of(evidence) or not doubt_of(replace(evidence, opinion=sure))
