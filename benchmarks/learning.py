@@ -16,8 +16,8 @@ import argparse
 import re
 import shutil
 import zlib
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -32,18 +32,18 @@ from mooring_sounds import RATE, WIDE_BANDS, Sound, Wave
 import orca_plugin
 from orca_integrations import intervals
 from orca_plugin import Detector, Event
-from orca_plugin.labelled.recording import Dataset
+from orca_plugin.labelled.recording import AnnotatedRecording, Dataset
 from orca_plugin.vocabulary import KILLER_WHALE
 
 DECISIONS = 30
-CALLS = 120  # from each half of a fold's groups
-MOST_MINUTES = 12  # that are mixed for 30 false events
-SITE = mooring.Site("site", 60, 60, 15, range(0))
+CALLS = 100  # from each half of a fold's groups
+MOST_MIXES = 40  # of half a minute, for each half of a look-alike
+SITE = mooring.Site("site", 90, 60, 15, range(0))
 _SPECIES = re.compile("humpback|dolphin|beluga|pilot whale|.* seal|manatee|bowhead|sonar|ship")
 
 
 class Folder:
-    """A result folder that grows by a minute of audio at a time."""
+    """A result folder that grows by one recording at a time."""
 
     def __init__(self, path: Path, detector: Detector) -> None:
         self.path, self._detector = path, detector
@@ -64,11 +64,11 @@ def real_calls(folder: Folder, recordings: Dataset, half: int) -> list[Event]:
     groups = sorted({r.group for r in recordings if r.label == KILLER_WHALE})[half::2]
     own = [r for r in recordings if r.label != KILLER_WHALE or r.group in groups]
     mixer, found = mooring.Mixer(own, np.random.default_rng(half)), list[Event]()
-    for minute in count():
-        track = background(mixer, "ambient" if minute % 3 else "boat")
-        rows = [row for _ in range(2) for row in mixer.add_encounter(track, faint=minute % 4 == 3)]
+    for number in count():
+        track = background(mixer, "ambient" if number % 3 else "boat")
+        rows = mixer.add_encounter(track, faint=number % 4 == 3)
         spans = intervals.union((row["start_s"], row["end_s"]) for row in rows)
-        events = folder.events(f"calls{half}-{minute}", track)
+        events = folder.events(f"calls{half}-{number}", track)
         found += [e for e in events if intervals.touches((e.start_s, e.end_s), spans)]
         if len(found) >= CALLS:
             break
@@ -76,22 +76,26 @@ def real_calls(folder: Folder, recordings: Dataset, half: int) -> list[Event]:
 
 
 def false_events(
-    folder: Folder, name: str, sources: Dataset, half: int, noise: Callable[[], Wave]
-) -> list[Event]:
-    """Mixes one half of each source, until there are enough events or little hope of them."""
+    folder: Folder, name: str, sources: Dataset, half: int, noises: list[Wave]
+) -> tuple[list[Event], float]:
+    """The events in mixes of one half of each source, and the seconds of the halves that gave any.
+
+    A source is dropped when it has given fewer events than it has been mixed.
+    """
     rng, found = np.random.default_rng([zlib.crc32(name.encode()), half]), list[Event]()
-    in_turn = mooring.in_turn(sources, rng)
-    for minute in range(MOST_MINUTES):
-        track = noise()
-        for part in np.array_split(track, 3):
-            whole = sounds.foreground(next(in_turn))
-            sound = Sound(np.array_split(whole.wave, 2)[half], whole.background)
-            wave = sounds.levelled(sound, sounds.spectrum(part), rng.uniform(12, 30), WIDE_BANDS)
-            part += sounds.bouts(wave, len(part), 1.5, rng)
-        found += folder.events(f"{name}{half}-{minute}", track)
-        if len(found) >= 2 * DECISIONS or len(found) < minute - 1:
+    queue, given = deque((source, 1) for source in sources), Counter[AnnotatedRecording]()
+    for number in range(MOST_MIXES):
+        if not queue or (len(found) >= 2 * DECISIONS and number >= len(sources)):
             break
-    return found
+        (source, turn), noise = queue.popleft(), noises[rng.integers(len(noises))]
+        whole = sounds.foreground(source)
+        sound = Sound(np.array_split(whole.wave, 2)[half], whole.background)
+        wave = sounds.levelled(sound, sounds.spectrum(noise), rng.uniform(12, 30), WIDE_BANDS)
+        track = noise + sounds.bouts(wave, len(noise), 1.5, rng)
+        found += (events := folder.events(f"{name}{half}-{number}", track))
+        given[source] += len(events)
+        queue += [(source, turn + 1)] * (given[source] >= turn)
+    return found, sum(source.duration_s / 2 for source in +given)
 
 
 def trial(
@@ -136,38 +140,29 @@ def measure(given: argparse.Namespace, fold: str) -> Iterator[dict[str, object]]
     for recording in recordings:
         if match := _SPECIES.search(recording.detail.replace("background with ship", "")):
             species[match[0]].append(recording)
-    noise = partial(background, mooring.Mixer(recordings, rng), "ambient")
+    mixer = mooring.Mixer(recordings, rng)
+    noises = [part for _ in range(4) for part in np.array_split(background(mixer, "ambient"), 3)]
+    learn = partial(trial, folder.path / "results", second_opinion)
     for name, sources in sorted(species.items()):
-        false = [false_events(folder, name, sources, half, noise) for half in range(2)]
-        halves = [h for h in range(2) if len(false[h]) >= DECISIONS and false[1 - h]]
+        mixed = (false_events(folder, name, sources, half, noises) for half in range(2))
+        false, seconds = zip(*mixed, strict=True)
         print(f"Fold {fold}, {name}: {len(false[0])} and {len(false[1])} false events", flush=True)
-        for half in halves:
+        for half in (h for h in range(2) if len(false[h]) >= DECISIONS and false[1 - h]):
             rejected = [false[half][i] for i in rng.permutation(len(false[half]))[:DECISIONS]]
-            doubted = trial(
-                folder.path / "results", second_opinion, rejected, calls[half][:DECISIONS]
-            )
-            yield (
-                {"species": name, "source s": sum(r.duration_s for r in sources) / 2}
-                | counts("false", false[1 - half], doubted)
-                | counts("calls", calls[1 - half], doubted)
-            )
+            for accepted in (DECISIONS, 0):
+                doubted = learn(rejected, calls[half][:accepted])
+                yield (
+                    {"accepted": accepted, "species": name, "source s": seconds[1 - half]}
+                    | counts("false", false[1 - half], doubted)
+                    | counts("calls", calls[1 - half], doubted)
+                )
 
 
 def share(part: float, whole: float) -> str:
     return f"{part:.0f} of {whole:.0f}" + (f" ({100 * part / whole:.1f} %)" if whole else "")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("work", type=Path, help="a new folder, for the audio and the results")
-    parser.add_argument("model")
-    parser.add_argument("second_opinion")
-    parser.add_argument("--folds", default="1234")
-    parser.add_argument("--threshold", type=float)
-    given = parser.parse_args()
-    trials = pd.DataFrame(row for fold in given.folds for row in measure(given, fold))
-    totals = trials.groupby("species").sum()
+def print_table(totals: pd.DataFrame) -> None:
     totals.loc["all"] = totals.sum()
     print(
         "| Look-alike | Source audio | False events doubted | Of those undoubted before | "
@@ -183,6 +178,23 @@ def main() -> None:
             f"{row['calls cleared']:.0f}, {row['false cleared']:.0f}",
         )
         print(f"| {name} | {' | '.join(cells)} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("work", type=Path, help="a new folder, for the audio and the results")
+    parser.add_argument("model")
+    parser.add_argument("second_opinion")
+    parser.add_argument("--folds", default="1234")
+    parser.add_argument("--threshold", type=float)
+    given = parser.parse_args()
+    trials = pd.DataFrame(row for fold in given.folds for row in measure(given, fold))
+    if trials.empty:
+        raise SystemExit(f"No look-alike gave {DECISIONS} false events. Give a lower --threshold.")
+    for accepted, own in trials.groupby("accepted", sort=False):
+        print(f"\nGiven {DECISIONS} rejections and {accepted} accepted calls:")
+        print_table(own.groupby("species").sum())
 
 
 if __name__ == "__main__":

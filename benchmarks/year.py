@@ -1,4 +1,4 @@
-"""Time `detect` on a result folder that holds a made-up year, as whole processes.
+"""Time `detect` and `learn` on a result folder that holds a made-up year, as whole processes.
 
     python benchmarks/year.py [RECORDINGS]
 
@@ -10,7 +10,9 @@ import platform
 import random
 import sys
 import tempfile
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -27,15 +29,20 @@ def write_year(folder: Path, recordings: int) -> None:
     from orca_integrations.annotations import Event, Recording
     from orca_plugin.analysis import Analysis
     from orca_plugin.audio import demonstration
+    from orca_plugin.audio.reading import AudioArray
     from orca_plugin.audio.stamps import stamp_of
     from orca_plugin.audio.start_times import Start
     from orca_plugin.engine import Engine, Settings
+    from orca_plugin.learning.features import version_of
     from orca_plugin.results.records import Record, Setup
     from orca_plugin.results.store import Store
 
     rng, engine, store = random.Random(0), Engine(Settings()), Store(folder / "results")
     setup = Setup(engine.recipe, engine.description | {"device": engine.device})
     places = sorted(rng.sample(range(recordings * 150), round(recordings * EVENTS_EACH)))
+    silence = AudioArray(np.zeros(24_000, np.float32), 24_000)
+    width = np.size(engine.features(silence, [Event(0, 1, channel=1)])[0])
+    version, draw = version_of(engine.second_opinion), np.random.default_rng(0).exponential
     with store.writing():
         for number in range(recordings):
             start = START + timedelta(minutes=5 * number)
@@ -55,10 +62,22 @@ def write_year(folder: Path, recordings: int) -> None:
             analysis = Analysis(Recording(path, 48_000, 48_000 * 300, 1), events, [(0, 300)])
             analysis = analysis.starting_at(Start(start, "file name"))
             sound = "s" + rng.randbytes(10).hex()
-            store.put(Record(analysis, setup, stamp_of(path), sound, clock_options=(None, None)))
+            record = Record(analysis, setup, stamp_of(path), sound, clock_options=(None, None))
+            if events:
+                features = list(draw(size=(len(events), width)).astype(np.float32))
+                record = replace(record, features=store.features.write(version, events, features))
+            store.put(record)
     for name, delay in {"first": 0, "last": 1000}.items():
         sound = np.resize(demonstration.synthesise()[delay:], 300 * demonstration.SAMPLE_RATE)
         soundfile.write(folder / f"{name}.wav", sound, demonstration.SAMPLE_RATE)
+
+
+def reject_some(results: Path) -> None:
+    """The made-up events are all alike, so learning from these doubts nearly every one."""
+    with (results / "detections.csv").open(encoding="utf-8") as table:
+        header, *rows = (line.rstrip() for line in islice(table, 0, 6000, 100))
+    lines = [f"{header},decision", *(f"{row},rejected" for row in rows)]
+    (results / "decisions.csv").write_text("\n".join(lines), encoding="utf-8")
 
 
 def main() -> None:
@@ -79,6 +98,9 @@ def main() -> None:
             path.parent.mkdir()
             (folder / f"{place}.wav").rename(path)
             print(f"Adding five minutes that come {place}:", cell(measure(command)), flush=True)
+        reject_some(folder / "results")
+        print("Learning:", cell(measure(["-m", "orca_plugin", "learn", folder / "results"])))
+        print("Nothing to do after learning:", cell(measure(command)), flush=True)
         files = list((folder / "results" / "records").iterdir())
         print(
             f"records/ has {len(files)} files, {sum(f.stat().st_size for f in files) / 1e6:.0f} MB"
