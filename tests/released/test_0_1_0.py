@@ -75,3 +75,12 @@ def test_its_recordings_are_known_in_another_format_and_place(cli):
         "detect", "recordings", "--out", "results", "--timezone", "-07:00", status=1
     )
     assert "2 accepted, 2 rejected" in cli("report", "results")
+
+
+def test_the_result_folder_can_be_learnt_from(cli, monkeypatch):
+    monkeypatch.setattr("orca_plugin.learning.fitting.FEWEST", 2)
+    assert "Learnt from" in cli("learn", "results", "--audio", "recordings")
+    shutil.rmtree("recordings")
+    assert "Could not read" not in cli("learn", "results")
+    cli("learn", "results", "--undo")
+    assert_same("results/detections.csv", "results/detections.csv")
