@@ -1,4 +1,4 @@
-"""Sets the project up in .venv, then runs it. It needs only Python 3.11 to 3.14.
+"""Sets the project up in .venv, then runs it. It needs only Python 3.14.
 
 python run.py demo           any orca-plugin command, with its arguments
 python run.py test           the tests, with any of pytest's arguments
@@ -14,8 +14,8 @@ import venv
 from pathlib import Path
 from typing import NoReturn
 
-OLDEST, NEWEST = (3, 11), (3, 14)
 ROOT = Path(__file__).resolve().parent
+VERSION = (ROOT / ".python-version").read_text().strip()
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 
@@ -39,18 +39,19 @@ def extras_for(command: str = "", *arguments: str) -> list[str]:
 
 
 def create_environment() -> None:
-    """Makes .venv, unless one that has been used before still has its Python."""
-    if PYTHON.exists() and any(ENVIRONMENT.glob("installed-*")):
+    """Makes .venv, unless one that has been used before still has the right Python."""
+    settings = ENVIRONMENT / "pyvenv.cfg"
+    fits = PYTHON.exists() and settings.exists() and f" = {VERSION}." in settings.read_text("utf-8")
+    if fits and any(ENVIRONMENT.glob("installed-*")):
         return
-    if not OLDEST <= sys.version_info[:2] <= NEWEST:
-        this, oldest, newest = (f"{v[0]}.{v[1]}" for v in (sys.version_info, OLDEST, NEWEST))
-        python = f"py -{newest}" if sys.platform == "win32" else f"python{newest}"
+    this = ".".join(map(str, sys.version_info[:2]))
+    if this != VERSION:
+        python = f"py -{VERSION}" if sys.platform == "win32" else f"python{VERSION}"
         sys.exit(
-            f"This is Python {this}, and the libraries need {oldest} to {newest}. "
-            f"Install {newest} from python.org, then run: {python} run.py"
+            f"This is Python {this}, and the libraries need {VERSION}. "
+            f"Install {VERSION} from python.org, then run: {python} run.py"
         )
-    symlinks = sys.platform != "win32"
-    venv.create(ENVIRONMENT, clear=not PYTHON.exists(), symlinks=symlinks, with_pip=True)
+    venv.create(ENVIRONMENT, clear=not fits, symlinks=sys.platform != "win32", with_pip=True)
 
 
 def install(extra: str) -> None:

@@ -58,7 +58,7 @@ class Analysis:
         notes = [*(note for note in self.notes if note not in self.start.notes), *start.notes]
         return replace(self, recording=recording, events=events, notes=notes, start=start)
 
-    def to_dataframe(self) -> "pd.DataFrame":
+    def to_dataframe(self) -> pd.DataFrame:
         """The events, with the columns of `detections.csv`."""
         from orca_integrations.formats.dataframe import to_dataframe
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +23,6 @@ from orca_plugin.inference.postprocessing import Series, averaged, find_detectio
 from orca_plugin.inference.runtime import Device, usable_cores
 from orca_plugin.inference.scoring import Grid, Scores, blocks, score_block
 
-T = TypeVar("T")
 MAX_WINDOW_S = 60.0
 # Raise this when the same scores would give other events. Stored events are then found again.
 EVENTS_VERSION = 2
@@ -230,7 +229,7 @@ class Engine:
         tight = self.model.metadata.scores_frames and not self._sliding
         return classification.name_calls(self.call_model, sounds, tight)
 
-    def _in_batches(
+    def _in_batches[T](
         self,
         function: Callable[[list[EventSound]], Iterable[T]],
         audio: Audio,
@@ -244,7 +243,7 @@ class Engine:
         )
         return [result for batch in batches for result in batch]
 
-    def _map(self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+    def _map[T](self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
         return list(self._pool.map(function, items))
 
     def release(self) -> None:

@@ -10,7 +10,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/orca-plugin/wine"
-version=3.14 # Before 3.13, Dask waits for ever for a tick of the clock that Wine does not give.
+version=$(cat .python-version)
 export WINEPREFIX="$cache/prefix" WINEDEBUG=-all LC_ALL=C.UTF-8
 # Wine's stand-ins for Microsoft's C libraries lack functions that NumPy calls, so Python's own
 # copies come first. The empty settings stop Wine from offering to download .NET and a browser.

@@ -2,6 +2,8 @@
 
 import importlib.util
 import os
+import platform
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -47,9 +49,12 @@ def clone(tmp_path, monkeypatch):
     """Gives `run.py` an empty project, and lists the environments and installations it asks for."""
     done = []
 
-    def create(folder, **_):
+    def create(folder, clear, **_):
         done.append("venv")
+        if clear:
+            shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(exist_ok=True)
+        (folder / "pyvenv.cfg").write_text(f"version = {platform.python_version()}\n")
         run.PYTHON.touch()
 
     (tmp_path / "pyproject.toml").touch()
@@ -71,18 +76,24 @@ def test_run_installs_once_and_again_when_the_project_changes(clone, tmp_path):
     assert clone[3:] == ["."]
 
 
-@pytest.mark.parametrize("version", [(3, 10, 9), (3, 15, 0)])
-def test_run_names_the_pythons_that_work(clone, monkeypatch, version):
-    with monkeypatch.context() as patch, pytest.raises(SystemExit, match=r"need 3\.11 to 3\.14"):
+def test_run_replaces_the_environment_of_an_older_python(clone):
+    run.main(["demo"])
+    (run.ENVIRONMENT / "pyvenv.cfg").write_text("version = 3.11.7\n")
+    run.main(["demo"])
+    assert clone == ["venv", "."] * 2
+
+
+@pytest.mark.parametrize("version", [(3, 13, 9), (3, 15, 0)])
+def test_run_names_the_python_that_works(clone, monkeypatch, version):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit, match=r"need 3\.14"):
         patch.setattr(sys, "version_info", version)
         run.main(["demo"])
     assert not clone
 
 
-def test_run_and_the_metadata_and_the_manual_agree_on_pythons():
-    oldest, newest = run.OLDEST[1], run.NEWEST[1]
-    assert SETTINGS["project"]["requires-python"] == f">=3.{oldest},<3.{newest + 1}"
-    assert f"3.{oldest} to 3.{newest}" in (ROOT / "docs/installing.md").read_text("utf-8")
+def test_run_and_the_metadata_and_the_manual_agree_on_the_python():
+    assert SETTINGS["project"]["requires-python"].startswith(f">={run.VERSION},<")
+    assert f"Python {run.VERSION}," in (ROOT / "docs/installing.md").read_text("utf-8")
 
 
 def test_run_lets_a_command_take_its_time_after_ctrl_c(tmp_path):

@@ -50,7 +50,7 @@ def _read(path: Path) -> dict[str, Any]:
             _check_size(path, sum(member.file_size for member in archive.infolist()))
             if torchscript.recognises(archive):
                 return orca_spot.plain_layout(*torchscript.read(archive, path))
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
+    except zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError:
         pass  # torch before 1.6 wrote no zip archive
     return weights.read_plain(path)
 

@@ -3,10 +3,8 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
-from typing import Generic, TypeVar
 
 Interval = tuple[float, float]
-T = TypeVar("T")
 
 _LONG_S = 60  # the few spans that are longer than this would slow every search
 _SLACK_S = 0.02  # for times that a table has rounded
@@ -57,7 +55,7 @@ def touches(box: Interval, time: Sequence[Interval]) -> bool:
     return index < len(time) and time[index][0] < box[1]
 
 
-class SpanIndex(Generic[T]):
+class SpanIndex[T]:
     """Finds the items that lie at a time, without looking at them all."""
 
     def __init__(self, items: Iterable[T], span_of: Callable[[T], Interval]) -> None:

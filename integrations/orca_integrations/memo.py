@@ -1,14 +1,12 @@
 """Remembering a function's results, for tables in which most values come again."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 _MOST_KEPT = 100_000
 
 
-class Memo(dict[Any, T]):
+class Memo[T](dict[Any, T]):
     """`memo[value]` is `function(value)`, in half the time of a call through `functools.cache`."""
 
     def __init__(self, function: Callable[[Any], T]) -> None:

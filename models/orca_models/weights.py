@@ -42,7 +42,7 @@ def read_plain(path: Path) -> dict[str, Any]:
     """The tensors and plain values in a torch file."""
     try:
         stored = torch.load(path, map_location="cpu", weights_only=True)
-    except (FileNotFoundError, PermissionError):
+    except FileNotFoundError, PermissionError:
         raise
     except Exception as error:  # a damaged pickle can raise anything
         raise InputError(

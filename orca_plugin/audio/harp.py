@@ -47,7 +47,7 @@ def read_harp(chunks: Chunks) -> Harp | None:
                 pauses.append((frames / rate, skipped_s))
             frames += row[8] // number(form, 12, 2)
         return Harp(rate, start, tuple(pauses[1:]))
-    except (ArithmeticError, IndexError, ValueError, struct.error):
+    except ArithmeticError, IndexError, ValueError, struct.error:
         return Harp()
 
 

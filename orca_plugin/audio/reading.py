@@ -104,7 +104,7 @@ class AudioFile:
             self.close()
             raise
 
-    def _with_ffmpeg(self) -> "FFmpegDecoder":
+    def _with_ffmpeg(self) -> FFmpegDecoder:
         from orca_plugin.audio.decoding.ffmpeg import FFmpegDecoder
 
         with self._lock:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
     from orca_plugin.labelled.loading import Loader
 
-T = TypeVar("T", bound="DataclassInstance")
 _MOST_NOTES = 30
 
 
@@ -71,12 +70,12 @@ _DATA_OPTIONS = [
 data_options = together(_DATA_OPTIONS)
 
 
-def take(kind: type[T], options: dict[str, Any]) -> T:
+def take[T: DataclassInstance](kind: type[T], options: dict[str, Any]) -> T:
     """Makes a dataclass from the options that are named after its fields, and removes those."""
     return kind(**{f.name: options.pop(f.name) for f in fields(kind) if f.name in options})
 
 
-def loader_for(options: dict[str, Any], unwanted: Sequence[Path] = ()) -> "Loader":
+def loader_for(options: dict[str, Any], unwanted: Sequence[Path] = ()) -> Loader:
     from orca_integrations.options import TableOptions
     from orca_plugin.labelled.loading import Loader
     from orca_plugin.labelled.selection import Selection
@@ -88,7 +87,7 @@ def loader_for(options: dict[str, Any], unwanted: Sequence[Path] = ()) -> "Loade
 
 
 @contextmanager
-def telling(loader: "Loader") -> "Iterator[Loader]":
+def telling(loader: Loader) -> Iterator[Loader]:
     """Says what was assumed, even if loading fails, because that may be why."""
     try:
         yield loader

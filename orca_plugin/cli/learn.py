@@ -54,7 +54,7 @@ def learn(folder: Path, undo: bool, audio: tuple[Path, ...], second_opinion: str
     say("\n".join(_lines(folder, done)))
 
 
-def _lines(folder: Path, done: "Learning") -> Iterator[str]:
+def _lines(folder: Path, done: Learning) -> Iterator[str]:
     rejected, accepted, by_encounter = done.trial
     yield (
         f"Learnt from {counted(rejected.events, 'rejected event')} and {accepted.events} accepted. "

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from orca_integrations.notes import Caution
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _ENGINE_OPTIONS = [
     click.option(
@@ -67,7 +65,7 @@ _ENGINE_OPTIONS = [
 ]
 
 
-def together(options: Sequence[Any]) -> Callable[[F], F]:
+def together[F: Callable[..., Any]](options: Sequence[Any]) -> Callable[[F], F]:
     """One decorator that adds all these options, in order."""
 
     def add(command: F) -> F:

@@ -8,7 +8,7 @@ from typing import Any, cast
 import click
 
 from orca_integrations.options import paths_in
-from orca_plugin.cli.options import F, tell, together
+from orca_plugin.cli.options import tell, together
 from orca_plugin.exchange.loading import with_decisions
 
 
@@ -49,10 +49,10 @@ _decisions_options = together(
 )
 
 
-def decisions_options(inputs: str) -> Callable[[F], F]:
+def decisions_options[F: Callable[..., Any]](inputs: str) -> Callable[[F], F]:
     """The decisions go into the result folder that the argument `inputs` names, first of all."""
 
-    def add(command: F) -> F:
+    def add[F: Callable[..., Any]](command: F) -> F:
         @wraps(command)
         def deciding(
             decisions: tuple[Path, ...], reviewer: str, reviewed: bool, **others: Any

@@ -45,7 +45,7 @@ class Pooled:
         return estimate(Metric[metric.upper()] if isinstance(metric, str) else metric, self.counts)
 
     @cached_property
-    def with_doubted(self) -> "Pooled":
+    def with_doubted(self) -> Pooled:
         """The same predictions, counted as if no event were doubted and no hour doubtful."""
         return Pooled([replace(p, with_doubted=True, sweep={}) for p in self.predictions])
 

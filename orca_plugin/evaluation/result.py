@@ -22,7 +22,7 @@ OnProgress = Callable[[Dataset], Iterable[AnnotatedRecording]]
 class Evaluation(Pooled):
     """`other` is an evaluation of the same audio to compare with. `names` are those of the two."""
 
-    other: "Evaluation | None" = None
+    other: Evaluation | None = None
     names: tuple[str, str] = ("", "")
 
     def markdown(self, level: int = 2) -> str:

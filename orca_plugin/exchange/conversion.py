@@ -49,7 +49,7 @@ def read_annotations(annotations: Annotations, **options: Any) -> list[Event]:
     return loaded.merged()
 
 
-def to_dataframe(events: Annotations) -> "pd.DataFrame":
+def to_dataframe(events: Annotations) -> pd.DataFrame:
     """A row for each event, with the columns of `detections.csv` and any that pass through.
 
     It takes events, analyses, or anything else that `read_annotations` reads.

@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from orca_integrations.annotations import REJECTED, WITHDRAWN, Event, Recording
 from orca_integrations.errors import InputError, UsageError
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from orca_plugin.analysis import Analysis
     from orca_plugin.exchange.result_sources import ResultSources
 
-Annotations: TypeAlias = (
+type Annotations = (
     "PathLike | Iterable[PathLike] | Iterable[Event] | Analysis | Iterable[Analysis] | pd.DataFrame"
 )
 
@@ -72,7 +72,7 @@ class Reader:
             return self.results(folder).whole(options, scope) if scope else None
         return None
 
-    def results(self, folder: Path) -> "ResultSources":
+    def results(self, folder: Path) -> ResultSources:
         from orca_plugin.exchange.result_sources import ResultSources
 
         if (place := folder.resolve()) not in self.folders:

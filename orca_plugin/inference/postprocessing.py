@@ -58,7 +58,7 @@ def averaged(scores: Floats, count: int) -> Floats:
         np.convolve(x, np.ones(count))[count // 2 :][: len(x)]
         for x in (np.where(known, scores, 0), known)
     )
-    return np.where(known, sums / np.maximum(counts, 1), np.nan).astype(np.float32)
+    return np.asarray(np.where(known, sums / np.maximum(counts, 1), np.nan), np.float32)
 
 
 def stretches(mask: NDArray[np.bool_]) -> list[list[int]]:
@@ -75,7 +75,7 @@ def find_detections(series: Series, settings: PostProcessing) -> list[Detection]
     detections: list[Detection] = []
     for first, stop in stretches(scores >= np.float32(settings.off)):
         detection = Detection(
-            int(series.starts[first]), int(series.ends[stop - 1]), scores[first:stop].max()
+            int(series.starts[first]), int(series.ends[stop - 1]), float(scores[first:stop].max())
         )
         if (
             detections
@@ -85,11 +85,8 @@ def find_detections(series: Series, settings: PostProcessing) -> list[Detection]
             detection = Detection(earlier.start, detection.end, max(earlier.score, detection.score))
         detections.append(detection)
     shortest = settings.min_length_s * series.sample_rate
-    return [
-        Detection(start, end, float(score))
-        for start, end, score in detections
-        if score >= np.float32(settings.on) and end - start >= shortest
-    ]
+    least = float(np.float32(settings.on))
+    return [d for d in detections if d.score >= least and d.end - d.start >= shortest]
 
 
 def windows(length: int, window: int, hop: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -52,7 +52,7 @@ class Scores:
         classes, outlines = np.zeros(shape, np.uint16), np.zeros((*shape, 3), np.uint16)
         return cls(values, classes, outlines, np.zeros((*shape, len(LookAlikes._fields)), np.uint8))
 
-    def put(self, steps: range, block: "Scores") -> None:
+    def put(self, steps: range, block: Scores) -> None:
         for name, array in vars(block).items():
             getattr(self, name)[:, steps.start : steps.stop] = array
 
@@ -153,8 +153,8 @@ def _waveforms(
     waveforms = stretch.resampled(chain([opening], pieces), rows, screened=True)
     del opening
     worthy = np.flatnonzero(screening.worth.any(1)).tolist()
-    own = np.copy if len(rows) > 1 else np.asarray  # a view would keep all the rows in memory
-    yield from ((row, own(waveforms[i])) for i, row in enumerate(rows) if row in worthy)
+    copy = len(rows) > 1  # a view would keep all the rows in memory
+    yield from ((r, np.array(waveforms[i], copy=copy)) for i, r in enumerate(rows) if r in worthy)
     del waveforms
     left = [row for row in worthy if row not in rows]
     for group in (left[i : i + at_once] for i in range(0, len(left), at_once)):

@@ -29,7 +29,7 @@ def read_bank(model: Path, version: str) -> Bank | None:
         with np.load(model.with_suffix(_SUFFIX)) as stored:
             if (stored["format_version"], stored["features"]) == (FORMAT_VERSION, version):
                 return Bank(stored["calls"], stored["look_alikes"])
-    except (EOFError, FileNotFoundError, KeyError, ValueError, zipfile.BadZipFile):
+    except EOFError, FileNotFoundError, KeyError, ValueError, zipfile.BadZipFile:
         pass
     return None
 

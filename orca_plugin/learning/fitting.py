@@ -71,8 +71,9 @@ def can_learn(rejected: int, accepted: int, contradicting: int, bank: bool) -> t
 
 def fit(examples: Examples, bank: Bank | None, version: str) -> tuple[Lesson, Trial] | None:
     """None if there are too few examples."""
-    counts = examples.rejected.sum(), (~examples.rejected).sum(), examples.contradicting.sum()
-    wanted = can_learn(*counts, bool(bank))
+    kinds = examples.rejected, ~examples.rejected, examples.contradicting
+    rejections, acceptances, contradictions = (int(kind.sum()) for kind in kinds)
+    wanted = can_learn(rejections, acceptances, contradictions, bool(bank))
     if not any(wanted):
         return None
     folds, by_encounter = _folds(examples)
@@ -108,7 +109,7 @@ def _lesson(
     examples: Examples, bank: Bank | None, version: str, doubts: bool, clears: bool
 ) -> Lesson:
     rejected, accepted, contradicting = (
-        _Kind(examples.features[kind], min(_MOST_WEIGHT, kind.sum()))
+        _Kind(examples.features[kind], min(_MOST_WEIGHT, int(kind.sum())))
         for kind in (examples.rejected, ~examples.rejected, examples.contradicting)
     )
     calls, look_alikes = ([_Kind(bank[i], _BANK_WEIGHT)] if bank else [] for i in range(2))

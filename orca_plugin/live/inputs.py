@@ -35,7 +35,7 @@ class LiveInput:
     name: str
     sample_rate: int
     channels: int
-    blocks: Generator[Floats, None, None]
+    blocks: Generator[Floats]
 
 
 def wav_stream(stream: BinaryIO) -> LiveInput:
@@ -54,7 +54,7 @@ def wav_stream(stream: BinaryIO) -> LiveInput:
     if not (subtype := _SUBTYPES.get((encoding, frame_bytes // channels))):
         raise InputError(f"The audio on {_STDIN} is compressed. {remedy}")
 
-    def blocks(left: float) -> Generator[Floats, None, None]:
+    def blocks(left: float) -> Generator[Floats]:
         size = max(1, round(BLOCK_S * rate)) * frame_bytes
         while data := stream.read(int(min(size, left))):
             left -= len(data)
@@ -83,7 +83,7 @@ def sound_card(device: int | str | None, sample_rate: int | None, channels: int)
             "--list shows the inputs, with their channels and sample rates."
         ) from error
 
-    def blocks() -> Generator[Floats, None, None]:
+    def blocks() -> Generator[Floats]:
         try:
             with stream:
                 while True:

@@ -55,7 +55,7 @@ class ResultFolder:
         self.detected = [
             self.learnt.applied(r, self.decisions.get(r.key, ())) for r in self.records
         ]
-        self.analyses = list(map(self._reviewed, self.records, self.detected))
+        self.analyses = list(map(self._reviewed, self.records, self.detected, strict=True))
         self.notes += [*self._notes(), *self.learnt.notes()]
 
     @cached_property

@@ -44,7 +44,7 @@ def holds(path: Path, record: Record) -> bool:
     try:
         with AudioFile(path) as audio:
             return is_sound_of(record, audio, fingerprint(audio))
-    except (InputError, OSError):
+    except InputError, OSError:
         return False
 
 
@@ -72,6 +72,6 @@ class AudioFinder:
             try:
                 with AudioFile(path) as audio:
                     found[fingerprint(audio)] = path
-            except (InputError, OSError):
+            except InputError, OSError:
                 continue
         return found

@@ -27,5 +27,5 @@ def read(path: Path, offset: int = 0) -> Iterator[str]:
                 data = line[9:].rstrip(b"\r\n")
                 if data and line[:8] == b"%08x" % zlib.crc32(data):
                     yield data.decode()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return

@@ -34,7 +34,7 @@ class Packs:
             with (self.folder / Path(name).name).open("rb") as file:
                 file.seek(int(offset))
                 return zlib.decompress(file.read(int(length)))
-        except (FileNotFoundError, ValueError, zlib.error):
+        except FileNotFoundError, ValueError, zlib.error:
             return None
 
 

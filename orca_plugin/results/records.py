@@ -8,7 +8,7 @@ from dataclasses import MISSING, dataclass, fields, make_dataclass, replace
 from datetime import datetime
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self
 
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.memo import Memo
@@ -16,7 +16,6 @@ from orca_plugin.analysis import Analysis
 from orca_plugin.audio.stamps import Stamp
 from orca_plugin.audio.start_times import Start
 
-T = TypeVar("T")
 # A forgotten record still tells whose decisions are whose. A merged one lives on in another.
 State = Literal["", "forgotten", "merged"]
 
@@ -188,7 +187,7 @@ def events_of(boxes: Iterable[Sequence[Any]], recording: Recording) -> list[Even
     ]
 
 
-def _quick(frozen: type[T]) -> Callable[..., T]:
+def _quick[T](frozen: type[T]) -> Callable[..., T]:
     """A constructor for a frozen dataclass with slots, in a third of the time of its own.
 
     It fills a class that has the same slots and is not frozen, and then changes the class.

@@ -269,7 +269,7 @@ def _check_version(file: Path) -> dict[str, object]:
     try:
         stored = dict(json.loads(file.read_bytes()))
         newer = stored["format_version"] > FORMAT_VERSION
-    except (OSError, KeyError, TypeError, ValueError):
+    except OSError, KeyError, TypeError, ValueError:
         return {}
     if newer:
         raise InputError(f"{file} was written by a newer orca-plugin. Upgrade to read it.")

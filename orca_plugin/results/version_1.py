@@ -49,7 +49,7 @@ def read_records(home: Path) -> tuple[list[Record], bool]:
             records.append(_record(file.name.removesuffix(_RECORD), stored, setups[text]))
         except FileNotFoundError:  # another run has just rewritten the folder
             continue
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except AttributeError, KeyError, TypeError, ValueError:
             whole = False
     return records, whole
 
@@ -100,7 +100,7 @@ def with_scores_packed(record: Record, packs: ScorePacks) -> Record:
                 arrays = {name: stored[name] for name in ("values", "classes", "outlines")}
                 scores = replace(Scores.blank(*arrays["values"].shape), **arrays)
                 return replace(record, scores=packs.write(scores, Grid(*stored["grid"].tolist())))
-    except (EOFError, FileNotFoundError, KeyError, ValueError, zipfile.BadZipFile):
+    except EOFError, FileNotFoundError, KeyError, ValueError, zipfile.BadZipFile:
         pass
     return replace(record, scores="")
 
@@ -151,7 +151,7 @@ def _read_ledger(ledger: Path) -> tuple[set[str], dict[str, list[str]]]:
             formats.update(entry.get("formats", ()))
             if "table" in entry:
                 digests.setdefault(entry["table"], []).append(entry["sha256"][: checksums.DIGITS])
-        except (AttributeError, KeyError, ValueError):
+        except AttributeError, KeyError, ValueError:
             continue
     return formats, digests
 

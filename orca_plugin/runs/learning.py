@@ -173,7 +173,7 @@ def _read_features(
                 return False
             with AudioFile(path) as audio:
                 features = engine.features(audio, events)
-        except (InputError, OSError):
+        except InputError, OSError:
             return False
         store.put(replace(record, features=store.features.write(version, events, features)))
         return True

@@ -2,13 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import TypeVar
-
-A = TypeVar("A")
-B = TypeVar("B")
 
 
-def in_threads(
+def in_threads[A, B](
     function: Callable[[A], B],
     items: Sequence[A],
     threads: int,

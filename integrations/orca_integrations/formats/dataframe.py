@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _FLOATS = ("start_s", "end_s", "low_hz", "high_hz", "score", "call_type_score")
 
 
-def to_dataframe(events: Iterable[Event]) -> "pd.DataFrame":
+def to_dataframe(events: Iterable[Event]) -> pd.DataFrame:
     """A row for each event, with the columns of `detections.csv` and any that pass through."""
     import pandas as pd
 
@@ -26,12 +26,12 @@ def to_dataframe(events: Iterable[Event]) -> "pd.DataFrame":
     return frame.astype({"channel": "Int64", **dict.fromkeys(_FLOATS, "float64")})
 
 
-def from_dataframe(frame: "pd.DataFrame") -> list[Event]:
+def from_dataframe(frame: pd.DataFrame) -> list[Event]:
     """The events in a DataFrame whose columns are named as in any table that can be read."""
     return read_frame(frame, TableOptions()).events
 
 
-def read_frame(frame: "pd.DataFrame", options: TableOptions) -> Source:
+def read_frame(frame: pd.DataFrame, options: TableOptions) -> Source:
     if any(frame.index.names):  # OpenSoundscape keeps file, start and end in the index
         frame = frame.reset_index(allow_duplicates=True)
     cells = frame.astype(object).where(frame.notna(), "")

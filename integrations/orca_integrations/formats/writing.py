@@ -10,15 +10,13 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import attrgetter, itemgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import UsageError
 from orca_integrations.memo import Memo
 from orca_integrations.notes import Caution, counted
 from orca_integrations.recordings.timeline import Timeline
-
-T = TypeVar("T")
 
 STANDARD_STREAM = Path("-")
 
@@ -41,21 +39,21 @@ class Written:
     notes: list[str] = field(default_factory=list)
 
 
-def column(events: Iterable[Event], convert: Callable[[Any], T], *names: str) -> Iterator[T]:
+def column[T](events: Iterable[Event], convert: Callable[[Any], T], *names: str) -> Iterator[T]:
     """What `convert` makes of an attribute of each event, or of a tuple of several."""
     return remembering(convert, map(attrgetter(*names), events))
 
 
-def remembering(convert: Callable[[Any], T], values: Iterable[Any]) -> Iterator[T]:
+def remembering[T](convert: Callable[[Any], T], values: Iterable[Any]) -> Iterator[T]:
     return map(Memo(convert).__getitem__, values)
 
 
-def file_column(events: Iterable[Event], convert: Callable[[str], T]) -> Iterator[T]:
+def file_column[T](events: Iterable[Event], convert: Callable[[str], T]) -> Iterator[T]:
     """There are too many files to remember them all, but a file's events come together."""
     return map(lru_cache(maxsize=1024)(convert), map(attrgetter("file"), events))
 
 
-def band_columns(
+def band_columns[T](
     events: Sequence[Event], recordings: Mapping[str, Recording], cell: Callable[[float], T]
 ) -> tuple[Iterator[T], Iterator[T]]:
     """Bands for a format that needs them: all, or no more than, what each recording holds."""

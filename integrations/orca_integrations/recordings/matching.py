@@ -7,15 +7,12 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice, takewhile
 from pathlib import Path
-from typing import TypeVar
 
 from orca_integrations.annotations import Recording
 from orca_integrations.errors import InputError
 from orca_integrations.paths import folded, output_stems, path_parts
 
 Folders = tuple[str, ...]
-_Key = TypeVar("_Key")
-_Value = TypeVar("_Value")
 
 _KINDS = r"labels?|label.?track|annot[a-z]*|selections?|detections?|raven|audacity|tags?"
 _ENDING = re.compile(
@@ -96,7 +93,7 @@ class _Namesakes:
         self._folders = folders
         self._depth = depth  # how many folders at the end are known to be alike
 
-    def ending_in(self, written: Sequence[str]) -> "_Namesakes":
+    def ending_in(self, written: Sequence[str]) -> _Namesakes:
         """Those whose last folders agree best with a path that was written in a table."""
         if len(self._folders) > 1 and written and (fewer := self._by_last.get(folded(written[-1]))):
             return fewer.ending_in(written[:-1])
@@ -139,7 +136,7 @@ class _Namesakes:
         return _shared_start(self._folders.values())
 
     @cached_property
-    def _by_last(self) -> dict[str, "_Namesakes"]:
+    def _by_last(self) -> dict[str, _Namesakes]:
         groups: dict[str, dict[Recording, Folders]] = defaultdict(dict)
         for recording, folders in self._folders.items():
             if len(folders) > self._depth:
@@ -166,7 +163,7 @@ class _Namesakes:
         return _grouped((name, path) for path in self._by_telling for name in set(path))
 
 
-def _grouped(pairs: Iterable[tuple[_Key, _Value]]) -> dict[_Key, list[_Value]]:
+def _grouped[Key, Value](pairs: Iterable[tuple[Key, Value]]) -> dict[Key, list[Value]]:
     groups = defaultdict(list)
     for key, value in pairs:
         groups[key].append(value)

@@ -79,7 +79,7 @@ class Sheet:
             self._samples[column] = list(islice(self.values(column), 20))
         return self._samples[column]
 
-    def with_units_in_header(self) -> "Sheet":
+    def with_units_in_header(self) -> Sheet:
         """The sheet without its row of units, if it has one. The units join the names."""
         _, first = next(iter(self.rows()), (0, ["0"]))
         words = [cell.strip("()[]") for cell in first]

@@ -96,7 +96,7 @@ class Mixer:
             times = torch.arange(columns) / log_uniform(self.rng, 2, 25)
             clicks = torch.diff(times.floor(), prepend=times[:1]) * self.white_noise(columns)[:, -1]
             if self.chance(0.4):  # shrimp and rain click at irregular times
-                clicks = clicks[self.rng.permutation(columns)]
+                clicks = clicks[torch.from_numpy(self.rng.permutation(columns))]
                 clicks *= self.white_noise(columns)[:, 0] ** 2
             swell = torch.from_numpy(contour(self.rng.random(6) ** 3, columns)).float()
             colour = self.colour(8) * (self.hz / 4000) ** self.rng.uniform(0, 3)

@@ -2,15 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
-T = TypeVar("T")
 
-
-class Sampler(Generic[T]):
+class Sampler[T]:
     """Draws at random, with a chance for each group that grows as the square root of its size."""
 
     def __init__(

@@ -29,12 +29,12 @@ class Network(nn.Module):
         if recipe.look_alikes:
             self.look_alike_linear = nn.Linear(features, LOOK_ALIKE_KINDS)
 
-    def output_indices(self, earlier: "Network") -> list[int]:
+    def output_indices(self, earlier: Network) -> list[int]:
         """Where each of another network's outputs is among this one's."""
         return [self.outputs.index(name) for name in earlier.outputs]
 
     @torch.no_grad()
-    def copy_weights_from(self, earlier: "Network") -> None:
+    def copy_weights_from(self, earlier: Network) -> None:
         """Copies all that another network has learnt. Outputs that it lacks start as its mean."""
         self.encoder.load_state_dict(earlier.encoder.state_dict())
         if self.recipe.look_alikes:
@@ -44,7 +44,7 @@ class Network(nn.Module):
             new[:] = old.mean(0)
             new[same] = old
 
-    def withholding(self, names: Sequence[str]) -> "Network":
+    def withholding(self, names: Sequence[str]) -> Network:
         """The same network, with some call types reported as rare ones."""
         classes = [name for name in self.classes if name not in names]
         network = Network(self.recipe, classes, (*names, *self.rare))

@@ -223,7 +223,8 @@ class Trainer:
     def _features(self, levels: Tensor) -> Tensor:
         with torch.autocast(self.device.type, torch.bfloat16, _has_bfloat16(self.device)):
             maps: Tensor = self.network.encoder(levels)
-        return self.network.pooled(maps).float()
+        features: Tensor = self.network.pooled(maps)
+        return features.float()
 
 
 def _has_bfloat16(device: torch.device) -> bool:

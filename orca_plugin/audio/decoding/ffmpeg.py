@@ -133,7 +133,7 @@ class FFmpegDecoder:
                     frame.format.name, frame.layout.name, frame.rate
                 ).resample(frame)
             ]
-        except (av.FFmpegError, ValueError):
+        except av.FFmpegError, ValueError:
             return None
         if len(planes) == 1:
             return planes[0].T

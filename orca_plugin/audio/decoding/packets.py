@@ -118,9 +118,9 @@ class Track:
                     if packet.size:
                         yield packet, None if packet.pos is None else packet.pos + self._shift
                 return
-            except (av.InvalidDataError, av.PatchWelcomeError):
+            except av.InvalidDataError, av.PatchWelcomeError:
                 continue
-            except (av.FFmpegError, IndexError):  # PyAV's error for a track that begins late
+            except av.FFmpegError, IndexError:  # PyAV's error for a track that begins late
                 return
 
 
@@ -146,5 +146,5 @@ def seconds_in(path: Path) -> float:
     try:
         with open_track(parts_of(path)[0]) as track:
             return float(sum(p.duration or 0 for p, _ in track.packets()) * track.stream.time_base)
-    except (av.FFmpegError, OSError):
+    except av.FFmpegError, OSError:
         return 0.0

@@ -74,7 +74,7 @@ def _starts(database: sqlite3.Connection) -> Iterator[tuple[str, _Start]]:
             elif file == current and samples >= first_sample:
                 elapsed = timedelta(seconds=(samples - first_sample) / row["samplerate"])
                 yield file, _Start(utc - elapsed, _DERIVED_SLACK_S)
-        except (UsageError, TypeError, KeyError, ArithmeticError):
+        except UsageError, TypeError, KeyError, ArithmeticError:
             continue  # a row without a readable time says nothing either way
 
 

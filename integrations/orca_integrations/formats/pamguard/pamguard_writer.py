@@ -137,7 +137,7 @@ def import_lines(events: Sequence[Event], recordings: Mapping[str, Recording]) -
             remembering(str, _bitmaps(events)),
             remembering("{:.6f}".format, _durations(events)),
             *band_columns(events, recordings, str),
-            map(add, labels, notes),
+            map(add, labels, notes, strict=True),
         ]
     )
 

@@ -249,5 +249,5 @@ def _is_other_zone(first: str, second: str) -> bool:
 def _seconds_apart(first: str, second: str) -> float:
     try:
         return abs(datetime.fromisoformat(first) - datetime.fromisoformat(second)).total_seconds()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return math.inf
