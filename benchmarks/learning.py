@@ -1,10 +1,9 @@
 """Measure `learn` by species, with models that have met neither the look-alike nor the calls.
 
-    python benchmarks/learning.py ../shared/corpus WORK "folds/{}/detector.onnx" \
-        "folds/{}/second-opinion.onnx"
+    python benchmarks/learning.py ../shared/corpus WORK "runs/{fold}/detector.onnx"
 
-The models are those of `train --leave-out speech --hold-out FOLD/4`, with {} for the fold. Give
-each second opinion its bank first, with `scripts/make_bank.py --hold-out FOLD`.
+The models are those of `train --leave-out speech --hold-out FOLD/4`. Each is its own second
+opinion, so give it its bank first, with `scripts/make_bank.py --hold-out FOLD`.
 
 Each look-alike is mixed into other noise by the mooring's mixer. Its rejected events come from the
 first half of each source recording, and its scored ones from the second half. Accepted calls and
@@ -127,11 +126,8 @@ def counts(
 
 
 def measure(given: argparse.Namespace, fold: str) -> Iterator[dict[str, object]]:
-    second_opinion, recordings = (
-        given.second_opinion.format(fold),
-        mooring.unmet(given.corpus, fold),
-    )
-    models = {"model": given.model.format(fold), "second_opinion": second_opinion}
+    model, recordings = given.model.format(fold=fold), mooring.unmet(given.corpus, fold)
+    models = {"model": model, "second_opinion": model}
     folder = Folder(
         given.work / fold, Detector(**models, call_model=None, threshold=given.threshold)
     )
@@ -142,7 +138,7 @@ def measure(given: argparse.Namespace, fold: str) -> Iterator[dict[str, object]]
             species[match[0]].append(recording)
     mixer = mooring.Mixer(recordings, rng)
     noises = [part for _ in range(4) for part in np.array_split(background(mixer, "ambient"), 3)]
-    learn = partial(trial, folder.path / "results", second_opinion)
+    learn = partial(trial, folder.path / "results", model)
     for name, sources in sorted(species.items()):
         mixed = (false_events(folder, name, sources, half, noises) for half in range(2))
         false, seconds = zip(*mixed, strict=True)
@@ -185,7 +181,6 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("work", type=Path, help="a new folder, for the audio and the results")
     parser.add_argument("model")
-    parser.add_argument("second_opinion")
     parser.add_argument("--folds", default="1234")
     parser.add_argument("--threshold", type=float)
     given = parser.parse_args()

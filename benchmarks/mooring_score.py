@@ -1,8 +1,8 @@
 """Run `detect` on the moorings that `mooring.py` mixed, and count what it got right and wrong.
 
     python benchmarks/mooring_score.py moorings results --model runs/{fold}/detector.onnx
-        --second-opinion runs/{fold}/second-opinion.onnx
 
+Each detector is its own second opinion, as the bundled one is, unless --second-opinion is given.
 Counts are pooled over the folds. No call is named or reviewed. An event is false if it touches no
 call or the half second of echo after one. An encounter is absent if no event is on its calls, and
 otherwise has the status of the reported encounter that holds those events. The result folder
@@ -112,9 +112,8 @@ def main() -> None:
     parser.add_argument("--second-opinion")
     parser.add_argument("--folds", nargs="+", default=["1", "2", "3", "4"])
     arguments = parser.parse_args()
-    options = ["--model", arguments.model]
-    if arguments.second_opinion:
-        options += ["--second-opinion", arguments.second_opinion]
+    second_opinion = arguments.second_opinion or arguments.model
+    options = ["--model", arguments.model, "--second-opinion", second_opinion]
 
     folds = {}
     for fold in arguments.folds:

@@ -40,7 +40,7 @@ class Settings:
     channels: Sequence[int] = ()
     device: Device = "auto"
     workers: int | None = None
-    second_opinion: str | os.PathLike[str] | None = bundled.SECOND_OPINION
+    second_opinion: str | os.PathLike[str] | None = bundled.DETECTOR
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 < self.threshold <= 1:

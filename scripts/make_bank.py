@@ -1,8 +1,8 @@
-"""Make the bank that `learn` needs beside a second opinion, from the audio that it was trained on.
+"""Make the bank that `learn` needs beside a detector, from the audio that it was trained on.
 
-    python scripts/make_bank.py ../shared/corpus [--model FILE --second-opinion FILE --hold-out I]
+    python scripts/make_bank.py ../shared/corpus [--model FILE --hold-out I]
 
-It holds features, and no sound. Run it again whenever the second opinion is trained again.
+It holds features, and no sound. Run it again whenever the detector is trained again.
 """
 
 import argparse
@@ -100,15 +100,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--model", default=bundled.DETECTOR)
-    parser.add_argument("--second-opinion", default=bundled.SECOND_OPINION)
     parser.add_argument("--hold-out", type=int, metavar="I", help="leave out this fold of four")
     given = parser.parse_args()
     loader = Loader(Selection([given.corpus], leave_out=["speech"]))
     recordings = loader.tracks()
     if given.hold_out:
         recordings = split(recordings, given.hold_out, 4, loader.unfiltered)[0]
-    engine = Engine(Settings(given.model, None, second_opinion=given.second_opinion))
-    bank, model = make(engine, recordings), bundled.model_path(given.second_opinion, ".onnx")
+    engine = Engine(Settings(given.model, None, second_opinion=given.model))
+    bank, model = make(engine, recordings), bundled.model_path(given.model, ".onnx")
     path = write_bank(model, version_of(engine.second_opinion), bank)
     print(f"{path}: {len(bank.calls)} calls and {len(bank.look_alikes)} other sounds")
 

@@ -107,9 +107,6 @@ _PAPER = Recipe(
 
 RECIPES: dict[tuple[str, Task], Recipe] = {
     ("fast", "detector"): Recipe(look_alikes=True),
-    ("second-opinion", "detector"): Recipe(
-        name="second-opinion", resnet=ResNetSettings((32, 64, 96, 128)), look_alikes=True
-    ),
     ("fast", "call-types"): Recipe(
         task="call-types",
         front_end=FrontEndSettings(low_hz=300, high_hz=10_000, bands=160),

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--second-opinion",
-    default="second-opinion",
+    default="detector",
     show_default=True,
     metavar="NAME|FILE",
     help="The model whose features describe the events.",

@@ -26,7 +26,7 @@ _ENGINE_OPTIONS = [
     ),
     click.option(
         "--second-opinion",
-        default="second-opinion",
+        default="detector",
         show_default=True,
         metavar="NAME|FILE|none",
         help="The model that checks each event. With none, no event is doubted.",

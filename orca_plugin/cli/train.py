@@ -22,8 +22,8 @@ from orca_plugin.extras import needs_extra
 )
 @click.option(
     "--recipe",
-    type=click.Choice(["fast", "second-opinion", "paper"], case_sensitive=False),
-    help="Our network, its larger second opinion, or the papers'.  [default: fast]",
+    type=click.Choice(["fast", "paper"], case_sensitive=False),
+    help="Our network, or the papers'.  [default: fast]",
 )
 @click.option("--from", "start", metavar="NAME|FILE", help="Adapt this model: bundled, or a .pt.")
 @click.option(

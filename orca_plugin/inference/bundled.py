@@ -4,9 +4,8 @@ import hashlib
 import os
 from pathlib import Path
 
-DETECTOR, SECOND_OPINION = "detector", "second-opinion"
-NAMES = (DETECTOR, "call-types")  # those that can also be adapted, exported and explained
-ALL_NAMES = (*NAMES, SECOND_OPINION)
+DETECTOR = "detector"
+NAMES = (DETECTOR, "call-types")
 
 _IN_WHEEL = Path(__file__).parents[1] / "pretrained"
 FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "models" / "pretrained"
@@ -14,7 +13,7 @@ FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "model
 
 def model_path(model: str | os.PathLike[str], suffix: str) -> Path:
     """The file with that suffix for a bundled model's name, or else the path itself."""
-    return FOLDER / f"{model}{suffix}" if model in ALL_NAMES else Path(model)
+    return FOLDER / f"{model}{suffix}" if model in NAMES else Path(model)
 
 
 def sha256(name: str) -> str:

@@ -39,8 +39,7 @@ class Examiner:
     def __init__(self, detector: Model, second_opinion: str | os.PathLike[str]) -> None:
         self.second_opinion = SecondOpinion(second_opinion)
         own = detector.sha256 != bundled.sha256(bundled.DETECTOR)
-        theirs = own and bundled.sha256(bundled.SECOND_OPINION)
-        self._own_detector = self.second_opinion.model.sha256 == theirs
+        self._own_detector = own and second_opinion == bundled.DETECTOR
         self._borrows = own and "look_alikes" not in detector.optional
         self.context_model = Model(bundled.DETECTOR, detector.device) if self._borrows else detector
 

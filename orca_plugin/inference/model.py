@@ -34,9 +34,9 @@ class Model:
 
     def __init__(self, model: str | os.PathLike[str], device: Device = "auto") -> None:
         path = bundled.model_path(model, ".onnx")
-        self.name = str(model) if model in bundled.ALL_NAMES else path.name
+        self.name = str(model) if model in bundled.NAMES else path.name
         if not path.is_file():
-            names = ", ".join(bundled.ALL_NAMES)
+            names = ", ".join(bundled.NAMES)
             raise InputError(f"{path}: no such model. Give {names} or a file.")
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path}: over the limit of 1 GB for a model. {_REMEDY}")

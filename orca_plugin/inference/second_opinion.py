@@ -1,4 +1,4 @@
-"""The second opinion: a larger detector, which hears only the seconds around each event."""
+"""The second opinion: a detector that hears only the seconds around each event."""
 
 import math
 import os

@@ -89,7 +89,7 @@ def _portable(settings: Settings, device: Device) -> Settings:
     """The settings for another machine, which has its own working folder and its own cores."""
 
     def full(model: str | os.PathLike[str]) -> str | Path:
-        return str(model) if model in (*bundled.ALL_NAMES, "none") else Path(model).absolute()
+        return str(model) if model in (*bundled.NAMES, "none") else Path(model).absolute()
 
     return replace(
         settings,

@@ -45,7 +45,7 @@ def learn(
     folder: PathLike,
     *,
     audio: PathLike | Iterable[PathLike] = (),
-    second_opinion: PathLike = bundled.SECOND_OPINION,
+    second_opinion: PathLike = bundled.DETECTOR,
     progress: Callable[[float], object] = float,
 ) -> Learning:
     """Doubts the unreviewed events that resemble the rejected ones, now and in later recordings.
@@ -99,7 +99,7 @@ def keep_in_force(results: ResultFolder, engine: Engine, notes: list[str]) -> Re
     lacking = list(filter(results.learnt.lacks_features, results.records))
     if not (lesson and lacking):
         return results
-    engine = engine if version_of(engine.second_opinion) else _engine(bundled.SECOND_OPINION)
+    engine = engine if version_of(engine.second_opinion) else _engine(bundled.DETECTOR)
     version = version_of(engine.second_opinion)
     lacking = lacking if version == lesson.features else results.records
     lacking = [record for record in lacking if _lacks_features(store, record, version)]

@@ -79,11 +79,14 @@ def model(detector, tmp_path):
 
 @pytest.fixture(autouse=True)
 def bundle(model, tmp_path, monkeypatch):
-    """Makes these models the bundled ones."""
+    """Makes these models the bundled ones. They differ, which shows where evidence came from."""
     shutil.copy(bundled.model_path("call-types", ".onnx"), tmp_path)
     model("detector", DETECTOR, ["look_alikes"], context_after=10 * HOP)
-    model("second-opinion", SECOND)
+    second, opinion = model("second", SECOND), examiner.SecondOpinion
     monkeypatch.setattr(bundled, "FOLDER", tmp_path)
+    monkeypatch.setattr(
+        examiner, "SecondOpinion", lambda name: opinion(second if name == "detector" else name)
+    )
 
 
 def scene(*parts):

@@ -164,7 +164,7 @@ def test_listening_uses_a_folders_lesson(reviewed, survey, loudness_model):
 
 
 def test_a_second_opinion_without_a_bank_needs_both_kinds(unreviewed, cli):
-    shutil.copy(bundled.model_path(bundled.SECOND_OPINION, ".onnx"), "mine.onnx")
+    shutil.copy(bundled.model_path(bundled.DETECTOR, ".onnx"), "mine.onnx")
     orca_plugin.decide("out", unreviewed[0].events, "rejected")
     assert "and accept at least" in cli("learn", "out", "--second-opinion", "mine.onnx", status=1)
     orca_plugin.decide("out", unreviewed[1].events, "accepted")
@@ -173,7 +173,7 @@ def test_a_second_opinion_without_a_bank_needs_both_kinds(unreviewed, cli):
 
 
 def test_the_bundled_bank_is_of_the_bundled_second_opinion(detector):
-    path = bundled.model_path(bundled.SECOND_OPINION, ".onnx")
+    path = bundled.model_path(bundled.DETECTOR, ".onnx")
     bank = read_bank(path, features.version_of(detector.engine.second_opinion))
     assert bank, "Run scripts/make_bank.py."
     assert len(bank.calls) > 300 < len(bank.look_alikes)

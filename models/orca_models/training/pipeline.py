@@ -15,7 +15,6 @@ from orca_models.training.adapting import settle
 from orca_models.training.model_card import learning_curves, model_card
 from orca_models.training.plan import Plan
 from orca_models.training.planning import TrainingOptions, plan_for
-from orca_plugin.inference.bundled import SECOND_OPINION
 from orca_plugin.labelled.class_counts import overview
 from orca_plugin.labelled.loading import Loader
 
@@ -44,8 +43,7 @@ def train(
     say(overview({"training": plan.training, "validation": plan.validation}, plan.classes))
     for note in plan.notes:
         say(note)
-    name = plan.recipe.name if plan.recipe.name == SECOND_OPINION else plan.recipe.task
-    onnx = out / f"{name}.onnx"
+    onnx = out / f"{plan.recipe.task}.onnx"
     torch_file, card, curves = map(onnx.with_suffix, (".pt", ".md", ".png"))
     resumes = plan.carries_on(stored)
     taken = [checkpoint, onnx, torch_file, card, curves]

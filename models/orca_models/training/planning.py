@@ -104,9 +104,7 @@ def _start(options: TrainingOptions) -> Network | None:
 
 def _recipe(options: TrainingOptions, start: Network | None) -> Recipe:
     if start is None:
-        if (key := (options.recipe or "fast", options.task or "detector")) not in RECIPES:
-            raise UsageError(f"The {key[0]} recipe makes no {key[1]} model. Give another --recipe.")
-        recipe = RECIPES[key]
+        recipe = RECIPES[options.recipe or "fast", options.task or "detector"]
     else:
         recipe = replace(start.recipe, schedule=ADAPTING)
         if options.task not in (None, recipe.task) or options.recipe not in (None, recipe.name):
