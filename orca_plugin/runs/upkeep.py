@@ -11,6 +11,7 @@ from orca_integrations.notes import Caution, counted, listed
 from orca_plugin.audio.fingerprint import fingerprint
 from orca_plugin.audio.reading import AudioFile
 from orca_plugin.audio.stamps import stamp_of
+from orca_plugin.inference import bundled
 from orca_plugin.results.records import Record
 from orca_plugin.runs import clocks
 from orca_plugin.runs.job import Job
@@ -145,10 +146,12 @@ def _differences(job: Job, records: Iterable[Record]) -> str:
 
 
 def _refuse_present(job: Job, behind: Iterable[Record]) -> None:
-    if differences := _differences(job, (record for record in behind if not is_gone(record))):
+    present = [record for record in behind if not is_gone(record)]
+    if differences := _differences(job, present):
         raise UsageError(
             f"{job.store.folder} holds results for other recordings with a different "
             f"{differences}. Name those recordings too, or give another --out folder."
+            f"{_on_upgrade(job, present)}"
         )
 
 
@@ -158,5 +161,13 @@ def _refuse_stuck(job: Job, stuck: Sequence[Record]) -> None:
         raise InputError(
             f"{folder} holds results with a different {_differences(job, stuck)} for "
             f"recordings that cannot be read now: {listed((r.file for r in stuck), 3)}. "
-            f"{_FORGET.format(folder)}, or give another --out folder."
+            f"{_FORGET.format(folder)}, or give another --out folder.{_on_upgrade(job, stuck)}"
         )
+
+
+def _on_upgrade(job: Job, records: Iterable[Record]) -> str:
+    """The model can differ although the user has changed no option."""
+    model = job.engine.model
+    if model.name == bundled.DETECTOR and any("model" in job.differences(r) for r in records):
+        return " If an upgrade brought a new detector, CHANGELOG.md says how to keep the old one."
+    return ""

@@ -137,7 +137,7 @@ def test_a_tool_and_a_model_side_by_side(survey, write, run, measured):
     measured(survey, "--only", "east", "--detections", theirs, "--compare", "detector")
     report = Path("measured/evaluation.md").read_text(encoding="utf-8")
     assert cells(report, "Measure")[:2] == ["theirs.csv", "detector"]
-    assert cells(report, "Calls found") == ["10.0 % (1 of 10)", "80.0 % (8 of 10)", "+70.0", ""]
+    assert cells(report, "Calls found") == ["10.0 % (1 of 10)", "100.0 % (10 of 10)", "+90.0", ""]
     assert pd.read_csv("measured/compared.csv").iloc[0][["measure", "part"]].tolist() == [
         "calls_found",
         8,

@@ -95,9 +95,11 @@ def test_a_stopped_run_keeps_folds_that_were_dealt_after_filtering(survey, run, 
     next(plan.trainer().run(here / "model/checkpoint.pt", 10, print))
     arguments = *ADAPT[:-1], 2, "--hold-out", "1/2", "--leave-out", left_out, "--out", "model"
     assert "Carrying on from step 1" in run("train", survey, *arguments).stderr
-    assert len(weights.load(here / "model/detector.pt").learnt_from) == 2 * len(plan.training)
+    learnt_from = set(weights.load(here / "model/detector.pt").learnt_from)
+    assert len(learnt_from.difference(plan.start.learnt_from)) == 2 * len(plan.training)
 
 
 def test_folds_of_models_without_a_record_come_with_a_warning(survey, run):
-    said = run("evaluate", survey, "--fold", "1/2", "--leave-out", "2024-05-01").stderr
+    model = "--model", Path(__file__).parents[1] / "released/0.1.0/model/detector.onnx"
+    said = run("evaluate", survey, *model, "--fold", "1/2", "--leave-out", "2024-05-01").stderr
     assert "Train them again" in said

@@ -48,8 +48,10 @@ def test_onnx_and_torch_agree(pair, sea, samples):
     network, path = pair
     clips = np.stack([sea[start : start + samples] for start in (44_000, 240_000)])
     with torch.no_grad():
-        expected, spectrogram = network(torch.from_numpy(clips))
-    scores, levels = Model(path, "cpu").run(clips)[:2]
+        expected, spectrogram, *others = network(torch.from_numpy(clips))
+    scores, levels, *optional = Model(path, "cpu").run(clips)
+    for ours, theirs in zip(others, optional, strict=False):
+        np.testing.assert_allclose(theirs, ours, atol=1e-3)
     np.testing.assert_allclose(scores, expected, atol=1e-4)
     np.testing.assert_allclose(scores.sum(2), 1, atol=1e-5)
     assert np.median(np.abs(levels - spectrogram.numpy())) < 0.01

@@ -94,7 +94,7 @@ def test_a_synthetic_sound_is_finite_and_audible_at_any_rate(synthesiser):
         assert len(sound) < 20 * rate
 
 
-@pytest.mark.filterwarnings("ignore:This DataLoader will create")
+@pytest.mark.filterwarnings("ignore:This DataLoader will create", "ignore:.*use of fork")
 def test_workers_make_the_batches_that_one_process_would(recordings, monkeypatch):
     examples, cpu = DetectorExamples(recordings, SMALL, synthetic=False), torch.device("cpu")
     alone = [batch for batch, _ in feeding.batches(examples, range(3, 7), 1, cpu)]

@@ -153,7 +153,7 @@ def plan(clips):
 
 def test_validation_is_on_audio_as_it_was_recorded(plan):
     examples = plan._examples(plan.validation, plan.start, augment=False)
-    power, targets = examples.batch(0, 0)
+    power, targets, _ = examples.batch(0, 0)
     assert len(power.unique(dim=0)) <= len(plan.validation) < len(power)
     assert (targets == SOMEWHERE).any(1).tolist() == [False, True] * (len(power) // 2)
     for answer in (BACKGROUND, CALL):
@@ -162,7 +162,7 @@ def test_validation_is_on_audio_as_it_was_recorded(plan):
 
 def test_a_step_that_overflows_is_no_part_of_the_loss(plan, tmp_path, monkeypatch):
     run = plan.trainer()
-    power, targets = run.examples.batch(0, 0)
+    power, targets, _ = run.examples.batch(0, 0)
     monkeypatch.setattr(run.examples, "batch", lambda n, _: (power * [math.inf, 1][n], targets))
     point = next(run.run(tmp_path / "checkpoint.pt", math.inf, int))
     fresh = plan.trainer()

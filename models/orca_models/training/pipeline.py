@@ -98,7 +98,8 @@ def _plan(loader: Loader, options: TrainingOptions, stopped: str | None) -> Plan
     with suppress(InputError, UsageError):
         if stopped:
             earlier = plan_for(recordings, options)
-            earlier = replace(earlier, recipe=replace(earlier.recipe, look_alikes=False))
+            if not earlier.start:
+                earlier = replace(earlier, recipe=replace(earlier.recipe, look_alikes=False))
             if earlier.fingerprint == stopped:
                 return earlier
     return plan_for(recordings, options, loader.unfiltered)
