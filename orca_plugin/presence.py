@@ -18,13 +18,14 @@ LIKELY: Status = "likely"
 DOUBTFUL: Status = "doubtful"
 STATUSES: tuple[Status, ...] = get_args(Status)  # the best first
 
-# A bout is this many undoubted calls within this time, whose scores add up to this.
-FEWEST_CALLS, BOUT_S, LEAST_SUM = 3, 180.0, 1.8
+# A bout is undoubted calls within this time whose scores add up to this: two sure ones, or more.
+BOUT_S, LEAST_SUM = 180.0, 1.8
 # Each doubted or rejected call within this time, on either side, raises that sum by this.
-SURROUNDINGS_S, COST_OF_DOUBT = 900.0, 0.1
+SURROUNDINGS_S, COST_OF_DOUBT = 900.0, 0.05
 # Where lone calls are common, a few fall together by chance. So each within this time raises the
-# sum by this instead, if that comes to more, unless the bout is as quick as this.
-LONE_SURROUNDINGS_S, COST_OF_LONE_CALL, QUICK_BOUT_S = 3 * 3600.0, 0.08, 30.0
+# sum by this instead, if that comes to more, unless this many calls come within this time.
+LONE_SURROUNDINGS_S, COST_OF_LONE_CALL = 3 * 3600.0, 0.08
+QUICK_CALLS, QUICK_BOUT_S = 3, 30.0
 # An undoubted call this near a bout belongs to it, if its score alone outweighs the doubts.
 REACH_S = 300.0
 
@@ -49,8 +50,8 @@ def statuses(events: Sequence[Event], starts: Iterable[float]) -> list[Status]:
     costs = COST_OF_DOUBT * _count_near(at, np.sort(times[suspect]), SURROUNDINGS_S)
     lone = at[_count_near(at, at, BOUT_S) == 1]
     chance = COST_OF_LONE_CALL * _count_near(at, lone, LONE_SURROUNDINGS_S)
-    in_bout = accepted[clear] | _in_bouts(at, scores, QUICK_BOUT_S, LEAST_SUM + costs)
-    in_bout |= _in_bouts(at, scores, BOUT_S, LEAST_SUM + np.maximum(costs, chance))
+    in_bout = accepted[clear] | _in_bouts(at, scores, QUICK_CALLS, QUICK_BOUT_S, LEAST_SUM + costs)
+    in_bout |= _in_bouts(at, scores, 2, BOUT_S, LEAST_SUM + np.maximum(costs, chance))
     beside = (_count_near(at, at[in_bout], REACH_S) > 0) & (scores > costs)
 
     found = np.full(len(events), DOUBTFUL, object)
@@ -77,11 +78,11 @@ def _count_near(times: Doubles, others: Doubles, reach_s: float) -> NDArray[np.i
 
 
 def _in_bouts(
-    times: Doubles, scores: Doubles, bout_s: float, least_sums: Doubles
+    times: Doubles, scores: Doubles, fewest: int, bout_s: float, least_sums: Doubles
 ) -> NDArray[np.bool_]:
     """Tries each call as the first of a bout."""
     firsts, stops = np.arange(len(times)), times.searchsorted(times + bout_s, "right")
     so_far = np.append(0, scores.cumsum())
     enough = so_far[stops] - so_far[firsts] >= least_sums - _ROUNDING
-    begins = enough & (stops - firsts >= FEWEST_CALLS)
+    begins = enough & (stops - firsts >= fewest)
     return np.maximum.accumulate(np.where(begins, stops, 0)) > firsts

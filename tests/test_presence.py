@@ -43,12 +43,13 @@ def test_a_few_faint_calls_are_likely(number):
 @pytest.mark.parametrize(
     "events",
     [
-        calls([0, 5], 0.999),
+        calls([0], 0.999),
+        calls([0, 5], 0.85),
         calls([0, 600, 1200, 1800]),
         calls([0, 5, 10], 0.3),
         calls(range(0, 100, 5), doubt="song"),
     ],
-    ids=["too few", "too far apart", "too weak", "doubted"],
+    ids=["alone", "too few", "too far apart", "too weak", "doubted"],
 )
 def test_what_is_no_bout(events):
     assert set(statuses(events)) == {"doubtful"}
@@ -63,6 +64,12 @@ def test_among_lone_calls_a_small_bout_must_be_quick():
     lone = calls(range(-3 * HOUR + 600, 3 * HOUR, 1200))
     assert hours_present(lone + calls([0, 12, 24], 0.65)) == {0}
     assert not hours_present(lone + calls([0, 80, 160], 0.65))
+
+
+def test_two_sure_calls_are_a_bout_only_where_lone_calls_are_rare():
+    pair = calls([0, 12], 0.99)
+    assert hours_present(pair) == {0}
+    assert not hours_present(pair + calls([-HOUR, HOUR, 2 * HOUR]))
 
 
 def test_a_day_of_song_stays_doubtful_also_once_its_doubted_events_are_rejected(song):

@@ -106,7 +106,7 @@ _PAPER = Recipe(
 )
 
 RECIPES: dict[tuple[str, Task], Recipe] = {
-    ("fast", "detector"): Recipe(look_alikes=True),
+    ("fast", "detector"): Recipe(smoothing=PostProcessing(on=0.5, off=0.35), look_alikes=True),
     ("fast", "call-types"): Recipe(
         task="call-types",
         front_end=FrontEndSettings(low_hz=300, high_hz=10_000, bands=160),

@@ -13,8 +13,8 @@ from typing import NamedTuple
 DOUBT_VERSION = 1
 
 # An event's support is its log-odds, plus these times the square roots of the shares before it.
-CLEAR_WEIGHT, CONFUSING_WEIGHT = 20.0, -18.0
-MOST_FROM_CLEAR, LEAST_SUPPORT = 4.0, 0.0
+CLEAR_WEIGHT, CONFUSING_WEIGHT = 20.0, -14.0
+MOST_FROM_CLEAR, LEAST_SUPPORT = 4.0, -1.0
 _PRIOR_S = 4.8  # of plain noise that is added to each minute, so that a few steps cannot fill it
 
 _REASONS = "probably humpback song", "probably another species", "probably a machine"

@@ -16,7 +16,7 @@ from orca_plugin.inference.scoring import CERTAIN, Grid, Scores, blocks
 MINUTE_S = 60.0
 # The probabilities from which a step counts as holding a look-alike, and a call beyond question.
 _LIKELY, _CLEAR = 0.5, 0.98
-_CONFUSING_CALL, _CONFUSING_ANIMAL = 0.1, 0.3  # a step is confusing if it reaches both
+_CONFUSING_CALL, _CONFUSING_ANIMAL = 0.05, 0.3  # a step is confusing if it reaches both
 
 
 def steps_before(event: Event, grid: Grid, pauses: Pauses) -> slice:

@@ -17,7 +17,7 @@ FOLDS = 5
 _RIDGE = 0.1
 _MOST_WEIGHT = 100  # of one kind of example, so that thousands of rejections cannot drown the calls
 _BANK_WEIGHT = 100
-_DOUBT_ABOVE, _DOUBT_ABOVE_WITHOUT_BANK, _CLEAR_ABOVE = 0.5, 0.75, 0.6
+_DOUBT_ABOVE, _DOUBT_ABOVE_WITHOUT_BANK, _CLEAR_ABOVE = 0.4, 0.75, 0.6
 
 Chosen = NDArray[np.bool_]
 

@@ -116,7 +116,7 @@ def test_adapting_sets_the_threshold_and_measures_itself(clips, tmp_path, monkey
     monkeypatch.setattr(trainer.Trainer, "_learn", silenced)
     said = train(clips, tmp_path, "--from", "detector", "--steps", 1).output
     for text in (said, (tmp_path / "detector.md").read_text(encoding="utf-8")):
-        assert "The threshold is now 0.01, not 0.6." in text
+        assert "The threshold is now 0.01, not 0.5." in text
         assert "worse on that audio: it misses 4 more calls." in text
     assert Model(tmp_path / "detector.onnx").metadata.smoothing.on == 0.01
     assert weights.load(tmp_path / "detector.pt").recipe.smoothing.off == 0.01

@@ -15,10 +15,12 @@ from orca_models.training.adapting import settle
 from orca_models.training.model_card import learning_curves, model_card
 from orca_models.training.plan import Plan
 from orca_models.training.planning import TrainingOptions, plan_for
+from orca_plugin.inference.postprocessing import PostProcessing
 from orca_plugin.labelled.class_counts import overview
 from orca_plugin.labelled.loading import Loader
 
 _REMEDY = "Give another --out folder, or --force to train again."
+_RECIPE_OF_0_1_0: dict[str, Any] = {"look_alikes": False, "smoothing": PostProcessing()}
 
 
 def train(
@@ -94,12 +96,12 @@ def _stored(checkpoint: Path, force: bool) -> dict[str, Any]:
 def _plan(loader: Loader, options: TrainingOptions, stopped: str | None) -> Plan:
     """`stopped` is the fingerprint of the run whose checkpoint is there, if there is one."""
     recordings = loader.tracks()
-    # Release 0.1.0 dealt folds after filtering, and had no look-alikes. Its runs must keep to that.
+    # Release 0.1.0 dealt folds after filtering, and had another recipe. Its runs keep to those.
     with suppress(InputError, UsageError):
         if stopped:
             earlier = plan_for(recordings, options)
-            if not earlier.start:
-                earlier = replace(earlier, recipe=replace(earlier.recipe, look_alikes=False))
+            if earlier.recipe.look_alikes and not earlier.start:
+                earlier = replace(earlier, recipe=replace(earlier.recipe, **_RECIPE_OF_0_1_0))
             if earlier.fingerprint == stopped:
                 return earlier
     return plan_for(recordings, options, loader.unfiltered)
