@@ -23,6 +23,9 @@ from orca_plugin.labelled.recording import AnnotatedRecording, Span
 from orca_plugin.labelled.selection import Selection
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE
 
+# The bundled second opinion has met this audio, so nothing is doubted.
+ALONE = {"call_model": None, "second_opinion": None}
+
 
 def halves(
     recordings: list[AnnotatedRecording],
@@ -68,14 +71,14 @@ def main() -> None:
     calls = [recording for recording in unmet if recording.label == KILLER_WHALE]
     taught, rest = halves([r for r in unmet if r.site == arguments.site and r not in calls])
 
-    before = Detector(model=arguments.model.with_suffix(".onnx"), call_model=None)
+    before = Detector(model=arguments.model.with_suffix(".onnx"), **ALONE)
     report("Before", before, rest, calls)
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder, "lesson.csv")
         table.write_text(lesson(before, taught, arguments.review), encoding="utf-8")
         options = ["--from", arguments.model, "--no-hold-out", "--out", folder]
         subprocess.run([sys.executable, "-m", "orca_plugin", "train", table, *options], check=True)
-        report("After", Detector(model=Path(folder, "detector.onnx"), call_model=None), rest, calls)
+        report("After", Detector(model=Path(folder, "detector.onnx"), **ALONE), rest, calls)
 
 
 if __name__ == "__main__":
