@@ -10,6 +10,8 @@ from orca_integrations.annotations import Event
 from orca_plugin import Detector
 from orca_plugin.audio import demonstration
 from orca_plugin.audio.reading import AudioArray
+from orca_plugin.evaluation.result import evaluate_model
+from orca_plugin.labelled.corpus import read_corpus
 
 
 @pytest.fixture(scope="module")
@@ -78,3 +80,13 @@ def test_steady_tones_and_plain_noise_are_no_calls(detector):
     noise = np.random.default_rng(0).normal(size=len(time))
     assert detector.detect(0.01 * noise, 48_000).events == []
     assert detector.detect(0.01 * (noise + tones), 48_000).events == []
+
+
+def test_the_figures_on_the_test_split_are_no_worse_than_the_cards(detector, shared):
+    recordings = read_corpus(shared / "corpus", "test")
+    result = evaluate_model(detector.engine, recordings)
+    # Each may be one worse, because another processor rounds differently.
+    assert result.figure("calls_found").part >= 49
+    assert result.figure("false_per_hour_noise").part <= 2
+    assert result.figure("false_per_hour_other_animals").part <= 12
+    assert result.figure("names_right").part >= 5
