@@ -20,8 +20,9 @@ STATUSES: tuple[Status, ...] = get_args(Status)  # the best first
 
 # A bout is undoubted calls within this time whose scores add up to this: two sure ones, or more.
 BOUT_S, LEAST_SUM = 180.0, 1.8
-# Each doubted or rejected call within this time, on either side, raises that sum by this.
-SURROUNDINGS_S, COST_OF_DOUBT = 900.0, 0.05
+# Past so many, each doubted or rejected call within this time, on either side, raises that sum by
+# this. A real encounter has a few of its own, and unbroken song has far more.
+FREE_DOUBTS, SURROUNDINGS_S, COST_OF_DOUBT = 12, 900.0, 0.12
 # Where lone calls are common, a few fall together by chance. So each within this time raises the
 # sum by this instead, if that comes to more, unless this many calls come within this time.
 LONE_SURROUNDINGS_S, COST_OF_LONE_CALL = 3 * 3600.0, 0.08
@@ -47,7 +48,8 @@ def statuses(events: Sequence[Event], starts: Iterable[float]) -> list[Status]:
 
     clear = np.flatnonzero(~suspect)[np.argsort(times[~suspect], kind="stable")]
     at, scores = times[clear], scores[clear]
-    costs = COST_OF_DOUBT * _count_near(at, np.sort(times[suspect]), SURROUNDINGS_S)
+    doubts = _count_near(at, np.sort(times[suspect]), SURROUNDINGS_S)
+    costs = COST_OF_DOUBT * np.maximum(doubts - FREE_DOUBTS, 0)
     lone = at[_count_near(at, at, BOUT_S) == 1]
     chance = COST_OF_LONE_CALL * _count_near(at, lone, LONE_SURROUNDINGS_S)
     in_bout = accepted[clear] | _in_bouts(at, scores, QUICK_CALLS, QUICK_BOUT_S, LEAST_SUM + costs)

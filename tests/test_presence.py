@@ -78,6 +78,13 @@ def test_a_day_of_song_stays_doubtful_also_once_its_doubted_events_are_rejected(
     assert not hours_present(rejected + [event for event in song if not event.doubt])
 
 
+def test_weeks_of_song_that_often_escapes_doubt_make_few_hours_present():
+    """These are the rates among the humpbacks of the benchmark's mooring."""
+    rng = np.random.default_rng(0)
+    song = calls(at_random(rng, 125, 300), doubt="song") + calls(at_random(rng, 28, 300), 0.95)
+    assert len(hours_present(song)) <= 9
+
+
 def test_an_encounter_within_song_makes_only_its_own_hours_present(song):
     encounter = calls(range(8 * HOUR - 240, 8 * HOUR + 240, 12))
     assert hours_present(song + encounter) == {7, 8}

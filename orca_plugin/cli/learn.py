@@ -13,6 +13,8 @@ from orca_plugin.cli.progress import progress_bar
 if TYPE_CHECKING:
     from orca_plugin.runs.learning import Learning
 
+_REPORT_AGAIN = "Run report again to bring its page and the summary tables up to date."
+
 
 @click.command()
 @click.argument("folder", type=Path, metavar="DIR")
@@ -40,8 +42,8 @@ def learn(folder: Path, undo: bool, audio: tuple[Path, ...], second_opinion: str
     from orca_plugin.runs import learning
 
     if undo:
-        undone = learning.unlearn(folder)
-        say("Took back what was learnt." if undone else f"Nothing has been learnt in {folder}.")
+        undone = f"Took back what was learnt. {_REPORT_AGAIN}"
+        say(undone if learning.unlearn(folder) else f"Nothing has been learnt in {folder}.")
         return
     try:
         with progress_bar() as progress:
@@ -68,7 +70,4 @@ def _lines(folder: Path, done: Learning) -> Iterator[str]:
         yield f"  {name:13} {figures if tally.events else 'not known, since none was decided'}"
     yield from worded(done.notes)
     yield from kept_lines(done.kept)
-    yield (
-        "The tables follow this now, and the report does when you next make it. "
-        f"To take it back: orca-plugin learn {folder} --undo"
-    )
+    yield f"{_REPORT_AGAIN} To take this back: orca-plugin learn {folder} --undo"

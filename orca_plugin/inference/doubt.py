@@ -96,5 +96,5 @@ def _weighed(share: float, before: MinuteBefore) -> float:
 
 
 def _log_odds(score: float) -> float:
-    score = min(max(score, 0.0001), 0.9999)
+    score = min(max(score, 0.000001), 0.9999)
     return math.log(score / (1 - score))

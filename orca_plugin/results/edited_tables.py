@@ -15,7 +15,7 @@ from orca_integrations.formats.audacity import track
 from orca_integrations.formats.raven import raven_reader, raven_writer
 from orca_integrations.formats.reading import open_sheet, read_sheet
 from orca_integrations.intervals import SpanIndex
-from orca_integrations.notes import Caution
+from orca_integrations.notes import Caution, counted
 from orca_integrations.options import TableOptions
 from orca_integrations.paths import folded, output_stems
 from orca_integrations.recordings.matching import recording_name
@@ -61,11 +61,20 @@ class EditedTable:
         others = [] if self._entry else self._exports()
         self.uncertain = {}
         self.cleared: set[int] = set()
+        lacking_doubt: set[int] = set()
         for key in self.written:
             older = [entry.published()[1] if entry else [] for entry in earlier(key)]
             self.uncertain[key] = self._lacking(key, [*(e.get(key, []) for e in others), *older])
             if holds_doubts and any(event.doubt for event in self.written[key]):
                 self.cleared.update(self._cleared(key, [self.written[key], *older]))
+                lacking_doubt.update(self._cleared(key, [self.written[key]]))
+        if unclear := len(lacking_doubt - self.cleared):
+            self.notes.append(
+                Caution(
+                    f"{path} may be older than the doubt of {counted(unclear, 'row')}, so the lack "
+                    "of a doubt there accepts nothing. Accept such calls in the report."
+                )
+            )
 
     def _scope_of_copy(self) -> str:
         name, keys = folded(self._path.name), set(self._keys.values())
@@ -119,7 +128,10 @@ class EditedTable:
         totals = {}
         for number, changed in groupby(entries, lambda entry: entry.edition):
             for entry in (entry for entry in changed if entry.key in rows):
-                matches[entry.key] = self._matches(rows[entry.key], entry.published()[1])
+                own, events = rows[entry.key], entry.published()[1]
+                # `learn` changes doubts alone, so those tell its edition from the one before.
+                doubted = ([e for e in some if e.doubt] for some in (own, events))
+                matches[entry.key] = self._matches(own, events) + self._matches(*doubted)
             totals[number] = matches.total()
         most = max(totals.values(), default=0)
         best = [number for number, total in totals.items() if total == most]

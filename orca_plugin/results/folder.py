@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,7 @@ class ResultFolder:
         self._verdicts = {key: verdicts.verdicts_of(own) for key, own in self.decisions.items()}
         self.learnt = Learnt(self.store)
         self.detected = [
-            self.learnt.applied(r, self.decisions.get(r.key, ())) for r in self.records
+            self.learnt.applied(r, chain(*self._verdicts.get(r.key, ()))) for r in self.records
         ]
         self.analyses = list(map(self._reviewed, self.records, self.detected, strict=True))
         self.notes += [*self._notes(), *self.learnt.notes()]

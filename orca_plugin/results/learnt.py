@@ -5,12 +5,13 @@ date are made again.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from orca_integrations import intervals
+from orca_integrations.annotations import ACCEPTED, REJECTED
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.files import write_whole
 from orca_integrations.notes import Caution, counted
@@ -19,10 +20,9 @@ from orca_plugin.engine import Engine
 from orca_plugin.learning.features import version_of
 from orca_plugin.learning.lesson import FORMAT_VERSION, UNHEARD, Lesson, marked
 from orca_plugin.results import paths
-from orca_plugin.results.decisions import Decision
 from orca_plugin.results.records import Record, digest
 from orca_plugin.results.store import Store
-from orca_plugin.results.verdicts import span_of
+from orca_plugin.results.verdicts import Verdict, span_of
 
 
 class Learnt:
@@ -47,12 +47,13 @@ class Learnt:
             if [stored["format_version"], stored["lesson"]] == self._heading:
                 self._stored = dict(stored["marks"])
 
-    def applied(self, record: Record, decisions: Sequence[Decision]) -> Analysis:
-        """A record's analysis after the lesson, which leaves alone whatever a person has judged."""
+    def applied(self, record: Record, verdicts: Iterable[Verdict]) -> Analysis:
+        """A record's analysis after the lesson, which leaves alone whatever people have settled."""
         analysis = record.analysis
         if not (self.lesson and analysis.events):
             return analysis
-        judged = intervals.union((d.span[0], max(d.span[1], d.span[0] + 0.001)) for d in decisions)
+        settled = (verdict.span for verdict in verdicts if verdict.word in (ACCEPTED, REJECTED))
+        judged = intervals.union((start, max(end, start + 0.001)) for start, end in settled)
         events = [
             event if judged and intervals.touches(span_of(event), judged) else marked(event, mark)
             for event, mark in zip(analysis.events, self._marks_of(record), strict=True)

@@ -167,19 +167,21 @@ def marks_of(record: Record) -> list[str]:
     return [mark for mark in record.history.sounds if mark.endswith("]")]
 
 
+def identities(record: Record, call: Event) -> list[str]:
+    """What format 1 may have named a call by, in decisions and in the report's files."""
+    box = call.start_s, call.end_s, call.low_hz, call.high_hz, call.channel, call.score
+    numbers = [f"{number or 0:.3f}" for number in box]
+    texts = ("\0".join([mark, call.label, *numbers]) for mark in marks_of(record))
+    return ["d" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20] for text in texts]
+
+
 def may_be_about(record: Record, event: Event, detection_id: str) -> bool:
     """False if a decision of format 1 was made on other sound, which this recording replaced."""
-    marks = marks_of(record)
-
-    def identity(mark: str, call: Event) -> str:
-        box = call.start_s, call.end_s, call.low_hz, call.high_hz, call.channel, call.score
-        text = "\0".join([mark, call.label, *(f"{number or 0:.3f}" for number in box)])
-        return "d" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:20]
 
     def fits(call: Event) -> bool:
-        return any(identity(mark, call) == detection_id for mark in marks)
+        return detection_id in identities(record, call)
 
-    if not marks or fits(event):
+    if not marks_of(record) or fits(event):
         return True
     # A spreadsheet may have rounded the row's own box.
     return any(

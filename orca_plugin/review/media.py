@@ -18,6 +18,7 @@ from orca_plugin.audio.reading import Audio, AudioFile
 from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.audio.spectrogram import TOP_HZ, spectrogram
 from orca_plugin.inference.runtime import usable_cores
+from orca_plugin.results import version_1
 from orca_plugin.results.records import Record, digest
 from orca_plugin.review.survey import Call
 
@@ -73,6 +74,7 @@ def make(
 
     def one(call: Call) -> bool:
         paths, event = [folder / file for file in files(call)], call.event
+        _take_over(folder, call, paths)
         if not all(path.exists() for path in paths) and (source := find(call.record)):
             with suppress(InputError), AudioFile(source) as audio:
                 for path, render in zip(paths, (picture, sound), strict=True):
@@ -85,6 +87,15 @@ def make(
             ready.update([call.id] if done else [])
             progress(1 / len(calls))
     return ready
+
+
+def _take_over(folder: Path, call: Call, paths: Sequence[Path]) -> None:
+    """Renames the files that a folder of format 1 has for a call, whose audio may be gone."""
+    for name in version_1.identities(call.record, call.event):
+        for path in paths:
+            if (old := folder / FOLDER / name[1:3] / (name + path.suffix)).exists():
+                path.parent.mkdir(exist_ok=True)
+                old.replace(path)
 
 
 def picture(audio: Audio, view: View, channel: int) -> bytes:

@@ -86,7 +86,9 @@ def unlearn(folder: PathLike) -> bool:
         store.refresh()
         for path in (paths.LESSON, paths.MARKS):
             (store.folder / path).unlink(missing_ok=True)
-        log_notes(tables.publish(ResultFolder(store)).notes)
+        published = tables.publish(ResultFolder(store))
+    kept = (Caution(f"Kept {path}, which was edited, with its doubts.") for path in published.kept)
+    log_notes([*published.notes, *kept])
     return True
 
 
@@ -186,8 +188,8 @@ def _on_missing(missing: Sequence[Record]) -> Iterator[str]:
     if missing:
         yield Caution(
             f"Could not read the audio of {counted(len(missing), 'recording')}: "
-            f"{listed((record.file for record in missing), 3)}. Nothing is learnt from their "
-            "events, or applied to them, until you give --audio with their folder."
+            f"{listed((record.file for record in missing), 3)}. Those of their events that have "
+            "no stored features are left out, until you give --audio with their folder."
         )
 
 

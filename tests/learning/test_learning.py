@@ -59,12 +59,30 @@ def test_it_doubts_what_resembles_the_rejections_everywhere(reviewed, cli, rows,
     assert "Nothing has been learnt" in cli("learn", "out", "--undo")
 
 
-@pytest.mark.parametrize("word", ["accepted", "unsure"])
-def test_a_person_has_the_last_word(reviewed, doubts, rows, word):
+def test_a_person_has_the_last_word(reviewed, doubts, rows):
     orca_plugin.learn("out")
-    orca_plugin.decide("out", reviewed[2].events[0], word)
+    orca_plugin.decide("out", reviewed[2].events[0], "accepted")
     assert doubts() == "..d."
     assert [row["doubt"] for row in rows()].count(DOUBT) == 1
+
+
+@pytest.mark.parametrize("words", [["unsure"], ["accepted", "rejected"]])
+def test_a_learnt_doubt_stays_until_people_agree(reviewed, doubts, words):
+    orca_plugin.learn("out")
+    for reviewer, word in zip("AB", words, strict=False):
+        orca_plugin.decide("out", reviewed[2].events[0], word, reviewer=reviewer)
+    assert doubts() == "d.d."
+
+
+@pytest.mark.parametrize(("erased", "expected"), [(1, "..d."), (2, "d.d.")])
+def test_a_learnt_doubt_can_be_erased_in_a_copy_of_a_table(reviewed, cli, doubts, erased, expected):
+    """A copy with no doubt left may as well have been made before learning."""
+    orca_plugin.learn("out")
+    table = Path("out/detections.selections.txt").read_text().replace(DOUBT, "", erased)
+    Path("detections.mine.txt").write_text(table)
+    said = cli("report", "out", "--decisions", "detections.mine.txt")
+    assert doubts() == expected
+    assert ("may be older than" in said) == (erased == 2)
 
 
 def test_accepted_calls_clear_the_doubts_that_they_contradict(reviewed, doubts):

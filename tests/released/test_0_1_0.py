@@ -84,3 +84,13 @@ def test_the_result_folder_can_be_learnt_from(cli, monkeypatch):
     assert "Could not read" not in cli("learn", "results")
     cli("learn", "results", "--undo")
     assert_same("results/detections.csv", "results/detections.csv")
+
+
+def test_its_pictures_and_sounds_outlast_the_audio(cli):
+    shutil.rmtree("recordings")
+    name = pd.read_csv("results/decisions.csv").detection_id[0]
+    Path("results/report", name[1:3]).mkdir(parents=True)
+    for suffix in (".jpg", ".mpga"):
+        Path("results/report", name[1:3], name + suffix).write_bytes(b"old")
+    cli("report", "results")
+    assert Path("results/report.html").read_text(encoding="utf-8").count(";base64,b2xk") == 2

@@ -9,6 +9,7 @@ import pytest
 import soundfile
 
 from orca_plugin import decide, engine, forget, read_results
+from orca_plugin.inference.postprocessing import PostProcessing
 
 NAME = "north_20230715T083000Z.wav"
 
@@ -168,7 +169,9 @@ def test_the_event_logic_is_that_of_its_version(detector):
     scores = engine.Scores.blank(1, len(detector.engine.grid(audio.frames, audio.sample_rate)))
     scores.values[:] = np.random.default_rng(0).random(scores.values.shape)
     scores.classes[:] = 1
-    events = engine.Engine(engine.Settings(threshold=0.7, device="cpu")).find(audio, scores)
+    own = engine.Engine(engine.Settings(device="cpu"))
+    own.smoothing = PostProcessing(on=0.7, off=0.5)
+    events = own.find(audio, scores)
     totals = len(events), round(sum(e.start_s + 3 * e.end_s + e.score for e in events), 2)
     assert (engine.EVENTS_VERSION, *totals) == (2, 415, pytest.approx(492323.08, abs=0.1))
 
