@@ -52,7 +52,7 @@ _decisions_options = together(
 def decisions_options[F: Callable[..., Any]](inputs: str) -> Callable[[F], F]:
     """The decisions go into the result folder that the argument `inputs` names, first of all."""
 
-    def add[F: Callable[..., Any]](command: F) -> F:
+    def add(command: F) -> F:
         @wraps(command)
         def deciding(
             decisions: tuple[Path, ...], reviewer: str, reviewed: bool, **others: Any

@@ -128,10 +128,10 @@ class EditedTable:
         totals = {}
         for number, changed in groupby(entries, lambda entry: entry.edition):
             for entry in (entry for entry in changed if entry.key in rows):
-                own, events = rows[entry.key], entry.published()[1]
+                theirs, events = rows[entry.key], entry.published()[1]
                 # `learn` changes doubts alone, so those tell its edition from the one before.
-                doubted = ([e for e in some if e.doubt] for some in (own, events))
-                matches[entry.key] = self._matches(own, events) + self._matches(*doubted)
+                doubted = ([e for e in some if e.doubt] for some in (theirs, events))
+                matches[entry.key] = self._matches(theirs, events) + self._matches(*doubted)
             totals[number] = matches.total()
         most = max(totals.values(), default=0)
         best = [number for number, total in totals.items() if total == most]

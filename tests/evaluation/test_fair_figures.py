@@ -140,7 +140,7 @@ def test_a_tool_and_a_model_side_by_side(survey, write, run, measured):
     assert cells(report, "Calls found") == ["10.0 % (1 of 10)", "100.0 % (10 of 10)", "+90.0", ""]
     assert pd.read_csv("measured/compared.csv").iloc[0][["measure", "part"]].tolist() == [
         "calls_found",
-        8,
+        10,
     ]
 
 
