@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from orca_plugin.exchange.result_sources import ResultSources
 
 type Annotations = (
-    "PathLike | Iterable[PathLike] | Iterable[Event] | Analysis | Iterable[Analysis] | pd.DataFrame"
+    PathLike | Iterable[PathLike] | Iterable[Event] | Analysis | Iterable[Analysis] | pd.DataFrame
 )
 
 

@@ -41,9 +41,8 @@ class SecondOpinion:
         parts = [self._heard(sound, *part) for part in self._parts(sound.event)]
         scores, look_alikes, features = map(np.concatenate, zip(*parts, strict=True))
         calls = scores[:, self.model.metadata.killer_whales].sum(1)
-        return Opinion(float(calls.max()), LookAlikes(*look_alikes.mean(0).tolist())), features.max(
-            0
-        )
+        opinion = Opinion(float(calls.max()), LookAlikes(*look_alikes.mean(0).tolist()))
+        return opinion, features.max(0)
 
     def _parts(self, event: Event) -> list[tuple[int, int]]:
         """The first sample and the number of steps of each part of an event that is heard.
