@@ -90,7 +90,7 @@ def test_a_thin_run_still_gives_a_page(record, cli, visit, recording, said):
 def test_a_large_run_has_pages_and_a_folder_of_sounds(record, cli, visit, monkeypatch, tmp_path):
     monkeypatch.setattr(report, "_MOST_EMBEDDED_BYTES", 0)
     monkeypatch.setattr(sampling, "MOST_SHOWN", 26)
-    monkeypatch.setattr(sampling, "SAMPLE_OF_BAND", 25)
+    monkeypatch.setattr(sampling, "SAMPLE_OF_BAND", 26)
     record("a.wav", [(at,) for at in range(40)], NOON, seconds=42)
     assert "26 of 40 calls" in cli("report", "results")
     page = visit()
