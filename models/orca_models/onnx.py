@@ -10,6 +10,8 @@ import torch
 from orca_integrations.files import write_whole
 from orca_models.network import Network, frontend
 from orca_models.network.bands import band_centres_hz
+from orca_models.network.base import BaseNetwork
+from orca_models.network.contour import TIME_STRIDE
 from orca_plugin.inference import metadata
 from orca_plugin.inference.metadata import Metadata
 
@@ -17,11 +19,13 @@ _OPSET = 17
 _LOWEST_SAMPLE_RATE = 8000
 
 
-def export_onnx(network: Network, path: Path) -> None:
+def export_onnx(network: BaseNetwork, path: Path) -> None:
     described, buffer = describe(network), io.BytesIO()
     lengths = {"scores": "steps", "spectrogram": "columns"}
     if network.recipe.look_alikes:
         lengths |= {"look_alikes": "steps", "features": "steps"}
+    if network.recipe.task == "contours":
+        lengths |= {"rates": "steps"}
     with warnings.catch_warnings():
         # The tracer is deprecated, but needs no further package and keeps every length dynamic.
         warnings.simplefilter("ignore")
@@ -46,12 +50,14 @@ def export_onnx(network: Network, path: Path) -> None:
     write_whole(path, model.SerializeToString())
 
 
-def describe(network: Network) -> Metadata:
+def describe(network: BaseNetwork) -> Metadata:
     recipe, settings = network.recipe, network.recipe.front_end
     rate = settings.sample_rate
     window, hop = round(recipe.window_s * rate), round(recipe.hop_s * rate)
     before = after = padding = 0
-    if recipe.pooling == "frames":
+    if not isinstance(network, Network):  # a contour model hears one call and its margins at once
+        window = hop = TIME_STRIDE * settings.hop
+    elif recipe.pooling == "frames":
         stride = network.encoder.time_stride
         window = hop = stride * settings.hop
         past, future = frontend.reach(network.encoder.reach)

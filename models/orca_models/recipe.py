@@ -119,6 +119,12 @@ RECIPES: dict[tuple[str, Task], Recipe] = {
         smoothing=PostProcessing(on=0.6, off=0.6, min_length_s=0.0),
         temperature=0.8,
     ),
+    ("fast", "contours"): Recipe(
+        task="contours",
+        front_end=FrontEndSettings(high_hz=11_000, bands=466, spacing="linear"),
+        example_columns=96,
+        schedule=Schedule(steps=8000, batch=8, learning_rate=5e-3, weight_decay=0.02),
+    ),
     ("paper", "detector"): _PAPER,
     ("paper", "call-types"): replace(
         _PAPER,

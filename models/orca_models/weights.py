@@ -10,13 +10,14 @@ import torch
 from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
 from orca_models.network import Network
+from orca_models.network.base import BaseNetwork
 from orca_models.recipe import Recipe
 
 FORMAT = "orca-plugin weights"
 VERSION = 1
 
 
-def save(path: Path, network: Network, **extra: Any) -> None:
+def save(path: Path, network: BaseNetwork, **extra: Any) -> None:
     """Stores the network with its recipe, and any other tensors and plain values."""
     buffer = io.BytesIO()
     stored = {
@@ -57,6 +58,8 @@ def network_from(stored: dict[str, Any], path: Path) -> Network:
         raise InputError(f"{path}: not orca-plugin weights. Give the .pt file that `train` wrote.")
     if stored["version"] > VERSION:
         raise InputError(f"{path}: written by a newer orca-plugin. Upgrade to read it.")
+    if stored["recipe"]["task"] == "contours":
+        raise InputError(f"{path}: a contour model. Give a detector or a call-type model.")
     network = Network(Recipe.from_dict(stored["recipe"]), stored["classes"], stored["rare"])
     network.provenance = stored["provenance"]
     network.learnt_from = stored.get("learnt_from", [])

@@ -17,7 +17,7 @@ from orca_plugin.extras import needs_extra
 @click.option("--out", type=Path, required=True, metavar="DIR", help="Where the model goes.")
 @click.option(
     "--task",
-    type=click.Choice(["detector", "call-types"], case_sensitive=False),
+    type=click.Choice(["detector", "call-types", "contours"], case_sensitive=False),
     help="What the model is for.  [default: detector]",
 )
 @click.option(

@@ -15,7 +15,7 @@ FORMAT_VERSION = 1
 LONGEST_S = 120  # for a window, or the context on one side of it
 MAX_CLASSES = 60_000
 
-Task = Literal["detector", "call-types"]
+Task = Literal["detector", "call-types", "contours"]
 
 
 @dataclass(frozen=True)

@@ -109,9 +109,9 @@ class Mixer:
             scene = self.add(scene, (lines * quiet * self.factor(10) * 5).expand(columns, bands))
         return scene
 
-    def denoised(self, scene: Tensor, quiet: Tensor) -> Tensor:
+    def denoised(self, scene: Tensor, quiet: Tensor, most_bands: int = 13) -> Tensor:
         """The scene through a spectral gate, which leaves blurred islands of sound."""
-        size = int(self.rng.integers(3, 8)), int(self.rng.integers(3, 14))
+        size = int(self.rng.integers(3, 8)), int(self.rng.integers(3, most_bands + 1))
         ratio = (scene / quiet).numpy() > self.rng.uniform(1.5, 4)
         gate = ndimage.uniform_filter(ndimage.uniform_filter(ratio.astype("float32"), size), 3)
         return scene * (torch.from_numpy(gate) + self.rng.uniform(0.02, 0.2)) ** 2

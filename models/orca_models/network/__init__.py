@@ -5,22 +5,15 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from orca_models.network.frontend import FrontEnd
+from orca_models.network.base import BaseNetwork
 from orca_models.network.resnet import ResNet
 from orca_models.recipe import LOOK_ALIKE_KINDS, Recipe
 
 
-class Network(nn.Module):
-    """`rare` types are told apart in training, and reported together as the last class."""
-
+class Network(BaseNetwork):
     def __init__(self, recipe: Recipe, classes: Sequence[str], rare: Sequence[str] = ()) -> None:
-        super().__init__()
-        self.recipe, self.classes, self.rare = recipe, tuple(classes), tuple(rare)
+        super().__init__(recipe, classes, rare)
         self.outputs = self.classes + self.rare
-        self.provenance: dict[str, str] = {}  # origin, licence
-        self.learnt_from: list[str] = []  # see `orca_plugin.labelled.leakage`
-        self.replay_buffer = torch.empty(0)  # see `training.replay`
-        self.front_end = FrontEnd(recipe.front_end)
         self.encoder = ResNet(self.front_end.channels, recipe.resnet)
         features = self.encoder.outputs
         if recipe.pooling in ("frames", "time"):

@@ -37,7 +37,6 @@ def settle(plan: Plan, network: Network) -> list[str]:
     """Sets an adapted network's threshold, and returns paragraphs on what adapting has changed."""
     if not (start := plan.start):
         return []
-    start.cpu()
     old, detects = start.recipe.smoothing.on, plan.recipe.task == "detector"
     paragraphs: list[str] = [_NOT_MEASURED]
     if detects:

@@ -10,11 +10,13 @@ from typing import Any
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.files import write_whole
 from orca_models import weights
+from orca_models.network import Network
 from orca_models.onnx import export_onnx
 from orca_models.training.adapting import settle
 from orca_models.training.model_card import learning_curves, model_card
 from orca_models.training.plan import Plan
 from orca_models.training.planning import TrainingOptions, plan_for
+from orca_models.training.replay import filled_buffer
 from orca_plugin.inference.postprocessing import PostProcessing
 from orca_plugin.labelled.class_counts import overview
 from orca_plugin.labelled.loading import Loader
@@ -71,10 +73,15 @@ def train(
         raise
 
     card.unlink(missing_ok=True)  # it is written last, so it shows that the run has finished
-    trainer.network = trainer.network.withholding(plan.withheld)
-    adaptation = settle(plan, trainer.network)
-    weights.save(torch_file, trainer.network)
-    export_onnx(trainer.network, onnx)
+    network, adaptation = trainer.network, list[str]()
+    if isinstance(network, Network):
+        if plan.start:
+            plan.start.cpu()
+        network.replay_buffer = filled_buffer(network, trainer.examples, trainer.step, plan.start)
+        trainer.network = network = network.withholding(plan.withheld)
+        adaptation = settle(plan, network)
+    weights.save(torch_file, network)
+    export_onnx(network, onnx)
     write_whole(curves, learning_curves(trainer.history))
     write_whole(card, model_card(plan, trainer, command, onnx, adaptation))
     say(f"The training {trainer.ending}. {card} has its figures, and {curves} its curves.")

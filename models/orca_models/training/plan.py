@@ -9,11 +9,15 @@ from functools import cached_property
 import torch
 
 from orca_models.examples.call_types import CallTypeExamples
+from orca_models.examples.contours import ContourExamples
 from orca_models.examples.detector import DetectorExamples
 from orca_models.examples.paper import PaperExamples
 from orca_models.examples.protocol import Examples
 from orca_models.network import Network
+from orca_models.network.base import BaseNetwork
+from orca_models.network.contour import ContourNetwork
 from orca_models.recipe import Recipe
+from orca_models.training.objectives import Classifying, Objective, Tracing
 from orca_models.training.trainer import Trainer
 from orca_plugin.labelled.class_counts import amounts
 from orca_plugin.labelled.leakage import digests
@@ -68,13 +72,19 @@ class Plan:
 
     def trainer(self) -> Trainer:
         torch.manual_seed(self.seed)
-        network = self._network()
-        examples = self._examples(self.training, network, augment=True)
-        validation = None
-        if amounts(self.validation, self.classes):
-            validation = self._examples(self.validation, network, augment=False)
         identity = {"run": self.fingerprint, "audio": self.audio_digest}
-        return Trainer(network, examples, validation, self.seed, self.start, identity)
+        objective: Objective
+        if self.recipe.task == "contours":
+            objective, validates = Tracing(ContourNetwork(self.recipe)), bool(self.validation)
+        else:
+            objective = Classifying(self._network(), self.start)
+            validates = bool(amounts(self.validation, self.classes))
+        network, earlier = objective.network, self.start.learnt_from if self.start else []
+        network.provenance = self.provenance
+        network.learnt_from = sorted(set(earlier).union(*map(digests, self.training)))
+        examples = self._examples(self.training, network, augment=True)
+        validation = self._examples(self.validation, network, augment=False) if validates else None
+        return Trainer(objective, examples, validation, self.seed, identity)
 
     def _network(self) -> Network:
         rare: set[str] = set()
@@ -82,17 +92,17 @@ class Plan:
             rare = {span.call_type for recording in self.training for span in recording.spans}
             rare |= set(self.start.rare if self.start else ())
         network = Network(self.recipe, self.classes, sorted(rare - {"", *self.classes}))
-        network.provenance = self.provenance
-        earlier = self.start.learnt_from if self.start else []
-        network.learnt_from = sorted(set(earlier).union(*map(digests, self.training)))
         if self.start:
             network.copy_weights_from(self.start)
             network.encoder.requires_grad_(False).layer4.requires_grad_(True)
         return network
 
-    def _examples(self, recordings: Dataset, network: Network, augment: bool) -> Examples:
+    def _examples(self, recordings: Dataset, network: BaseNetwork, augment: bool) -> Examples:
+        if self.recipe.task == "contours":
+            return ContourExamples(recordings, self.recipe)
         if self.recipe.pooling == "frames":
             return DetectorExamples(recordings, self.recipe, augment, synthetic=not self.start)
         if self.recipe.pooling == "time":
-            return CallTypeExamples(recordings, self.recipe, network.outputs, augment)
+            outputs = network.classes + network.rare
+            return CallTypeExamples(recordings, self.recipe, outputs, augment)
         return PaperExamples(recordings, self.recipe, self.classes, augment)

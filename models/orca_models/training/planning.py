@@ -12,6 +12,7 @@ from orca_models.network import Network
 from orca_models.recipe import ADAPTING, RECIPES, Recipe
 from orca_models.training.licences import NOT_STATED, inherited
 from orca_models.training.plan import Plan
+from orca_plugin.contours.rates import VOICES
 from orca_plugin.inference import bundled
 from orca_plugin.inference.metadata import Task
 from orca_plugin.labelled.class_counts import FEWEST_EXAMPLES, amounts, check
@@ -40,6 +41,8 @@ def plan_for(recordings: Dataset, options: TrainingOptions, unfiltered: Dataset 
     """`unfiltered` are the recordings from which the folds of `hold_out` are dealt."""
     start = _start(options)
     recipe = _recipe(options, start)
+    if recipe.task == "contours":
+        return _for_contours(recordings, options, recipe, unfiltered)
     classes = _classes(recordings, options, recipe, start)
     withheld = list(dict.fromkeys(type_name(name) for name in options.withhold))
     if withheld and not (OTHER_TYPE in classes and set(withheld) < set(classes[:-1])):
@@ -57,19 +60,44 @@ def plan_for(recordings: Dataset, options: TrainingOptions, unfiltered: Dataset 
             raise UsageError(f"That fold holds all of {listed(lost)}. Give another --hold-out.")
     if recipe.schedule.kind == "plateau" and not validation:
         raise UsageError("The papers' schedule needs validation. Hold out a fold that has audio.")
+    provenance, notes = _provenance(training, options, recipe, start)
+    if recipe.task != "detector":
+        notes[:0] = _on_types(training, classes, lost, options)
+    return Plan(
+        recipe, classes, training, validation, options.seed, start, provenance, withheld, notes
+    )
+
+
+def _for_contours(
+    recordings: Dataset, options: TrainingOptions, recipe: Recipe, unfiltered: Dataset
+) -> Plan:
+    if options.classes or options.withhold:
+        raise UsageError("A contour model has no call types. Leave --classes and --withhold out.")
+    noise = [recording for recording in recordings if recording.label == NOISE]
+    training, validation = _split(noise, [NOISE], options, unfiltered) if noise else ([], [])
+    if not training:
+        raise InputError(
+            "A contour model learns from synthetic calls in real noise, and no recording is "
+            "noise alone. Give some, as with --clips and a folder named noise."
+        )
+    provenance, notes = _provenance(training, options, recipe, None)
+    return Plan(recipe, VOICES, training, validation, options.seed, None, provenance, (), notes)
+
+
+def _provenance(
+    training: Dataset, options: TrainingOptions, recipe: Recipe, start: Network | None
+) -> tuple[dict[str, str], list[str]]:
+    """The model's origin and licence, and a note if that is not the licence that it inherits."""
     minutes = sum(recording.duration_s for recording in training) / 60
     origin = f"trained by orca-plugin's {recipe.name} recipe on {minutes:.0f} minutes of audio"
     earlier = start.provenance if start else {}
     if start:
         origin = f"{earlier.get('origin', NOT_STATED)}; adapted on {minutes:.0f} more"
     licence = inherited((r.licence for r in training), earlier.get("licence", NOT_STATED))
-    provenance = {"origin": origin, "licence": options.licence or licence}
-    notes = list(_on_types(training, classes, lost, options)) if recipe.task != "detector" else []
+    provenance, notes = {"origin": origin, "licence": options.licence or licence}, list[str]()
     if licence not in (NOT_STATED, provenance["licence"]):
         notes.append(Caution(f"--licence is stated in place of the inherited {licence}."))
-    return Plan(
-        recipe, classes, training, validation, options.seed, start, provenance, withheld, notes
-    )
+    return provenance, notes
 
 
 def _type_counts(recordings: Dataset) -> Counter[str]:
@@ -104,6 +132,8 @@ def _start(options: TrainingOptions) -> Network | None:
 
 def _recipe(options: TrainingOptions, start: Network | None) -> Recipe:
     if start is None:
+        if options.task == "contours" and options.recipe == "paper":
+            raise UsageError("The papers have no contour model. Leave --recipe out.")
         recipe = RECIPES[options.recipe or "fast", options.task or "detector"]
     else:
         recipe = replace(start.recipe, schedule=ADAPTING)

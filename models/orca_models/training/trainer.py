@@ -14,10 +14,8 @@ from torch import Tensor
 from orca_integrations.notes import counted
 from orca_models import weights
 from orca_models.examples.protocol import Batch, Examples
-from orca_models.network import Network
-from orca_models.training import replay
 from orca_models.training.feeding import batches
-from orca_models.training.losses import class_loss, is_right, look_alike_loss
+from orca_models.training.objectives import Objective
 
 # The papers' patience, in validations: before halving the learning rate, and before stopping.
 _HALVE_AFTER, _STOP_AFTER = 4, 10
@@ -51,21 +49,23 @@ class Progress:
 
 
 class Trainer:
-    """Trains `network` in place. With a `teacher`, it adapts while keeping what that one knows."""
+    """Trains the objective's network in place."""
 
     def __init__(
         self,
-        network: Network,
+        objective: Objective,
         examples: Examples,
         validation: Examples | None,
         seed: int,
-        teacher: Network | None,
         identity: Mapping[str, str],
     ) -> None:
         self.identity = identity  # stored in checkpoints, to tell this run from others
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        self.network = network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.teacher = teacher and teacher.to(self.device).eval()
+        self.objective, network, teacher = objective, objective.network, objective.teacher
+        self.network = network
+        network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if teacher:
+            teacher.to(self.device).eval()
         self.examples, self.seed, self.schedule = examples, seed, network.recipe.schedule
         self.optimiser = torch.optim.AdamW(
             [parameter for parameter in network.parameters() if parameter.requires_grad],
@@ -126,9 +126,6 @@ class Trainer:
             torch.set_flush_denormal(False)
         self.network.load_state_dict(self.best)
         self.network.to("cpu", memory_format=torch.contiguous_format).eval()
-        self.network.replay_buffer = replay.filled_buffer(
-            self.network, self.examples, self.step, self.teacher
-        )
 
     def resume(self, stored: Mapping[str, Any]) -> None:
         self.network.load_state_dict(stored["state"])
@@ -154,7 +151,7 @@ class Trainer:
         last = self.history[-1] if self.history else Progress(0, 0, 0, 0, 0, 0)
         began, seen, losses = time.process_time(), last.examples, []
         stop = min(last.step + self.examples.epoch_steps, self.schedule.steps)
-        self.network.train(self.teacher is None)  # adapting leaves batch statistics as they are
+        self.network.train(not self.objective.teacher)  # adapting keeps the batch statistics
         for step in range(last.step, stop):
             batch, elsewhere_s = next(supply)
             began -= elsewhere_s
@@ -184,17 +181,11 @@ class Trainer:
             done = (step + 0.5) / self.schedule.steps
             share = min(done / 0.04, (1 + math.cos(math.pi * done)) / 2)
             self.optimiser.param_groups[0]["lr"] = self.schedule.learning_rate * share
-        power, targets, *look_alikes = (tensor.to(self.device) for tensor in batch)
+        power, *targets = (tensor.to(self.device) for tensor in batch)
         levels = self._levels(power)
         if not levels.sum().isfinite():  # once in a long while, extremes of mixing overflow
             return None
-        features = self._features(levels)
-        loss = class_loss(self.network.linear(features), targets, self.schedule.label_smoothing)
-        # A user's rejections seldom say what the sound was, so adapting keeps the look-alikes.
-        if look_alikes and not self.teacher:
-            loss = loss + look_alike_loss(self.network.look_alike_linear(features), *look_alikes)
-        if self.teacher and len(self.teacher.replay_buffer):
-            loss = loss + replay.distillation_loss(self.network, self.teacher, step)
+        loss = self.objective.loss(step, levels, targets)
         if not loss.isfinite():
             return None
         self.optimiser.zero_grad()
@@ -207,11 +198,9 @@ class Trainer:
         self.network.eval()
         losses, right = [], []
         for power, targets, *_ in self._validation:
-            features = self._features(self._levels(power))
-            logits = self.network.class_logits(self.network.linear(features)).cpu()
-            targets = targets.clamp(max=logits.shape[2] - 1)
-            losses.append(class_loss(logits, targets))
-            right.append(is_right(logits.argmax(2), targets))
+            loss, answers = self.objective.judged(self._levels(power), targets.to(self.device))
+            losses.append(loss)
+            right.append(answers)
         if not losses:
             return math.nan, math.nan
         return torch.stack(losses).mean().item(), torch.cat(right).float().mean().item()
@@ -219,15 +208,3 @@ class Trainer:
     def _levels(self, power: Tensor) -> Tensor:
         levels: Tensor = self.network.front_end.levels(power.to(self.device))[0]
         return levels.contiguous(memory_format=torch.channels_last)
-
-    def _features(self, levels: Tensor) -> Tensor:
-        with torch.autocast(self.device.type, torch.bfloat16, _has_bfloat16(self.device)):
-            maps: Tensor = self.network.encoder(levels)
-        features: Tensor = self.network.pooled(maps)
-        return features.float()
-
-
-def _has_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu._is_avx512_bf16_supported())

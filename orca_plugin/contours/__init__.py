@@ -1,0 +1,1 @@
+"""The contours of calls: tracing, measuring and comparing them."""
