@@ -109,12 +109,21 @@ class Mixer:
             scene = self.add(scene, (lines * quiet * self.factor(10) * 5).expand(columns, bands))
         return scene
 
-    def denoised(self, scene: Tensor, quiet: Tensor, most_bands: int = 13) -> Tensor:
+    def denoised(self, scene: Tensor, quiet: Tensor) -> Tensor:
         """The scene through a spectral gate, which leaves blurred islands of sound."""
-        size = int(self.rng.integers(3, 8)), int(self.rng.integers(3, most_bands + 1))
+        size = int(self.rng.integers(3, 8)), int(self.rng.integers(3, 14))
         ratio = (scene / quiet).numpy() > self.rng.uniform(1.5, 4)
         gate = ndimage.uniform_filter(ndimage.uniform_filter(ratio.astype("float32"), size), 3)
         return scene * (torch.from_numpy(gate) + self.rng.uniform(0.02, 0.2)) ** 2
+
+    def gated(self, scene: Tensor) -> Tensor:
+        """The scene through a harsher gate, which opens far above each band's own mean."""
+        size, columns, bands = scene.sqrt(), self.rng.integers(2, 6), self.rng.integers(5, 26)
+        excess = size / (size.mean(0) + 1e-15) - self.rng.uniform(1.8, 3.2)
+        gate = (10 * excess).sigmoid().numpy()
+        for _ in range(2):
+            gate = ndimage.uniform_filter(gate, (columns, bands))
+        return scene * (torch.from_numpy(gate) + log_uniform(self.rng, 1e-4, 0.03)) ** 2
 
     def passband(self) -> Tensor:
         """What a recorder lets through: usually everything, or it has a low rate or a high-pass."""

@@ -60,9 +60,9 @@ def _pulse_rate(rng: Generator) -> Signal:
     parts: list[Signal] = []
     for seconds in rng.dirichlet(np.full(count, 1.5)) * log_uniform(rng, 0.3, _LONGEST_S):
         points = max(25, int(seconds * POINTS_PER_S))
-        hz = log_uniform(rng, *((400, 2200) if rng.random() < 0.55 else (170, 3800)))
+        hz = log_uniform(rng, *((400, 2200) if rng.random() < 0.5 else (115, 3800)))
         if (kind := rng.random()) < 0.1:  # a buzz, whose pulses are too slow to trace
-            part = np.exp(_glide(rng, points)) * rng.uniform(30, 110)
+            part = np.exp(_glide(rng, points)) * rng.uniform(25, 85)
         elif kind < 0.22:
             part = _chirps(rng, points) * log_uniform(rng, 600, 3500)
         else:

@@ -17,7 +17,6 @@ SILENT = -1.0  # the target of a voice that has no rate
 # The chance that an example is made in each way.
 NO_CALL, FOLLOWED, OVERLAPPED, DENOISED, CROPPED = 0.04, 0.6, 0.2, 0.35, 0.2
 FAINTEST_DB = 11
-_DENOISER_BANDS = 40
 
 
 class ContourExamples:
@@ -61,7 +60,7 @@ class ContourExamples:
                 if start > self.columns - 10 or not mixer.chance(FOLLOWED):
                     break
         if mixer.chance(DENOISED):
-            scene = mixer.denoised(scene, quiet, _DENOISER_BANDS)
+            scene = mixer.gated(scene) if mixer.chance(0.75) else mixer.denoised(scene, quiet)
         scene = mixer.recorded(scene * (passband + 1e-7))
         if mixer.chance(CROPPED) and opening.stop - opening.start > 15:
             outside = torch.ones(self.columns, dtype=torch.bool)

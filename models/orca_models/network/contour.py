@@ -17,7 +17,7 @@ TIME_STRIDE = 2  # columns in a step
 _MULTIPLES = (*range(1, 17), *(n + 0.5 for n in range(8)))
 _POOL_WIDTHS = 1, 3, 5, 9  # in bands
 _LINES, _WIDTH = 8, 24  # channels before and after the harmonics are gathered
-_DILATIONS = 1, 2, 4, 1
+_DILATIONS = 1, 3, 1
 
 
 class ContourNetwork(BaseNetwork):
@@ -57,11 +57,12 @@ class ContourNetwork(BaseNetwork):
 
     def _combed(self, lines: Tensor) -> Tensor:
         """From [batch, channels, steps, bands] to [batch, channels, steps, rates]."""
-        batch, _, steps, _ = lines.shape
-        pooled = [F.max_pool2d(lines, (1, w), 1, (0, w // 2)) for w in _POOL_WIDTHS[1:]]
-        rows = torch.cat([lines, *pooled, 0 * lines[..., :1]], 3)  # the last row is empty
-        # With bands first, gathering copies whole rows.
-        rows = rows.permute(3, 1, 0, 2).flatten(1).contiguous()
+        batch, _, steps, bands = lines.shape
+        # With bands first, gathering copies whole rows. The last row is empty.
+        one = lines.transpose(0, 1).reshape(-1, bands).t().contiguous()
+        three = torch.maximum(one, _neighbours(one, 1))
+        five = _neighbours(three, 1)
+        rows = torch.cat([one, three, five, _neighbours(five, 2), 0 * one[:1]])
         gathered = rows.index_select(0, self.places).reshape(len(RATES_HZ), -1, batch * steps)
         combed = torch.bmm(self.comb.weight.expand(len(RATES_HZ), -1, -1), gathered)
         combed = combed.permute(2, 0, 1).reshape(batch, steps, len(RATES_HZ), _WIDTH)
@@ -81,6 +82,12 @@ class _Block(nn.Module):
         best = F.max_pool2d(maps, (1, len(RATES_HZ)))
         change: Tensor = self.norm(self.near(maps) + self.rivals(best))
         return (maps + change).relu()
+
+
+def _neighbours(rows: Tensor, distance: int) -> Tensor:
+    """The higher of the two rows that lie so far away."""
+    padded = F.pad(rows, (0, 0, distance, distance))
+    return torch.maximum(padded[: -2 * distance], padded[2 * distance :])
 
 
 def _places(band_hz: Tensor) -> Tensor:
