@@ -11,20 +11,31 @@ from dataclasses import replace
 from pathlib import Path
 
 from orca_plugin.engine import Engine, Settings
-from orca_plugin.evaluation.result import Evaluation, evaluate_model
+from orca_plugin.evaluation.result import evaluate_model
 from orca_plugin.labelled.folds import split
 from orca_plugin.labelled.loading import Loader
+from orca_plugin.labelled.recording import Dataset
 from orca_plugin.labelled.selection import Selection
 
-corpus, group_by, *models = sys.argv[1:]
-loader = Loader(Selection([Path(corpus)], group_by=group_by, leave_out=["speech"]))
-predictions = []
-for fold, path in (model.split(":", 1) for model in models):
-    engine = Engine(Settings(call_model=path))
+
+def named_rightly(model: Path, recordings: Dataset) -> list[bool]:
+    """For each annotated call of a type that the model knows, whether that is its first choice."""
+    engine = Engine(Settings(call_model=model, second_opinion=None))
     about = engine.call_model.metadata
     engine.call_model.metadata = replace(about, smoothing=replace(about.smoothing, on=0.0))
-    _, unmet = split(loader.tracks(), int(fold), 4, loader.unfiltered)
-    predictions += evaluate_model(engine, unmet, annotated_calls=True).predictions
-result = Evaluation(predictions)
-calls = [call for call in result.calls if call.span.call_type in result.types]
-print(f"{sum(call.name == call.span.call_type for call in calls)} of {len(calls)} right")
+    result = evaluate_model(engine, recordings, annotated_calls=True)
+    return [c.name == c.span.call_type for c in result.calls if c.span.call_type in result.types]
+
+
+def main() -> None:
+    corpus, group_by, *models = sys.argv[1:]
+    loader = Loader(Selection([Path(corpus)], group_by=group_by, leave_out=["speech"]))
+    right = []
+    for fold, path in (model.split(":", 1) for model in models):
+        _, unmet = split(loader.tracks(), int(fold), 4, loader.unfiltered)
+        right += named_rightly(Path(path), unmet)
+    print(f"{sum(right)} of {len(right)} right")
+
+
+if __name__ == "__main__":
+    main()

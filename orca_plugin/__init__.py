@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from orca_plugin.exchange.sending import send_to_audacity as send_to_audacity
     from orca_plugin.exchange.sending import send_to_pamguard as send_to_pamguard
     from orca_plugin.live.listener import Listener as Listener
+    from orca_plugin.repertoire.calls import Repertoire as Repertoire
+    from orca_plugin.repertoire.drafting import catalogue as catalogue
     from orca_plugin.results.folder import read_results as read_results
     from orca_plugin.results.forgetting import forget as forget
     from orca_plugin.results.reviewing import add_decisions as add_decisions
@@ -43,6 +45,8 @@ _MODULES = {
     "orca_plugin.live.listener": ["Listener"],
     "orca_plugin.exchange.clips": ["cut_clips"],
     "orca_plugin.exchange.sending": ["send_to_audacity", "send_to_pamguard"],
+    "orca_plugin.repertoire.calls": ["Repertoire"],
+    "orca_plugin.repertoire.drafting": ["catalogue"],
     "orca_plugin.results.folder": ["read_results"],
     "orca_plugin.results.forgetting": ["forget"],
     "orca_plugin.results.reviewing": ["add_decisions", "decide"],

@@ -12,7 +12,7 @@ from orca_integrations.annotations import Event, Recording, merge_channels
 from orca_plugin.audio.reading import Audio, AudioFile
 from orca_plugin.audio.start_times import Start
 from orca_plugin.engine import Engine
-from orca_plugin.inference.examiner import Finding
+from orca_plugin.finding import Finding
 from orca_plugin.inference.scoring import DAMAGED, Scores
 
 if TYPE_CHECKING:

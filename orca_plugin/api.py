@@ -27,12 +27,13 @@ from orca_plugin.engine import Engine, Settings
 class Detector:
     """Loads the models once, for any number of recordings.
 
-    Options are `model`, `call_model`, `second_opinion`, `threshold`, `window_s`, `hop_s`,
-    `channels`, `device` and `workers`, as for the `detect` command.
+    Options are `model`, `call_model`, `catalogue`, `contour_model`, `second_opinion`, `threshold`,
+    `window_s`, `hop_s`, `channels`, `device` and `workers`, as for the `detect` command.
     """
 
     def __init__(self, **options: Any) -> None:
         self.engine = Engine(Settings(**options))
+        log_notes(self.engine.namer.notes)
 
     def detect(
         self,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -13,15 +13,18 @@ from orca_integrations.annotations import Event, Recording
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.notes import listed
 from orca_plugin.audio.reading import Audio, AudioFile, Floats
+from orca_plugin.contours.tracer import Tracer
+from orca_plugin.finding import Finding
 from orca_plugin.inference import bundled, classification, frequency_bounds
 from orca_plugin.inference.doubt import Opinion, doubt_of
 from orca_plugin.inference.event_sound import EventSound
-from orca_plugin.inference.examiner import Examiner, Finding
-from orca_plugin.inference.model import Model
+from orca_plugin.inference.examiner import Examiner
+from orca_plugin.inference.model import Model, misplaced
 from orca_plugin.inference.pauses import between_pauses
 from orca_plugin.inference.postprocessing import Series, averaged, find_detections, pooled
 from orca_plugin.inference.runtime import Device, usable_cores
 from orca_plugin.inference.scoring import Grid, Scores, blocks, score_block
+from orca_plugin.naming.namer import Named, Namer
 
 MAX_WINDOW_S = 60.0
 # Raise this when the same scores would give other events. Stored events are then found again.
@@ -41,6 +44,8 @@ class Settings:
     device: Device = "auto"
     workers: int | None = None
     second_opinion: str | os.PathLike[str] | None = bundled.DETECTOR
+    contour_model: str | os.PathLike[str] | None = bundled.CONTOURS
+    catalogue: str | os.PathLike[str] | None = None
 
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 < self.threshold <= 1:
@@ -52,6 +57,10 @@ class Settings:
             raise UsageError("Channels count from 1.")
 
 
+def _is_given(model: str | os.PathLike[str] | None) -> TypeGuard[str | os.PathLike[str]]:
+    return bool(model) and model != "none"
+
+
 class Engine:
     """The loaded models, and the threads that run them."""
 
@@ -61,15 +70,9 @@ class Engine:
         self.device = self.model.device
         metadata = self.model.metadata
         if metadata.task != "detector":
-            raise UsageError(f"{self.model.name} names call types. Give it as --call-model.")
-        self.call_model = None
-        if settings.call_model and settings.call_model != "none":
-            self.call_model = Model(settings.call_model, self.device)
-            second = self.call_model.metadata
-            if second.task == "detector" and len(second.classes) == 2:
-                raise UsageError(f"{self.call_model.name} is a detector. Give it as --model.")
+            raise misplaced(self.model)
         self.examiner = self.second_opinion = None
-        if settings.second_opinion and settings.second_opinion != "none":
+        if _is_given(settings.second_opinion):
             self.examiner = Examiner(self.model, settings.second_opinion)
             self.second_opinion = self.examiner.second_opinion.model
         self.smoothing = metadata.smoothing.at(settings.threshold)
@@ -79,6 +82,16 @@ class Engine:
             self._steps, self._sliding = self._sliding, None
         self.workers = settings.workers or usable_cores()
         self._pool = ThreadPoolExecutor(self.workers)
+        self.namer = Namer(
+            Model(settings.call_model, self.device) if _is_given(settings.call_model) else None,
+            Tracer(settings.contour_model) if _is_given(settings.contour_model) else None,
+            settings.catalogue,
+            tight=metadata.scores_frames and not self._sliding,
+        )
+
+    @property
+    def call_model(self) -> Model | None:
+        return self.namer.call_model
 
     def _sliding_window(self) -> tuple[int, int] | None:
         """The window and hop asked for, in samples. The papers' hop is a quarter window."""
@@ -96,7 +109,7 @@ class Engine:
     def description(self) -> dict[str, str]:
         return {
             "model": self.model.name,
-            "call_model": self.call_model.name if self.call_model else "none",
+            **self.namer.description,
             "second_opinion": self.second_opinion.name if self.second_opinion else "none",
             "licence": self.model.metadata.licence,
         }
@@ -114,7 +127,6 @@ class Engine:
     @cached_property
     def recipe(self) -> dict[str, dict[str, Any]]:
         """All that a recording's scores, and then its events, depend on besides its samples."""
-        call_model = self.call_model
         scores = {
             "model": self.model.sha256,
             "window and hop": list(self._steps),
@@ -123,7 +135,7 @@ class Engine:
         events = {
             "threshold": vars(self.smoothing),
             "pooling window and hop": self._sliding and list(self._sliding),
-            "call model": call_model and call_model.sha256,
+            **self.namer.recipe,
             "second opinion": self.second_opinion and self.second_opinion.sha256,
             "version": EVENTS_VERSION,
             "version of doubt": self.examiner and self.examiner.version,
@@ -156,7 +168,7 @@ class Engine:
             on_share(len(steps) / len(grid))
 
         if audio.sample_rate >= self.model.metadata.lowest_sample_rate:
-            self._map(fill, blocks(self.model, audio, grid))
+            self.map(fill, blocks(self.model, audio, grid))
         return scores
 
     def series(self, grid: Grid, values: np.typing.NDArray[np.float32]) -> Series:
@@ -190,20 +202,21 @@ class Engine:
     def examine(self, audio: Audio, scores: Scores, events: Sequence[Event]) -> list[Finding]:
         """Gives call types and doubts to events that were found in these scores."""
         if not (examiner := self._examiner_for(audio)):
-            return [Finding(event) for event in self.name(audio, events)]
+            named = self._in_batches(self.namer.named, audio, events)
+            return [Finding(event, trace=trace) for event, trace in named]
         grid, channels = self.grid(audio.frames, audio.sample_rate), self.channels(audio.channels)
-        minutes = examiner.minutes(audio, events, (grid, scores, channels), self._map)
+        minutes = examiner.minutes(audio, events, (grid, scores, channels), self.map)
 
-        def hear(sounds: list[EventSound]) -> Iterable[tuple[tuple[Opinion, Floats], Event]]:
+        def hear(sounds: list[EventSound]) -> Iterable[tuple[tuple[Opinion, Floats], Named]]:
             # The second opinion goes first, because what it reads holds the clip for naming.
             opinions = [examiner.second_opinion.on(sound) for sound in sounds]
-            return zip(opinions, self._named(sounds), strict=True)
+            return zip(opinions, self.namer.named(sounds), strict=True)
 
         findings, heard = [], self._in_batches(hear, audio, events)
-        for ((opinion, features), event), before in zip(heard, minutes, strict=True):
+        for ((opinion, features), (event, trace)), before in zip(heard, minutes, strict=True):
             evidence = examiner.evidence(event, opinion, before) if before else None
             doubt = doubt_of(evidence) if evidence else ""
-            findings.append(Finding(replace(event, doubt=doubt), evidence, features))
+            findings.append(Finding(replace(event, doubt=doubt), evidence, features, trace))
         return findings
 
     def features(self, audio: Audio, events: Sequence[Event]) -> Sequence[Floats | None]:
@@ -214,20 +227,14 @@ class Engine:
             lambda sounds: [examiner.second_opinion.on(sound)[1] for sound in sounds], audio, events
         )
 
-    def name(self, audio: Audio, events: Sequence[Event]) -> list[Event]:
-        """The events with their call types, if there is a model for those."""
-        return self._in_batches(self._named, audio, events)
+    def name(self, audio: Audio, events: Sequence[Event]) -> list[Named]:
+        """The events with their call types, and their traces."""
+        return self._in_batches(self.namer.named, audio, events)
 
     def _examiner_for(self, audio: Audio) -> Examiner | None:
         model = self.second_opinion
         hears = model and audio.sample_rate >= model.metadata.lowest_sample_rate
         return self.examiner if hears else None
-
-    def _named(self, sounds: Sequence[EventSound]) -> list[Event]:
-        if self.call_model is None:
-            return [sound.event for sound in sounds]
-        tight = self.model.metadata.scores_frames and not self._sliding
-        return classification.name_calls(self.call_model, sounds, tight)
 
     def _in_batches[T](
         self,
@@ -237,19 +244,20 @@ class Engine:
     ) -> list[T]:
         """A result for each event. Only the sound of the batches under way is in memory."""
         size = classification.BATCH
-        batches = self._map(
+        batches = self.map(
             lambda first: function([EventSound(audio, e) for e in events[first : first + size]]),
             range(0, len(events), size),
         )
         return [result for batch in batches for result in batch]
 
-    def _map[T](self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+    def map[T](self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+        """A result for each item, from the engine's threads."""
         return list(self._pool.map(function, items))
 
     def release(self) -> None:
         """Frees the models' working memory. They take it again when they are next used."""
         context = self.examiner.context_model if self.examiner else None
-        for model in filter(None, {self.model, self.call_model, self.second_opinion, context}):
+        for model in filter(None, {self.model, self.second_opinion, context, *self.namer.models}):
             model.release()
 
     def cancel(self) -> None:

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from operator import itemgetter
 from pathlib import Path
@@ -15,6 +15,8 @@ ACCEPTED, REJECTED, UNSURE, WITHDRAWN = "accepted", "rejected", "unsure", "withd
 
 # For each pause of a recorder: its place in the file, and all the time skipped by then, in seconds.
 Pauses = tuple[tuple[float, float], ...]
+# Call types, each with its chance, the likeliest first.
+Likeliest = tuple[tuple[str, float], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +95,8 @@ class Event:
     a clock time but no known place in a recording: its times count from `start_utc`.
     `decision` is what its reviewers made of it: accepted, rejected, unsure or nothing yet. It is
     None for an event that was never up for review. `doubt` is empty, or a few words on why this
-    may not be a killer whale.
+    may not be a killer whale. `likeliest_types` are the first three that naming weighed. No table
+    has them.
     """
 
     start_s: float
@@ -112,6 +115,7 @@ class Event:
     clock_only: bool = False
     decision: str | None = None
     doubt: str = ""
+    likeliest_types: Likeliest = field(default=(), compare=False)
 
     @property
     def duration_s(self) -> float:
@@ -200,5 +204,6 @@ def _one_call(events: list[Event]) -> Event:
         high_hz=max((e.high_hz for e in events if e.high_hz is not None), default=None),
         call_type=typed.call_type,
         call_type_score=typed.call_type_score,
+        likeliest_types=typed.likeliest_types,
         doubt=best.doubt if all(event.doubt for event in events) else "",
     )

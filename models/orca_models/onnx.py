@@ -26,6 +26,8 @@ def export_onnx(network: BaseNetwork, path: Path) -> None:
         lengths |= {"look_alikes": "steps", "features": "steps"}
     if network.recipe.task == "contours":
         lengths |= {"rates": "steps"}
+    if network.examples:
+        lengths |= {"all_scores": "steps"}
     with warnings.catch_warnings():
         # The tracer is deprecated, but needs no further package and keeps every length dynamic.
         warnings.simplefilter("ignore")
@@ -46,6 +48,8 @@ def export_onnx(network: BaseNetwork, path: Path) -> None:
     properties = {metadata.KEY: described.to_json()}
     if network.learnt_from:
         properties[metadata.LEARNT_FROM_KEY] = " ".join(network.learnt_from)
+    if network.examples:
+        properties[metadata.EXAMPLES_KEY] = network.examples
     onnx.helper.set_model_props(model, properties)
     write_whole(path, model.SerializeToString())
 

@@ -28,6 +28,7 @@ def save(path: Path, network: BaseNetwork, **extra: Any) -> None:
         "rare": network.rare,
         "provenance": network.provenance,
         "learnt_from": network.learnt_from,
+        "examples": network.examples,
         "memory": network.replay_buffer,
         "state": network.state_dict(),
     }
@@ -63,6 +64,7 @@ def network_from(stored: dict[str, Any], path: Path) -> Network:
     network = Network(Recipe.from_dict(stored["recipe"]), stored["classes"], stored["rare"])
     network.provenance = stored["provenance"]
     network.learnt_from = stored.get("learnt_from", [])
+    network.examples = stored.get("examples", "")
     network.replay_buffer = stored["memory"]
     network.load_state_dict(stored["state"])
     return network.eval()

@@ -14,6 +14,17 @@ _ROW_HZ = 31.25  # parts the sidebands of a pulsed call, in a window of 32 ms
 _SHORTEST_HOP_S, _LONGEST_HOP_S = 0.005, 0.016
 _SMOOTHED_ROWS = 31
 _LEAST_RANGE_DB = 20.0  # so that plain noise is not stretched until it looks like something
+_COLOURS = [
+    (7, 14, 30),
+    (13, 36, 68),
+    (21, 92, 128),
+    (48, 170, 172),
+    (170, 230, 196),
+    (255, 252, 232),
+]
+_PALETTE = np.column_stack(
+    [np.interp(np.arange(256), np.linspace(0, 255, len(c)), c) for c in np.transpose(_COLOURS)]
+).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,11 @@ class Spectrogram:
     def extent(self) -> tuple[float, float, float, float]:
         """Left, right, bottom and top, as in `imshow(levels, origin="lower", extent=extent)`."""
         return self.start_s, self.end_s, 0, self.top_hz
+
+    @property
+    def pixels(self) -> np.typing.NDArray[np.uint8]:
+        """[rows, columns, 3] in red, green and blue, with the highest frequency first."""
+        return np.asarray(_PALETTE[(255 * self.levels[::-1]).astype(np.uint8)])
 
 
 def spectrogram(

@@ -15,6 +15,7 @@ COMMANDS = (
     "forget",
     "report",
     "learn",
+    "catalogue",
     "convert",
     "send",
     "clips",

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from orca_integrations.formats.registry import HOSTS
-from orca_plugin.cli.options import engine_options, part_of, say
+from orca_plugin.cli.options import engine_options, part_of, say, tell
 from orca_plugin.cli.progress import progress_bar
 from orca_plugin.cli.table_options import name_pattern_option
 from orca_plugin.extras import needs_extra
@@ -69,6 +69,7 @@ def detect(
             import orca_plugin.runs.cluster  # noqa: F401
     began, starts = time.perf_counter(), Starts(start_time, timezone, name_pattern)
     engine, found = Engine(Settings(**settings)), recordings_in(paths, out)
+    tell(engine.namer.notes)
     if out is None or dry_run:
         from orca_plugin.cli.inventory import take_stock
 

@@ -14,6 +14,8 @@ from orca_plugin.extras import needs_extra
 _MODEL_ONLY = (
     "model",
     "call_model",
+    "catalogue",
+    "contour_model",
     "second_opinion",
     "window_s",
     "hop_s",

@@ -25,6 +25,19 @@ _ENGINE_OPTIONS = [
         help="The model that names call types.",
     ),
     click.option(
+        "--catalogue",
+        type=Path,
+        metavar="DIR",
+        help="Name calls after your own example clips, in a folder for each type.",
+    ),
+    click.option(
+        "--contour-model",
+        default="contours",
+        show_default=True,
+        metavar="NAME|FILE|none",
+        help="The model that traces each call's pulse rate.",
+    ),
+    click.option(
         "--second-opinion",
         default="detector",
         show_default=True,
@@ -98,7 +111,7 @@ def name_list(context: click.Context, option: click.Parameter, text: str | None)
 
 
 def how_to_use(model: Path, task: str) -> str:
-    option = "--model" if task == "detector" else "--call-model"
+    option = {"detector": "--model", "contours": "--contour-model"}.get(task, "--call-model")
     return f'Use it with: orca-plugin detect AUDIO --out results {option} "{model}"'
 
 

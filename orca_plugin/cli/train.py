@@ -57,7 +57,7 @@ from orca_plugin.extras import needs_extra
 @click.option("--licence", metavar="TEXT", help="The licence to state for the weights.")
 @click.option("--force", is_flag=True, help="Train again, and replace the model in DIR.")
 def train(out: Path, cpu_minutes: float, force: bool, **options: Any) -> None:
-    """Train a detector or a call-type model on labelled audio, or adapt one with --from.
+    """Train a detector, call-type or contour model on labelled audio, or adapt one with --from.
 
     If it is stopped, the same command carries on from the last checkpoint.
     """

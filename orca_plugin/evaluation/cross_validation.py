@@ -81,6 +81,7 @@ def _run(
         model, call_model = _in_fold(settings.model, number), _in_fold(settings.call_model, number)
         own = replace(settings, second_opinion=_in_fold(settings.second_opinion, number))
         engine = Engine(replace(own, model=model, call_model=call_model, channels=()))
+        loader.notes += [note for note in engine.namer.notes if note not in loader.notes]
         learnt_from = engine.model.learnt_from or (engine.call_model or engine.model).learnt_from
         if filtered and (options.fold or options.folds) and not learnt_from:
             loader.notes.append(Caution(_OLD_FOLDS))
@@ -104,7 +105,7 @@ def _check(settings: Settings, options: EvaluationOptions) -> None:
         raise UsageError("{fold} stands for a fold's number. Give --folds N or --fold I/N.")
     if options.folds and not numbered:
         raise UsageError("--folds needs a model for each. Put {fold} in the model's path.")
-    if options.annotated_calls and settings.call_model in (None, "none"):
+    if options.annotated_calls and settings.call_model in (None, "none") and not settings.catalogue:
         raise UsageError("--annotated-calls measures call types. Give --call-model.")
 
 

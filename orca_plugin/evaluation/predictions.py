@@ -20,6 +20,7 @@ from orca_plugin.evaluation.windows import HOP_S, WINDOW_S, Windows, count_windo
 from orca_plugin.inference.postprocessing import Series, pooled
 from orca_plugin.inference.scoring import Scores
 from orca_plugin.labelled.recording import AnnotatedRecording
+from orca_plugin.naming.namer import Namer
 from orca_plugin.results.verdicts import span_of
 from orca_plugin.vocabulary import KILLER_WHALE, NOISE, OTHER_TYPE, type_name
 
@@ -113,7 +114,7 @@ def _sweep(
     A box is doubted if all the sounds in it are.
     """
     other, sweep = copy(engine), {}
-    other.call_model = None
+    other.namer = Namer()
     examined, clear = union(boxes_of(events)), union(boxes_of(undoubted(events)))
     for threshold in reversed(THRESHOLDS):
         other.smoothing = engine.model.metadata.smoothing.at(threshold)
@@ -137,9 +138,8 @@ def classify_annotated(
     ]
     with AudioFile(recording.path) as file:
         named = engine.name(_Channel(file, recording.channel, sample_rate), events)
-    return Prediction(recording, named, [], _types(engine))
+    return Prediction(recording, [event for event, _ in named], [], _types(engine))
 
 
 def _types(engine: Engine) -> frozenset[str]:
-    classes = engine.call_model.metadata.classes if engine.call_model else ()
-    return frozenset(map(type_name, classes)) - {NOISE, OTHER_TYPE}
+    return frozenset(map(type_name, engine.namer.types)) - {NOISE, OTHER_TYPE}

@@ -56,7 +56,7 @@ def evaluate_model(
             refuse_training_data(engine.model, recordings)
             if engine.second_opinion:
                 refuse_training_data(engine.second_opinion, recordings, "--second-opinion none, ")
-        if engine.call_model:
+        if engine.call_model and not engine.namer.catalogue:
             typed = [r for r in recordings if any(span.call_type for span in r.spans)]
             refuse_training_data(engine.call_model, typed)
     run = classify_annotated if annotated_calls else run_model

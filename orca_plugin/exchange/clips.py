@@ -82,6 +82,13 @@ def cut_clips(
     return cuttings
 
 
+def refuse_full_folder(out: Path, force: bool) -> None:
+    if out.exists() and any(out.iterdir()) and not force:
+        raise InputError(
+            f"{out} is not empty. Give another --out folder, or --force to write in it."
+        )
+
+
 def _load(annotations: Annotations, options: TableOptions) -> Loaded:
     """The audio of tables is given, or named in them, or beside them."""
     reader = Reader(paths_in(options.audio), once=True, find_audio=True)
@@ -123,10 +130,7 @@ def _cut(
     clips: Sequence[Clip], out: Path, force: bool, progress: Callable[[float], object]
 ) -> list[str]:
     """Writes the clips and their index. Returns a message for each recording that failed."""
-    if out.exists() and any(out.iterdir()) and not force:
-        raise InputError(
-            f"{out} is not empty. Give another --out folder, or --force to write in it."
-        )
+    refuse_full_folder(out, force)
     _remove_listed(out)
     rows, failures = [], []
     try:

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from orca_integrations.annotations import Event
-from orca_plugin.audio.reading import Audio, AudioFile, Floats
+from orca_plugin.audio.reading import Audio, AudioFile
 from orca_plugin.inference import bundled
 from orca_plugin.inference.doubt import DOUBT_VERSION, Evidence, MinuteBefore, Opinion
 from orca_plugin.inference.minute_before import blocks_of, minute_before, steps_before
@@ -16,18 +16,6 @@ from orca_plugin.vocabulary import is_killer_whale
 
 # Applies a function to each item, on the engine's threads.
 Map = Callable[[Callable[[Any], Any], Sequence[Any]], object]
-
-
-class Finding(NamedTuple):
-    """An event with its call type and doubt, and what the second opinion made of it.
-
-    `features` are its highest over the event. Both they and the `evidence` are None if no second
-    opinion heard the event. There is no `evidence` either unless its label is a killer whale's.
-    """
-
-    event: Event
-    evidence: Evidence | None = None
-    features: Floats | None = None
 
 
 class Examiner:

@@ -11,6 +11,7 @@ from orca_plugin.vocabulary import OTHER_TYPE, is_killer_whale
 
 KEY = "orca_plugin"
 LEARNT_FROM_KEY = "orca_plugin.learnt_from"  # the digests of `labelled.leakage`, between spaces
+EXAMPLES_KEY = "orca_plugin.examples"  # see `naming.joining`
 FORMAT_VERSION = 1
 LONGEST_S = 120  # for a window, or the context on one side of it
 MAX_CLASSES = 60_000
@@ -25,7 +26,10 @@ class Metadata:
     The graph takes `waveform` [batch, samples]. It gives `scores` [batch, steps, classes] and
     `spectrogram` [batch, columns, bands], in dB above the background. It may also give
     `look_alikes` [batch, steps, 3], the independent probabilities of `doubt.LookAlikes`, and
-    `features` [batch, steps, any number], which are the input of its last layer.
+    `features` [batch, steps, any number], which are the input of its last layer. A contour model's
+    classes are its voices, each with its own probability. It also gives `rates`, as
+    [batch, steps, voices, rates]. A call-type model with examples gives `all_scores`, in which the
+    types that `other` stands for are kept apart.
 
     A model that `scores_frames` gives a step for each `hop` of its input, which depends on
     `context_before` and `context_after` samples around it and on nothing else. Past the ends of a

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from orca_integrations.errors import InputError
+from orca_integrations.errors import InputError, UsageError
 from orca_plugin.audio.reading import Floats
 from orca_plugin.inference import bundled, metadata, runtime
 from orca_plugin.inference.doubt import LookAlikes
@@ -17,16 +17,19 @@ MAX_BYTES = 1_000_000_000
 
 _REMEDY = "Give an .onnx file that `orca-plugin train` or `orca-plugin export` wrote."
 _TRIAL_S = 3
-_OPTIONAL = {"look_alikes": len(LookAlikes._fields), "features": 0}  # widths where they are absent
+# The width of each optional output, where it is absent.
+_OPTIONAL = {"look_alikes": len(LookAlikes._fields), "features": 0, "rates": 0, "all_scores": 0}
 
 
 class Outputs(NamedTuple):
-    """See `Metadata`. For a graph that lacks them, `look_alikes` are 0 and `features` are empty."""
+    """See `Metadata`. For a graph that lacks them, `look_alikes` are 0 and the rest are empty."""
 
     scores: Floats
     spectrogram: Floats
     look_alikes: Floats
     features: Floats
+    rates: Floats
+    all_scores: Floats
 
 
 class Model:
@@ -34,7 +37,7 @@ class Model:
 
     def __init__(self, model: str | os.PathLike[str], device: Device = "auto") -> None:
         path = bundled.model_path(model, ".onnx")
-        self.name = str(model) if model in bundled.NAMES else path.name
+        self.name = str(model) if model in bundled.ALL_NAMES else path.name
         if not path.is_file():
             names = ", ".join(bundled.NAMES)
             raise InputError(f"{path}: no such model. Give {names} or a file.")
@@ -65,8 +68,12 @@ class Model:
     @property
     def learnt_from(self) -> list[str]:
         """Digests of the audio that it was trained on, if its file records them."""
+        return self.stored(metadata.LEARNT_FROM_KEY).split()
+
+    def stored(self, key: str) -> str:
+        """The text that its file holds under a key, if there is any."""
         properties: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
-        return properties.get(metadata.LEARNT_FROM_KEY, "").split()
+        return properties.get(key, "")
 
     def run(self, waveforms: Floats) -> Outputs:
         """The outputs for [batch, samples]. Several threads may call it at once."""
@@ -92,7 +99,7 @@ class Model:
         for length in lengths:
             sweep = (0.1 * np.sin(np.arange(length) ** 2 / length)).astype(np.float32)
             outputs = self._outputs(session, np.tile(sweep, (batch, 1)), options)
-            scores, spectrogram, look_alikes, features = outputs
+            scores, spectrogram, look_alikes, features, rates, _ = outputs
             shapes = np.shape(scores), np.shape(spectrogram)
             columns = steps * max(1, sum(shapes[1][1:2]) // steps)  # as many for each step
             wanted = (
@@ -105,6 +112,9 @@ class Model:
                 raise ValueError(f"its look_alikes have shape {np.shape(look_alikes)}, not {shape}")
             if np.shape(features)[:-1] != (batch, steps):
                 raise ValueError("its features are not shaped [batch, steps, features]")
+            if "rates" in self.optional and np.shape(rates)[:-1] != wanted[0]:
+                raise ValueError("its rates are not shaped [batch, steps, classes, rates]")
+            self.rates = np.shape(rates)[-1]  # how many a contour model chooses among
             for name, values in {"scores": scores, "look_alikes": look_alikes}.items():
                 if not ((values >= 0) & (values <= 1.001)).all():
                     raise ValueError(f"its {name} are not probabilities")
@@ -118,3 +128,13 @@ class Model:
         steps = np.shape(values[0])[:2]
         absent = {name: np.zeros((*steps, width), np.float32) for name, width in _OPTIONAL.items()}
         return Outputs(**absent | dict(zip(names, values, strict=True)))
+
+
+def misplaced(model: Model) -> UsageError:
+    """The error for a model that was given with another task's option."""
+    what, option = {
+        "detector": ("is a detector", "--model"),
+        "call-types": ("names call types", "--call-model"),
+        "contours": ("traces contours", "--contour-model"),
+    }[model.metadata.task]
+    return UsageError(f"{model.name} {what}. Give it as {option}.")

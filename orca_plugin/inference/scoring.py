@@ -167,7 +167,7 @@ def _waveforms(
 def _frames(model: Model, waveform: Floats, wanted: slice) -> tuple[Floats, Floats, Floats]:
     if model.device == "cuda":  # cuDNN plans anew for each shape
         waveform = np.pad(waveform, (0, -len(waveform) % (_CUDA_STEPS * model.metadata.hop)))
-    scores, spectrogram, look_alikes, _ = model.run(waveform[None])
+    scores, spectrogram, look_alikes, *_ = model.run(waveform[None])
     by_step = spectrogram.reshape(scores.shape[1], -1, spectrogram.shape[2])
     return scores[0, wanted], by_step[wanted], look_alikes[0, wanted]
 
@@ -185,7 +185,7 @@ def _windows(
         for i in range(0, len(clips), batch):
             some = clips[i : i + batch]
             outputs = model.run(np.stack(some + some[:1] * (batch - len(some))))
-            score, spectrogram, look_alike, _ = (output[: len(some)] for output in outputs)
+            score, spectrogram, look_alike, *_ = (output[: len(some)] for output in outputs)
             scores.append(score[:, 0])
             levels.append(np.maximum(spectrogram, 0).mean(1, keepdims=True) * 2)
             look_alikes.append(look_alike[:, 0])

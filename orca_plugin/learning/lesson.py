@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError
 from orca_plugin.audio.reading import Floats
-from orca_plugin.inference.examiner import Finding
+from orca_plugin.finding import Finding
 from orca_plugin.learning.features import Features, compact, directions
 
 FORMAT_VERSION = 1

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 from orca_integrations import clock
 from orca_integrations.annotations import Event
 from orca_integrations.errors import UsageError
-from orca_integrations.notes import counted, duration
+from orca_integrations.notes import counted, duration, log_notes
 from orca_plugin.analysis import shortcomings
 from orca_plugin.engine import Engine, Settings
 from orca_plugin.live import inputs
@@ -97,8 +97,7 @@ class Listener:
             f"{source.sample_rate} Hz, {engine.model.name} at a threshold of "
             f"{engine.smoothing.on:g}. Results go to {self.folder}."
         )
-        for note in engine.notes:
-            log.info(note)
+        log_notes([*engine.notes, *engine.namer.notes])
         for note in shortcomings(engine, self._detector.audio):
             log.warning(f"The audio {note}.")
 

@@ -59,9 +59,9 @@ class History:
 class Record:
     """`key` stays with a recording wherever it moves, and each change raises `revision`.
 
-    `sound` is its fingerprint. `scores` and `features` say where its scores, and its events'
-    features, are stored. `clock_options` are the time zone and the name pattern that its start was
-    last read with.
+    `sound` is its fingerprint. `scores`, `features` and `traces` say where its scores, and its
+    events' features and traces, are stored. `clock_options` are the time zone and the name pattern
+    that its start was last read with.
     """
 
     analysis: Analysis
@@ -75,6 +75,7 @@ class Record:
     revision: int = 0
     state: State = ""
     features: str = ""
+    traces: str = ""
 
     @property
     def path(self) -> Path:
@@ -126,7 +127,7 @@ def encode(record: Record) -> str:
         *(record.stamp, record.sound, record.scores, record.clock_options, record.state),
         [history.added, history.paths, history.sounds, history.late],
         list(map(_box, analysis.events)),
-        *filter(None, [record.features]),
+        *_without_empty_end(record.features, record.traces),
     ]
     return f"{record.key}\t{record.revision}\t{_dump(facts)}\t{_dump(vars(record.setup))}"
 
@@ -135,7 +136,7 @@ def decode(line: str, paths: Mapping[str, Path] | None = None) -> Record:
     """`paths` are used in place of equal new ones, which saves memory."""
     key, revision, facts, setup = line.split("\t")
     file, rate, frames, channels, clock, pauses, remarks, analysed, *rest = _parse(facts)
-    notes, error, stamp, sound, scores, options, state, history, boxes, *features = rest
+    notes, error, stamp, sound, scores, options, state, history, boxes, *parts = rest
     utc, pauses = clock[0] and datetime.fromisoformat(clock[0]), tuple(map(tuple, pauses))
     start = _start(utc, *map(_shared, clock[1:]), pauses, tuple(remarks))
     recording = _recording(
@@ -153,13 +154,29 @@ def decode(line: str, paths: Mapping[str, Path] | None = None) -> Record:
         key,
         int(revision),
         state,
-        *features,
+        *parts,
     )
 
 
 def _box(event: Event) -> tuple[Any, ...]:
-    """An event as it is stored. Its doubt comes last, if it has one."""
-    return (*_measures(event), event.doubt) if event.doubt else _measures(event)
+    """An event as it is stored. Its doubt and its likeliest types come last, if it has any."""
+    likeliest = "\t".join(f"{name} {chance:g}" for name, chance in event.likeliest_types)
+    return *_measures(event), *_without_empty_end(event.doubt, likeliest)
+
+
+def _without_empty_end(first: str, second: str) -> tuple[str, ...]:
+    return (first, second) if second else (first,) if first else ()
+
+
+def _last_fields(doubt: str, likeliest: str = "") -> tuple[object, ...]:
+    """Those of an event that follow its clock time."""
+    types = tuple(map(_chances.__getitem__, likeliest.split("\t"))) if likeliest else ()
+    return None, None, False, None, _shared(doubt), types
+
+
+def _chance(text: str) -> tuple[str, float]:
+    name, _, chance = text.rpartition(" ")
+    return name, float(chance)
 
 
 def encode_events(events: Iterable[Event]) -> str:
@@ -181,9 +198,9 @@ def events_of(boxes: Iterable[Sequence[Any]], recording: Recording) -> list[Even
             _shared(kind),
             kind_score,
             utc_at(start),
-            *((None, None, False, None, _shared(doubt[0])) if doubt else ()),
+            *(_last_fields(*more) if more else ()),
         )
-        for start, end, label, channel, low, high, score, kind, kind_score, *doubt in boxes
+        for start, end, label, channel, low, high, score, kind, kind_score, *more in boxes
     ]
 
 
@@ -206,5 +223,6 @@ def _quick[T](frozen: type[T]) -> Callable[..., T]:
 
 _event, _recording, _start = _quick(Event), _quick(Recording), _quick(Start)
 _analysis, _record = _quick(Analysis), _quick(Record)
+_chances = Memo(_chance)
 _setups = Memo(lambda text: Setup(**json.loads(text)))
 _lists, _tuples, _unchanged_since = Memo[list[Any]](list), Memo[Any](tuple), Memo(History)

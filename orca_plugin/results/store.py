@@ -28,6 +28,7 @@ from orca_plugin.results import editions, journal, paths, scores, version_1
 from orca_plugin.results.features import FeaturePacks
 from orca_plugin.results.packs import pack_of
 from orca_plugin.results.records import Record, State, decode, digest, encode, place_of
+from orca_plugin.results.traces import TracePacks
 
 FORMAT_VERSION = 2
 
@@ -46,6 +47,7 @@ class Store:
     def __init__(self, folder: Path, audio: Iterable[Path] = ()) -> None:
         self.folder, self.home = folder, folder / paths.RECORDS
         self.packs, self.features = scores.ScorePacks(self.home), FeaturePacks(self.home)
+        self.traces = TracePacks(self.home)
         self.records: dict[str, Record] = {}
         self.notes: list[str] = []
         self._holders: dict[str, str] = {}  # the key of the recording at each place
@@ -139,7 +141,7 @@ class Store:
             return self._append([record])[0]
 
     def retire(self, record: Record, state: State) -> None:
-        self.put(replace(record, state=state, scores="", features=""))
+        self.put(replace(record, state=state, scores="", features="", traces=""))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -251,8 +253,8 @@ class Store:
         write_whole(self.home / _MARKER, json.dumps(marker))
 
 
-def _packs_of(record: Record) -> tuple[str, str]:
-    return pack_of(record.scores), pack_of(record.features)
+def _packs_of(record: Record) -> tuple[str, str, str]:
+    return pack_of(record.scores), pack_of(record.features), pack_of(record.traces)
 
 
 def _giving_way(old: Record, new: Record) -> Record:
@@ -260,7 +262,7 @@ def _giving_way(old: Record, new: Record) -> Record:
     if old.analysis.error:
         return replace(old, state="merged")
     if old.analysis.start.utc and old.analysis.start.utc == new.analysis.start.utc:
-        return replace(old, state="forgotten", scores="", features="")
+        return replace(old, state="forgotten", scores="", features="", traces="")
     return old.moved_to(old.path.parent / f"earlier-{old.key[:6]}" / old.path.name)
 
 

@@ -210,7 +210,7 @@ def _decided(event: Event, word: str | None, call_type: str) -> Event:
 def _part(event: Event, span: Interval) -> Event:
     """A type is that of the call with which an event begins."""
     if span[0] > event.start_s and event.call_type:
-        event = replace(event, call_type="", call_type_score=None)
+        event = replace(event, call_type="", call_type_score=None, likeliest_types=())
     return replace(event, start_s=span[0], end_s=span[1])
 
 

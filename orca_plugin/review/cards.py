@@ -58,6 +58,7 @@ class Cards:
             "band": sampling.band_floor(call),
             "verdict": "" if call.recheck else call.verdict,
             "doubt": event.doubt,
+            "likeliest": event.likeliest_types,
             "likely": call.status in (CONFIRMED, LIKELY),
             "remark": _remark(call, own),
             "urgent": call.disputed or call.recheck,

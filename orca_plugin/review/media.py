@@ -27,17 +27,6 @@ FOLDER = Path("report")
 TYPES = {".jpg": "image/jpeg", ".mpga": "audio/mpeg"}
 
 _CONTEXT_S, _SHORTEST_S, _LONGEST_S = 0.6, 3.0, 20.0
-_COLOURS = [
-    (7, 14, 30),
-    (13, 36, 68),
-    (21, 92, 128),
-    (48, 170, 172),
-    (170, 230, 196),
-    (255, 252, 232),
-]
-_PALETTE = np.column_stack(
-    [np.interp(np.arange(256), np.linspace(0, 255, len(c)), c) for c in np.transpose(_COLOURS)]
-).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -99,11 +88,9 @@ def _take_over(folder: Path, call: Call, paths: Sequence[Path]) -> None:
 
 
 def picture(audio: Audio, view: View, channel: int) -> bytes:
-    levels = spectrogram(audio, view.start_s, view.end_s, channel, view.top_hz).levels
+    shown = spectrogram(audio, view.start_s, view.end_s, channel, view.top_hz)
     buffer = io.BytesIO()
-    Image.fromarray(_PALETTE[(255 * levels[::-1]).astype(np.uint8)]).save(
-        buffer, "JPEG", quality=70
-    )
+    Image.fromarray(shown.pixels).save(buffer, "JPEG", quality=70)
     return buffer.getvalue()
 
 

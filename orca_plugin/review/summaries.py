@@ -10,6 +10,7 @@ from orca_integrations.annotations import ACCEPTED, REJECTED
 from orca_integrations.formats import detections
 from orca_integrations.tabular.spreadsheet import csv_text
 from orca_plugin import presence
+from orca_plugin.repertoire.table import MEASURED_COLUMNS, measured_rows
 from orca_plugin.results import decisions
 from orca_plugin.results.folder import ResultFolder
 from orca_plugin.review import periods
@@ -30,6 +31,7 @@ def tables(
     """Each table's path within the result folder, and its text."""
     runs = [(site, run) for site in sites for run in encounters(standing(site.calls), gap_s)]
     yield FOLDER / "calls.csv", _calls(runs)
+    yield FOLDER / "contours.csv", _contours(results, runs)
     rows = ([site.name, n, *_encounter(run)] for n, (site, run) in enumerate(runs, 1))
     yield (
         FOLDER / "encounters.csv",
@@ -72,6 +74,13 @@ def _calls(runs: Sequence[tuple[Site, list[Call]]]) -> str:
     )
     whole = ((*row[:-1], *cells, row[-1]) for row, cells in zip(rows, more, strict=True))
     return csv_text([*header[:-1], "site", "encounter", "reviewed", detections.DOUBT], whole)
+
+
+def _contours(results: ResultFolder, runs: Sequence[tuple[Site, list[Call]]]) -> str:
+    """Its rows are those of the table of calls."""
+    calls = [(site.name, call) for site, run in runs for call in run]
+    measured = measured_rows(results.store, ((site, c.record, c.event) for site, c in calls))
+    return csv_text(MEASURED_COLUMNS, measured)
 
 
 def _encounter(run: Sequence[Call]) -> list[object]:

@@ -25,7 +25,7 @@ from orca_plugin.results.records import Record
 from orca_plugin.results.store import Store
 from orca_plugin.runs.job import Job
 
-_SHARED = "Every machine must see the recordings, the models and --out under the same paths."
+_SHARED = "Every machine must see the recordings, models, catalogue and --out under the same paths."
 _KILLER = "every worker that took it died. Give them more memory or more time."
 _loading = Lock()
 
@@ -89,13 +89,15 @@ def _portable(settings: Settings, device: Device) -> Settings:
     """The settings for another machine, which has its own working folder and its own cores."""
 
     def full(model: str | os.PathLike[str]) -> str | Path:
-        return str(model) if model in (*bundled.NAMES, "none") else Path(model).absolute()
+        return str(model) if model in (*bundled.ALL_NAMES, "none") else Path(model).absolute()
 
     return replace(
         settings,
         model=full(settings.model),
         call_model=settings.call_model and full(settings.call_model),
         second_opinion=settings.second_opinion and full(settings.second_opinion),
+        contour_model=settings.contour_model and full(settings.contour_model),
+        catalogue=settings.catalogue and Path(settings.catalogue).absolute(),
         channels=tuple(settings.channels),
         device=device,
     )

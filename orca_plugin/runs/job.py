@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,9 +16,11 @@ from orca_plugin.audio.reading import AudioFile, why_unreadable
 from orca_plugin.audio.stamps import Stamp, StampChecker, stamp_of
 from orca_plugin.audio.start_times import Starts
 from orca_plugin.engine import Engine
-from orca_plugin.inference.examiner import Finding
+from orca_plugin.finding import Finding
 from orca_plugin.inference.scoring import DAMAGED, Scores
 from orca_plugin.learning.features import version_of
+from orca_plugin.naming.name import Name
+from orca_plugin.naming.namer import CATALOGUE
 from orca_plugin.results.identity import is_sound_of
 from orca_plugin.results.records import History, Record, Setup, joined
 from orca_plugin.results.store import Store
@@ -84,12 +86,20 @@ class Job:
         if scores:
             grid = self.engine.grid(audio.frames, audio.sample_rate)
             record = replace(record, scores=self.store.packs.write(scores, grid))
-        if findings and (version := version_of(self.engine.second_opinion)):
-            events, _, features = zip(*findings, strict=True)
-            record = replace(record, features=self.store.features.write(version, events, features))
+        record = self._with_findings(record, findings)
         if not old and (start := self.store.lost.get(path)):
             old = replace(record, analysis=record.analysis.starting_at(start))
         return clocks.timed(record, self.starts, old)
+
+    def renamed(self, old: Record) -> Record | None:
+        """The record with these settings, if only its catalogue differs and it has its traces."""
+        settings, catalogue = old.setup.settings, self.engine.recipe["events"][CATALOGUE]
+        if settings | {"events": settings["events"] | {CATALOGUE: catalogue}} != self.engine.recipe:
+            return None
+        if (traces := self.store.traces.traces(old)) is None:
+            return None
+        events = self.engine.namer.renamed(old.analysis.events, traces)
+        return replace(old, analysis=replace(old.analysis, events=events), setup=self._setup)
 
     def failed(self, path: Path, reason: str) -> Record:
         return Record(Analysis.failed(path, reason), self._setup, stamp_of(path))
@@ -143,6 +153,15 @@ class Job:
         stored = self.store.packs.read(record.scores)
         return stored[0] if stored else None
 
+    def _with_findings(self, record: Record, findings: Sequence[Finding]) -> Record:
+        """Stores the features and the traces of a record's events."""
+        events, features = [f.event for f in findings], [f.features for f in findings]
+        if findings and (version := version_of(self.engine.second_opinion)):
+            record = replace(record, features=self.store.features.write(version, events, features))
+        if traces := [finding.trace for finding in findings if finding.trace]:
+            record = replace(record, traces=self.store.traces.write(events, traces))
+        return record
+
     def _damaged_twin(self, path: Path, scores: Scores) -> Record | None:
         """The record at a path, if it differs from the new scores only by damage to either.
 
@@ -167,17 +186,26 @@ class Job:
 
     def _found_again(self, old: Record, scores: Scores) -> Analysis:
         """A type is that of the call with which an event begins, so the same start keeps it."""
-        before, named = old.analysis, self.engine.call_model is not None
-        typed = before.events if named and "call model" not in self.differences(old) else []
-        types = {(e.channel, e.start_s): (e.call_type, e.call_type_score) for e in typed}
-        events, notes = [], before.notes
-        for event in self.engine.find(before.recording, scores):
-            call_type, score = types.get((event.channel, event.start_s), (OTHER_TYPE * named, None))
-            events.append(replace(event, file=old.file, call_type=call_type, call_type_score=score))
-            if named and (event.channel, event.start_s) not in types:
-                notes = joined(notes, [_UNNAMED])
+        before, namer = old.analysis, self.engine.namer
+        events = [replace(e, file=old.file) for e in self.engine.find(before.recording, scores)]
+        names, unnamed = self._names_in(old), Name(OTHER_TYPE if namer.types else "")
+        notes = before.notes
+        if namer.types and any((e.channel, e.start_s) not in names for e in events):
+            notes = joined(notes, [_UNNAMED])
+        events = [names.get((e.channel, e.start_s), unnamed).given_to(e) for e in events]
         found = replace(before, events=events, notes=notes)
         return self._doubted_as_before(old, found).starting_at(before.start)
+
+    def _names_in(self, old: Record) -> dict[tuple[int | None, float], Name]:
+        """The names that hold under these settings, by each event's channel and start."""
+        events, namer = old.analysis.events, self.engine.namer
+        changed = namer.recipe.keys() & self.differences(old)
+        if namer.catalogue or changed == {CATALOGUE}:
+            traces = self.store.traces.traces(old)
+            events = namer.renamed(events, traces) if traces else [] if changed else events
+        elif changed or not namer.types:
+            events = []
+        return {(event.channel, event.start_s): Name.of(event) for event in events}
 
     def _doubted_as_before(self, old: Record, found: Analysis) -> Analysis:
         """An event with the same start keeps its doubt, if the second opinion is the same."""
@@ -218,8 +246,8 @@ class Job:
         analysis = analyse(self.engine, audio, scores, findings.extend)
         if old.setup.settings["scores"] != self.engine.recipe["scores"]:
             history = replace(history, late=[*history.late, *_late(old.analysis, analysis)])
-        record = replace(record, analysis=analysis, setup=self._setup, history=history, features="")
-        return record, None if stored else scores
+        record = replace(record, analysis=analysis, setup=self._setup, history=history)
+        return replace(record, features="", traces=""), None if stored else scores
 
 
 def _late(before: Analysis, now: Analysis) -> list[list[float]]:

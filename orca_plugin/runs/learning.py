@@ -19,10 +19,9 @@ from orca_plugin.learning.fitting import FEWEST, Trial
 from orca_plugin.results import paths, tables
 from orca_plugin.results.examples import Decided, decided_events, examples_of
 from orca_plugin.results.folder import ResultFolder
-from orca_plugin.results.identity import AudioFinder
 from orca_plugin.results.records import Record
 from orca_plugin.results.store import Store
-from orca_plugin.runs.threads import in_threads
+from orca_plugin.runs.rereading import reread
 
 
 @dataclass(frozen=True)
@@ -116,7 +115,9 @@ def keep_in_force(results: ResultFolder, engine: Engine, notes: list[str]) -> Re
 
 
 def _engine(second_opinion: PathLike) -> Engine:
-    engine = Engine(Settings(call_model=None, device="cpu", second_opinion=second_opinion))
+    engine = Engine(
+        Settings(call_model=None, device="cpu", second_opinion=second_opinion, contour_model=None)
+    )
     if not version_of(engine.second_opinion):
         raise UsageError(
             f"{os.fspath(second_opinion)} gives no features to learn from. "
@@ -163,25 +164,15 @@ def _read_features(
     places: Iterable[Path],
     progress: Callable[[float], object],
 ) -> list[Record]:
-    """Returns the records whose audio could not be read. A run that is stopped loses nothing."""
-    finder, version = AudioFinder(places), version_of(engine.second_opinion)
-    total = sum(len(record.analysis.events) for record in records)
+    """Returns the records whose audio could not be read."""
+    version = version_of(engine.second_opinion)
 
-    def read(record: Record) -> bool:
+    def completed(record: Record, audio: AudioFile) -> Record:
         events = record.analysis.events
-        progress(len(events) / total)
-        try:
-            if not (path := finder.find(record)):
-                return False
-            with AudioFile(path) as audio:
-                features = engine.features(audio, events)
-        except InputError, OSError:
-            return False
-        store.put(replace(record, features=store.features.write(version, events, features)))
-        return True
+        place = store.features.write(version, events, engine.features(audio, events))
+        return replace(record, features=place)
 
-    done = in_threads(read, records, engine.workers + 1, engine.cancel)
-    return [record for record, found in zip(records, done, strict=True) if not found]
+    return reread(engine, store, records, completed, places, progress)
 
 
 def _on_missing(missing: Sequence[Record]) -> Iterator[str]:

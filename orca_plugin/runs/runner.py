@@ -64,9 +64,11 @@ def run(engine: Engine, request: Request, progress: OnShare = float) -> Summary:
     with store.writing():
         job = Job(engine, store, request.starts, request.scores)
         upkeep.check_settings(job, request.paths)
+        renamed = list(upkeep.follow_catalogue(job, paths))
         were = list(map(store.at, paths))
         ours = _update(job, request, paths, progress)
         summary = _summary(job, were, ours)
+        summary.notes += renamed
         if len(store.records) > _LARGE_FOLDER:
             engine.release()
         store.refresh()

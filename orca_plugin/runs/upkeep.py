@@ -12,6 +12,7 @@ from orca_plugin.audio.fingerprint import fingerprint
 from orca_plugin.audio.reading import AudioFile
 from orca_plugin.audio.stamps import stamp_of
 from orca_plugin.inference import bundled
+from orca_plugin.naming.namer import CATALOGUE
 from orca_plugin.results.records import Record
 from orca_plugin.runs import clocks
 from orca_plugin.runs.job import Job
@@ -43,7 +44,9 @@ def check_settings(job: Job, paths: Sequence[Path]) -> None:
     behind = _behind(job, others_than(job, paths))
     _refuse_present(job, behind)
     stuck = {
-        r.key: r for r in behind if is_gone(r) and job.differences(r) and not job.stored_scores(r)
+        r.key: r
+        for r in behind
+        if is_gone(r) and job.differences(r) and not (job.stored_scores(r) or job.renamed(r))
     }
     sounds = {record.sound for record in stuck.values()}
     for path in paths if stuck else ():  # they may only have moved
@@ -52,6 +55,22 @@ def check_settings(job: Job, paths: Sequence[Path]) -> None:
             stuck.pop(old.key if old else "", None)
             sounds.discard(sound)
     _refuse_stuck(job, [record for record in stuck.values() if record.sound in sounds])
+
+
+def follow_catalogue(job: Job, paths: Sequence[Path]) -> Iterator[str]:
+    """Names the stored calls again from their traces, where only the catalogue has changed."""
+    given = {record.key for path in paths if (record := job.store.at(path))}
+    behind = _behind(job, [r for r in job.store.records.values() if not r.state])
+    behind = [r for r in behind if r.key in given or job.engine.namer.catalogue]
+    renamed = [job.store.put(new) for new in job.engine.map(job.renamed, behind) if new]
+    job.before.update((record.key, record) for record in renamed)
+    if events := sum(len(record.analysis.events) for record in renamed):
+        yield f"Named {counted(events)} again from their stored contours."
+
+
+def _follows_catalogue(job: Job, record: Record) -> bool:
+    """A catalogue that is given holds for the whole folder. One that is left out may be a slip."""
+    return bool(job.engine.namer.catalogue) and job.differences(record) == [CATALOGUE]
 
 
 def rebuild_lost(job: Job) -> Iterator[str]:
@@ -146,7 +165,7 @@ def _differences(job: Job, records: Iterable[Record]) -> str:
 
 
 def _refuse_present(job: Job, behind: Iterable[Record]) -> None:
-    present = [record for record in behind if not is_gone(record)]
+    present = [r for r in behind if not (is_gone(r) or _follows_catalogue(job, r))]
     if differences := _differences(job, present):
         raise UsageError(
             f"{job.store.folder} holds results for other recordings with a different "

@@ -118,7 +118,9 @@ class Mixer:
 
     def gated(self, scene: Tensor) -> Tensor:
         """The scene through a harsher gate, which opens far above each band's own mean."""
-        size, columns, bands = scene.sqrt(), self.rng.integers(2, 6), self.rng.integers(5, 26)
+        size, columns, bins = scene.sqrt(), self.rng.integers(2, 6), self.rng.integers(5, 26)
+        bin_hz = self.settings.sample_rate / self.settings.n_fft
+        bands = max(1, round(bins * bin_hz / float(self.hz.diff().median())))
         excess = size / (size.mean(0) + 1e-15) - self.rng.uniform(1.8, 3.2)
         gate = (10 * excess).sigmoid().numpy()
         for _ in range(2):

@@ -70,7 +70,8 @@ def _pulse_rate(rng: Generator) -> Signal:
             if parts and parts[-1][-1] and rng.random() < 0.3:  # it sweeps on from the last part
                 sweep = np.exp(-np.arange(points) / rng.uniform(5, 40))
                 part *= (parts[-1][-1] / part[0]) ** sweep
-        parts.append(np.pad(part, (rng.integers(10, 70) if parts and rng.random() < 0.2 else 0, 0)))
+        pause = int(rng.integers(10, 70)) if parts and rng.random() < 0.2 else 0
+        parts.append(np.pad(part, (pause, 0)))
     return np.concatenate(parts).clip(max=5000)
 
 
@@ -113,7 +114,7 @@ def _turns(rng: Generator, hz: Signal, rate: int) -> NDArray[np.float32]:
 
 def _loudness(rng: Generator, hz: Signal) -> Signal:
     swell = 10 ** (contour(rng.normal(0, rng.uniform(1, 7), rng.integers(2, 9)), len(hz)) / 20)
-    return swell * np.convolve(hz > 0, np.hanning(9) / 4, "same") * (hz > 0)
+    return np.asarray(swell * np.convolve(hz > 0, np.hanning(9) / 4, "same") * (hz > 0))
 
 
 def _pulsed(

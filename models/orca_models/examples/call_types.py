@@ -22,12 +22,12 @@ from orca_plugin.vocabulary import NOISE, OTHER_TYPE
 
 # The chance that an example is made in each way.
 RARE_TYPE, NO_TYPE = 0.3, 0.12
-DISTORTED, DENOISED = 0.12, 0.2
+DISTORTED, DENOISED, GATED = 0.12, 0.1, 0.35
 REAL_SCENE, FOLLOWED, UNCUT = 0.35, 0.25, 0.15
 CALL_PITCH, CALL_STRETCH = 1.08, 1.3  # the most by which a call is changed
 FAINTEST_DB = 13
 _LONGEST_PAUSE = 15  # columns, within one call
-_OPENING_S = 0.8  # how long a call that opens a clip is taken to go on after its latest start
+OPENING_S = 0.8  # how long a call that opens a clip is taken to go on after its latest start
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class CallTypeExamples:
         first, stop = 0, len(sound.power)
         if math.isfinite(before_s := excerpt.recording.type_before_s):
             settings = self.recipe.front_end  # louder calls of other types may follow
-            stop = min(stop, round((before_s + _OPENING_S) * settings.sample_rate / settings.hop))
+            stop = min(stop, round((before_s + OPENING_S) * settings.sample_rate / settings.hop))
         elif excerpt.span.extent != "exact":
             shown = activity(mixer.in_bands(sound.power / sound.background))
             heard = (shown >= 0.15 * shown.max()).float()[None]
@@ -127,7 +127,8 @@ class CallTypeExamples:
         power = self._cut(mixer, power, int(start), int(stop))
         heard = power.any(1)
         if heard.any():
-            power[heard] = mixer.recorded(self.bank.rerecorded(mixer, power[heard]))
+            scene = self.bank.rerecorded(mixer, power[heard])
+            power[heard] = mixer.recorded(mixer.gated(scene) if mixer.chance(GATED / 2) else scene)
         return power
 
     def _mixed(self, mixer: Mixer, sound: Foreground, distorted: bool = False) -> Tensor:
@@ -156,7 +157,10 @@ class CallTypeExamples:
         both = F.pad(F.pad(call, (0, 0, self.columns, 0)), (0, 1), value=1)
         both = self._cut(mixer, both, self.columns + start, self.columns + stop)
         scene = mixer.add(scene, both[:, :-1])
-        scene = mixer.denoised(scene, quiet) if mixer.chance(DENOISED) else scene
+        if mixer.chance(GATED):
+            scene = mixer.gated(scene)
+        elif mixer.chance(DENOISED):
+            scene = mixer.denoised(scene, quiet)
         return mixer.recorded(scene * mixer.passband()) * both[:, -1:]
 
     def _cut(self, mixer: Mixer, power: Tensor, start: int, stop: int) -> Tensor:

@@ -46,7 +46,8 @@ class ContourExamples:
             power, own = self._call(mixer, quiet, passband, level_db)
             length = int((own[..., 0] != SILENT).any(1).cumsum(0).argmax()) + 1
             if not number:
-                opening = slice(max(0, start - rng.integers(6)), start + length + rng.integers(6))
+                before, after = (int(rng.integers(6)) for _ in range(2))
+                opening = slice(max(0, start - before), start + length + after)
             power, own = self._placed(power, start, 0), self._placed(own, start, SILENT)
             scene = mixer.add(scene, power)
             # Where calls overlap, the contour is that of the louder one.

@@ -49,11 +49,15 @@ class Network(BaseNetwork):
     def forward(self, waveform: Tensor) -> tuple[Tensor, ...]:
         """Probabilities [batch, scores, classes], and the spectrogram in dB above background.
 
-        If the recipe has look-alikes, their probabilities and the features come next.
+        If the recipe has look-alikes, their probabilities and the features come next. With
+        examples, the probabilities of all the outputs do.
         """
         levels, spectrogram = self.front_end(waveform)
         features = self.pooled(self.encoder(levels))
-        scores = self._calibrated(self.linear(features)).softmax(2)
+        logits = self.linear(features)
+        scores = self._calibrated(logits).softmax(2)
+        if self.examples:
+            return scores, spectrogram, (logits / self.recipe.temperature).softmax(2)
         if not self.recipe.look_alikes:
             return scores, spectrogram
         return scores, spectrogram, self.look_alike_linear(features).sigmoid(), features

@@ -17,5 +17,6 @@ class BaseNetwork(nn.Module):
         self.recipe, self.classes, self.rare = recipe, tuple(classes), tuple(rare)
         self.provenance: dict[str, str] = {}  # origin, licence
         self.learnt_from: list[str] = []  # see `orca_plugin.labelled.leakage`
+        self.examples = ""  # see `orca_plugin.naming.joining`
         self.replay_buffer = torch.empty(0)  # see `training.replay`
         self.front_end = FrontEnd(recipe.front_end)

@@ -73,7 +73,7 @@ def _measure(network: Network, recordings: Dataset) -> Evaluation:
 
 def measure(onnx: Path, detects: bool, recordings: Dataset) -> Evaluation:
     """A detector by itself, or a call-type model on the annotated calls."""
-    settings = Settings(onnx, None) if detects else Settings(call_model=onnx)
+    settings = Settings(onnx, None, contour_model=None) if detects else Settings(call_model=onnx)
     engine = Engine(replace(settings, second_opinion=None))
     return evaluate_model(engine, recordings, annotated_calls=not detects, allow_training_data=True)
 

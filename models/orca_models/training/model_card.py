@@ -7,7 +7,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from orca_models.network import Network
+from orca_models.network.base import BaseNetwork
 from orca_models.training.adapting import measure
 from orca_models.training.plan import Plan
 from orca_models.training.trainer import Progress, Trainer
@@ -21,7 +21,7 @@ def model_card(
 ) -> str:
     network, last = trainer.network, trainer.history[-1]
     how = f"```sh\n{command}\n```" if command else "It was trained from Python."
-    figures = "\n\n".join([*adaptation, _figures(plan, onnx, network.learnt_from)])
+    figures = "\n\n".join([*adaptation, _figures(plan, onnx, network.learnt_from, last)])
     return f"""\
 # Model card: {network.recipe.task}
 
@@ -48,9 +48,15 @@ processor time, and {trainer.ending}.
 """
 
 
-def _figures(plan: Plan, onnx: Path, learnt_from: Sequence[str]) -> str:
+def _figures(plan: Plan, onnx: Path, learnt_from: Sequence[str], last: Progress) -> str:
     if not plan.validation:
         return "None: no audio was kept out of training."
+    if plan.recipe.task == "contours":
+        return (
+            f"{last.validation_accuracy:.1%} of the audible steps of synthetic calls were traced "
+            "within 3 %, in noise that was kept out of training. Many of those calls are faint, "
+            "overlapped or denoised."
+        )
     result = measure(onnx, plan.recipe.task == "detector", plan.validation)
     text = f"From the groups kept out of training ({_groups(plan.validation)})."
     if met := leaked(plan.validation, learnt_from):
@@ -61,11 +67,12 @@ def _figures(plan: Plan, onnx: Path, learnt_from: Sequence[str]) -> str:
     return f"{text}\n\n{result.markdown(3)}"
 
 
-def _summary(network: Network) -> str:
+def _summary(network: BaseNetwork) -> str:
     recipe, settings = network.recipe, network.recipe.front_end
     weights = sum(parameter.numel() for parameter in network.parameters())
+    kind = "contour network" if recipe.task == "contours" else f"ResNet{recipe.resnet.depth}"
     return (
-        f"A ResNet{recipe.resnet.depth} of {weights} weights, made by the `{recipe.name}` recipe. "
+        f"A {kind} of {weights} weights, made by the `{recipe.name}` recipe. "
         f"It hears {settings.low_hz:g} to {settings.high_hz:g} Hz in {settings.bands} bands. "
         f"Its classes are {', '.join(map(escaped, network.classes))}."
     )

@@ -13,6 +13,7 @@ from orca_models import weights
 from orca_models.network import Network
 from orca_models.onnx import export_onnx
 from orca_models.training.adapting import settle
+from orca_models.training.contour_examples import contour_examples
 from orca_models.training.model_card import learning_curves, model_card
 from orca_models.training.plan import Plan
 from orca_models.training.planning import TrainingOptions, plan_for
@@ -20,6 +21,7 @@ from orca_models.training.replay import filled_buffer
 from orca_plugin.inference.postprocessing import PostProcessing
 from orca_plugin.labelled.class_counts import overview
 from orca_plugin.labelled.loading import Loader
+from orca_plugin.vocabulary import NOISE
 
 _REMEDY = "Give another --out folder, or --force to train again."
 _RECIPE_OF_0_1_0: dict[str, Any] = {"look_alikes": False, "smoothing": PostProcessing()}
@@ -44,7 +46,8 @@ def train(
     checkpoint = out / "checkpoint.pt"
     stored = _stored(checkpoint, force)
     plan = _plan(loader, options, stored.get("run"))
-    say(overview({"training": plan.training, "validation": plan.validation}, plan.classes))
+    classes = [NOISE] if plan.recipe.task == "contours" else plan.classes
+    say(overview({"training": plan.training, "validation": plan.validation}, classes))
     for note in plan.notes:
         say(note)
     onnx = out / f"{plan.recipe.task}.onnx"
@@ -79,6 +82,7 @@ def train(
             plan.start.cpu()
         network.replay_buffer = filled_buffer(network, trainer.examples, trainer.step, plan.start)
         trainer.network = network = network.withholding(plan.withheld)
+        network.examples = contour_examples(plan, network)
         adaptation = settle(plan, network)
     weights.save(torch_file, network)
     export_onnx(network, onnx)

@@ -10,16 +10,20 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim.swa_utils import update_bn
 
 from orca_integrations.notes import counted
 from orca_models import weights
+from orca_models.examples.paper import PaperExamples
 from orca_models.examples.protocol import Batch, Examples
+from orca_models.network import Network
 from orca_models.training.feeding import batches
 from orca_models.training.objectives import Objective
 
 # The papers' patience, in validations: before halving the learning rate, and before stopping.
 _HALVE_AFTER, _STOP_AFTER = 4, 10
 _VALIDATION_STEPS, _ADAPTING_VALIDATION_STEPS = 12, 4
+_PLAIN_CLIPS, _PLAIN_BATCH = 128, 32
 
 
 @dataclass(frozen=True)
@@ -125,7 +129,7 @@ class Trainer:
             supply.close()
             torch.set_flush_denormal(False)
         self.network.load_state_dict(self.best)
-        self.network.to("cpu", memory_format=torch.contiguous_format).eval()
+        self.network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
 
     def resume(self, stored: Mapping[str, Any]) -> None:
         self.network.load_state_dict(stored["state"])
@@ -159,6 +163,7 @@ class Trainer:
                 losses.append(loss)
                 seen += len(batch[0])
             on_step(step + 1)
+        self._settle_statistics()
         loss, accuracy = self._validate()
         minutes = last.cpu_minutes + (time.process_time() - began) / 60
         mean = sum(losses) / len(losses) if losses else math.nan
@@ -192,6 +197,13 @@ class Trainer:
         loss.backward()  # type: ignore[no-untyped-call]
         self.optimiser.step()
         return loss.item()
+
+    def _settle_statistics(self) -> None:
+        """The statistics of a few small, augmented batches do not fit clips as recorded."""
+        network, examples, adapts = self.network, self.examples, self.objective.teacher
+        if isinstance(examples, PaperExamples) and isinstance(network, Network) and not adapts:
+            powers = torch.split(examples.plain(_PLAIN_CLIPS), _PLAIN_BATCH)
+            update_bn(map(self._levels, powers), network.encoder)
 
     @torch.no_grad()
     def _validate(self) -> tuple[float, float]:

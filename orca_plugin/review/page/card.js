@@ -39,6 +39,9 @@ function card(call) {
     label !== "killer_whale" && label,
     call.name,
   ];
+  const likeliest = call.likeliest
+    .map(([type, chance]) => `${type} ${Math.round(100 * chance)}\u00a0%`)
+    .join(" · ");
   return element(
     "article.card",
     { tabindex: 0, "data-id": call.id },
@@ -51,6 +54,7 @@ function card(call) {
       element("span.when", {}, when.filter(Boolean).join(" · ")),
     ),
     element("p.where", { title: file }, where.filter(Boolean).join(" · ")),
+    call.likeliest.length > 0 && element("p.likeliest", { title: "The likeliest types" }, likeliest),
     call.doubt && element("p.doubt", {}, call.doubt),
     element(call.urgent ? "p.remark.urgent" : "p.remark"),
     element(

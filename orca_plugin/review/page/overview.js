@@ -125,6 +125,8 @@ function showSettings({ run, settings: { scores, events } }) {
   const settings = {
     Detector: model(run.model, scores.model),
     "Call types": model(run.call_model, events["call model"]),
+    Contours: model(run.contour_model ?? "none", events["contour model"]),
+    Catalogue: model(run.catalogue ?? "none", events.catalogue),
     "Second opinion": model(run.second_opinion ?? "none", events["second opinion"]),
     "Licence of weights": run.licence,
     Threshold: `${on}, lasting while above ${off}`,

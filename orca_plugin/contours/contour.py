@@ -1,0 +1,89 @@
+"""A traced contour, and the calls in it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orca_plugin.audio.reading import Floats
+from orca_plugin.contours.rates import LOWEST_HZ, RATE_STEP, STEP_S
+
+CANDIDATES = 3  # rates that are kept for each voice at each step
+_SECOND_VOICE = 0.8  # how much it counts in saying where a call is
+_FAINTEST = 0.28  # of the clearest step, for one that is part of a call
+_LONGEST_PAUSE = 5  # steps, within one call
+_SLIGHTEST = 0.3  # of the greatest call, for one that is worth the name
+_LONGEST = 60  # steps, of one call
+
+
+@dataclass(frozen=True)
+class Contour:
+    """Both arrays are [steps, voices, candidates], with the likeliest candidate first.
+
+    `places` are on the scale of `rates`. `sounding` [steps, voices] is the chance that a voice
+    sounds at all, and `chances` are those that it sounds at each place. `start_s` is the time of
+    the first step's middle.
+    """
+
+    start_s: float
+    places: Floats
+    chances: Floats
+    sounding: Floats
+
+    @classmethod
+    def from_chances(cls, start_s: float, sounding: Floats, rates: Floats) -> Self:
+        """Takes the peaks of a model's `rates`, each with the rates on either side of it."""
+        padded = np.pad(rates, ((0, 0), (0, 0), (2, 2)))
+        near = [padded[..., i : i + rates.shape[2]] for i in range(5)]
+        is_peak = (rates > np.maximum(*near[:2])) & (rates >= np.maximum(*near[3:]))
+        mass = (near[1] + rates + near[3]) * is_peak
+        best = np.argsort(-mass, 2, kind="stable")[..., :CANDIDATES]
+        mass, lean = (np.take_along_axis(x, best, 2) for x in (mass, (near[3] - near[1]) * is_peak))
+        places = (best + lean / np.maximum(mass, 1e-9)).astype(np.float32)
+        return cls(start_s, places, mass * sounding[..., None], sounding)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @property
+    def duration_s(self) -> float:
+        return len(self) * STEP_S
+
+    @property
+    def times_s(self) -> NDArray[np.float64]:
+        return self.start_s + STEP_S * np.arange(len(self))
+
+    @property
+    def hz(self) -> Floats:
+        """The likeliest rate [steps, voices], whether or not the voice sounds."""
+        return LOWEST_HZ * np.exp(RATE_STEP * self.places[..., 0])
+
+    @property
+    def clarity(self) -> Floats:
+        """For each step, the chance of the likeliest rate of the clearer voice."""
+        return np.maximum(self.chances[:, 0, 0], _SECOND_VOICE * self.chances[:, 1, 0])
+
+    @property
+    def clear_s(self) -> float:
+        """How much of it is clearly traced. Steps count by the square of their clarity."""
+        return float((self.clarity**2).sum()) * STEP_S
+
+    @property
+    def sureness(self) -> float:
+        """The share of the pulse rate's steps that are expected to be right."""
+        return float(self.chances[:, 0, 0].sum() / (self.sounding[:, 0].sum() + 1e-9))
+
+    def calls(self) -> list[Contour]:
+        """The stretches between pauses, in order, without the slight ones. There is always one."""
+        clarity = self.clarity
+        smooth = np.convolve(clarity, np.ones(3))[1:-1]
+        heard = np.flatnonzero(smooth >= _FAINTEST * smooth.max())
+        runs = np.split(heard, np.flatnonzero(np.diff(heard) > _LONGEST_PAUSE + 1) + 1)
+        steps = [slice(int(run[0]), min(int(run[-1]) + 1, int(run[0]) + _LONGEST)) for run in runs]
+        least = _SLIGHTEST * max(clarity[own].sum() for own in steps)
+        return [self._part(own) for own in steps if clarity[own].sum() >= least]
+
+    def _part(self, steps: slice) -> Contour:
+        start_s = self.start_s + steps.start * STEP_S
+        return Contour(start_s, self.places[steps], self.chances[steps], self.sounding[steps])

@@ -1,0 +1,1 @@
+"""Naming calls: by a call-type model, or after the examples of a catalogue."""

@@ -1,0 +1,1 @@
+"""The calls of a result folder by their shapes: searching, grouping and measuring."""
