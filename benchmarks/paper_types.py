@@ -14,18 +14,17 @@ from pathlib import Path
 
 import pandas as pd
 from forced_choice import named_rightly
+from typed_calls import TEN_TYPES
 
 from orca_plugin.labelled.loading import Loader
 from orca_plugin.labelled.selection import Selection
-
-TYPES = ["S01", "S02", "S04", "S10", "S17", "S18", "S19", "S22", "S36", "S44"]
 
 
 def write_manifest(corpus: Path, part: int, folder: Path) -> None:
     """The corpus's `train` split, dealt again. Its noise is there to be added to the calls."""
     rows = pd.read_csv(corpus / "manifest.tsv", sep="\t", dtype=str, keep_default_na=False)
     rows = rows[rows.split == "train"]
-    calls = rows[rows.detail.isin(TYPES) & (rows.extent == "clip") & (rows.doubtful == "")]
+    calls = rows[rows.detail.isin(TEN_TYPES) & (rows.extent == "clip") & (rows.doubtful == "")]
     calls = calls.sample(frac=1, random_state=0).sort_values("detail", kind="stable")
     calls.iloc[part - 1 :: 6, calls.columns.get_loc("split")] = "test"
     rows = pd.concat([calls, rows[(rows.label == "noise") & (rows.detail != "human speech")]])
@@ -42,7 +41,7 @@ def main() -> None:
     arguments, options = parser.parse_known_args()
     data = arguments.out / "data"
     write_manifest(arguments.corpus, arguments.part, data)
-    options += ["--recipe", "paper", "--task", "call-types", "--classes", ",".join(TYPES)]
+    options += ["--recipe", "paper", "--task", "call-types", "--classes", ",".join(TEN_TYPES)]
     options += ["--hold-out", "1/6", "--out", arguments.out]
     subprocess.run([sys.executable, "-m", "orca_plugin", "train", data, *options], check=True)
     test = Loader(Selection([data], split="test")).tracks()

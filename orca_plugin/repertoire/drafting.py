@@ -58,7 +58,7 @@ def catalogue(
     if not found:
         why = "".join(f"\n{note}" for note in notes)
         raise InputError(
-            f"No two of the {counted(len(calls.calls), 'chosen call')} in {folder} are alike, so "
+            f"Among {counted(len(calls.calls), 'chosen call')} in {folder}, no two are alike, so "
             f"nothing was written. Run detect on more recordings.{why}"
         )
     groups = {f"group-{number:02}": own for number, own in enumerate(found, 1)}
