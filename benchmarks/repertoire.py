@@ -62,6 +62,8 @@ def made_up_shapes(count):
     shapes["steps"] = rng.integers(15, 35, count)
     shapes["places"] = (places + rng.normal(0, 1.5, places.shape) + [0, 23, -23]).clip(0, 151)
     shapes["chances"] = rng.uniform(0.3, 1, places.shape) * [200, 30, 20]
+    shapes["ridges"] = (places[:, :, 0] + np.log(np.arange(1, 7)) / 0.03).clip(0, 151)
+    shapes["heights"] = rng.integers(256, size=shapes["heights"].shape)
     return shapes
 
 

@@ -24,6 +24,7 @@ from orca_plugin.inference.pauses import between_pauses
 from orca_plugin.inference.postprocessing import Series, averaged, find_detections, pooled
 from orca_plugin.inference.runtime import Device, usable_cores
 from orca_plugin.inference.scoring import Grid, Scores, blocks, score_block
+from orca_plugin.naming.name import Trace
 from orca_plugin.naming.namer import Named, Namer
 
 MAX_WINDOW_S = 60.0
@@ -227,9 +228,13 @@ class Engine:
             lambda sounds: [examiner.second_opinion.on(sound)[1] for sound in sounds], audio, events
         )
 
-    def name(self, audio: Audio, events: Sequence[Event]) -> list[Named]:
-        """The events with their call types, and their traces."""
-        return self._in_batches(self.namer.named, audio, events)
+    def name(self, audio: Audio, events: Sequence[Event]) -> list[Event]:
+        """The events with their call types, if there is a model or a catalogue for those."""
+        return [event for event, _ in self._in_batches(self.namer.named, audio, events)]
+
+    def traces(self, audio: Audio, events: Sequence[Event]) -> list[Trace]:
+        """One for each event, if there is a contour model."""
+        return [trace for _, trace in self._in_batches(self.namer.named, audio, events) if trace]
 
     def _examiner_for(self, audio: Audio) -> Examiner | None:
         model = self.second_opinion

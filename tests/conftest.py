@@ -1,5 +1,7 @@
 import csv
 from dataclasses import replace
+from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -12,13 +14,24 @@ from orca_plugin import Detector
 from orca_plugin.audio import demonstration
 from orca_plugin.cli import main
 from orca_plugin.engine import Engine
-from orca_plugin.inference import metadata
+from orca_plugin.inference import metadata, runtime
 from orca_plugin.inference.postprocessing import PostProcessing
 
 RATE = demonstration.SAMPLE_RATE
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quicker():
+    """Each model file is compiled once, and training validates on one batch."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(runtime, "cpu_session", lru_cache(8)(runtime.cpu_session))
+        if find_spec("torch"):
+            for name in ("_VALIDATION_STEPS", "_ADAPTING_VALIDATION_STEPS"):
+                patch.setattr(f"orca_models.training.trainer.{name}", 1)
+        yield
 
 
 @pytest.fixture(scope="session")

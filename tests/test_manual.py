@@ -75,6 +75,8 @@ def test_the_commands_and_programs_work(page, workspace, tmp_path, monkeypatch):
             continue
         if name == "train":  # each example stands alone
             shutil.rmtree(arguments[arguments.index("--out") + 1], ignore_errors=True)
+        if "my-catalogue" in arguments:
+            shutil.copytree("clips", "my-catalogue")
         if name == "learn":  # it needs rejections
             decisions = Path("results/decisions.csv")
             decisions.write_text(decisions.read_text().replace("accepted", "rejected"))

@@ -10,6 +10,7 @@ from orca_plugin.audio.reading import Floats
 from orca_plugin.contours.rates import LOWEST_HZ, RATE_STEP, STEP_S
 
 CANDIDATES = 3  # rates that are kept for each voice at each step
+RIDGES = 6  # that are kept at each step
 _SECOND_VOICE = 0.8  # how much it counts in saying where a call is
 _FAINTEST = 0.28  # of the clearest step, for one that is part of a call
 _LONGEST_PAUSE = 5  # steps, within one call
@@ -19,29 +20,26 @@ _LONGEST = 60  # steps, of one call
 
 @dataclass(frozen=True)
 class Contour:
-    """Both arrays are [steps, voices, candidates], with the likeliest candidate first.
+    """`places` and `chances` are [steps, voices, candidates], with the likeliest first.
 
-    `places` are on the scale of `rates`. `sounding` [steps, voices] is the chance that a voice
-    sounds at all, and `chances` are those that it sounds at each place. `start_s` is the time of
-    the first step's middle.
+    Places are on the scale of `rates`. `sounding` [steps, voices] is the chance that a voice
+    sounds at all, and `chances` are those that it sounds at each place. `ridges` [steps, ridges]
+    are the places of the strongest lines, with their `strengths`. `start_s` is the time of the
+    first step's middle.
     """
 
     start_s: float
     places: Floats
     chances: Floats
     sounding: Floats
+    ridges: Floats
+    strengths: Floats
 
     @classmethod
-    def from_chances(cls, start_s: float, sounding: Floats, rates: Floats) -> Self:
-        """Takes the peaks of a model's `rates`, each with the rates on either side of it."""
-        padded = np.pad(rates, ((0, 0), (0, 0), (2, 2)))
-        near = [padded[..., i : i + rates.shape[2]] for i in range(5)]
-        is_peak = (rates > np.maximum(*near[:2])) & (rates >= np.maximum(*near[3:]))
-        mass = (near[1] + rates + near[3]) * is_peak
-        best = np.argsort(-mass, 2, kind="stable")[..., :CANDIDATES]
-        mass, lean = (np.take_along_axis(x, best, 2) for x in (mass, (near[3] - near[1]) * is_peak))
-        places = (best + lean / np.maximum(mass, 1e-9)).astype(np.float32)
-        return cls(start_s, places, mass * sounding[..., None], sounding)
+    def from_outputs(cls, start_s: float, sounding: Floats, rates: Floats, lines: Floats) -> Self:
+        """From the chance of each rate, and the strength of the lines there."""
+        places, chances = _peaks(rates, CANDIDATES)
+        return cls(start_s, places, chances * sounding[..., None], sounding, *_peaks(lines, RIDGES))
 
     def __len__(self) -> int:
         return len(self.places)
@@ -85,5 +83,17 @@ class Contour:
         return [self._part(own) for own in steps if clarity[own].sum() >= least]
 
     def _part(self, steps: slice) -> Contour:
-        start_s = self.start_s + steps.start * STEP_S
-        return Contour(start_s, self.places[steps], self.chances[steps], self.sounding[steps])
+        arrays = self.places, self.chances, self.sounding, self.ridges, self.strengths
+        return Contour(self.start_s + steps.start * STEP_S, *(array[steps] for array in arrays))
+
+
+def _peaks(values: Floats, count: int) -> tuple[Floats, Floats]:
+    """The places and the sizes of the highest peaks along the last axis, each with its sides."""
+    padded = np.zeros((*values.shape[:-1], values.shape[-1] + 4), np.float32)
+    padded[..., 2:-2] = values
+    near = [padded[..., i : i + values.shape[-1]] for i in range(5)]
+    is_peak = (values > np.maximum(*near[:2])) & (values >= np.maximum(*near[3:]))
+    sizes = (near[1] + values + near[3]) * is_peak
+    best = np.argsort(-sizes, kind="stable")[..., :count]
+    sizes, lean = (np.take_along_axis(x, best, -1) for x in (sizes, (near[3] - near[1]) * is_peak))
+    return (best + lean / np.maximum(sizes, 1e-9)).astype(np.float32), sizes

@@ -1,6 +1,6 @@
 """The shape of a call, and how alike two shapes are.
 
-A shape is a call's contour at a fixed number of points. Two are compared by dynamic time warping,
+A shape is a call's contour and ridges at a fixed number of points. Two are compared by dynamic time warping,
 as in Brown and Miller (2007), at several shifts in pitch. Every candidate rate counts by its
 chance, so an unsure trace is vague and not wrong.
 """
@@ -9,20 +9,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orca_plugin.audio.reading import Floats
-from orca_plugin.contours.contour import CANDIDATES, Contour
+from orca_plugin.contours.contour import CANDIDATES, RIDGES, Contour
 from orca_plugin.contours.rates import RATES_HZ, VOICES
 
 POINTS = 24
 _EACH = POINTS, len(VOICES), CANDIDATES
-# `steps` is the call's length, and 0 where nothing was traced. Chances are in 255ths.
-SHAPE = np.dtype([("steps", "u1"), ("places", "u1", _EACH), ("chances", "u1", _EACH)])
+# `steps` is the call's length, and 0 where nothing was traced. Chances are in 255ths, and so are
+# the ridges' heights, of the highest.
+SHAPE = np.dtype(
+    [
+        ("steps", "u1"),
+        ("places", "u1", _EACH),
+        ("chances", "u1", _EACH),
+        ("ridges", "u1", (POINTS, RIDGES)),
+        ("heights", "u1", (POINTS, RIDGES)),
+    ]
+)
 Shapes = NDArray[np.void]
 
 _NARROW, _WIDE, _WIDE_WEIGHT = 2.0, 10.0, 0.5  # two blurs across rates, in places
 _VOICE_WEIGHTS = np.array([1, 0.6], np.float32)
-_SILENCE_WEIGHT, _SLOPE_WEIGHT = 0.3, 0.7
-_SHIFTS, _SHIFT_COST = np.arange(-2, 3), 0.005  # in cells, and for the square of that
-_WARP_COST, _LENGTH_COST = 0.03, 0.03
+_SILENCE_WEIGHT, _SLOPE_WEIGHT = 0.3, 0.9
+_RIDGE_SHARE = 0.35
+_SHIFTS, _SHIFT_COST = np.arange(-2, 3), 0.01  # in cells, and for the square of that
+_WARP_COST, _LENGTH_COST = 0.08, 0.03
 _CELL = 2  # places
 _CELLS = len(RATES_HZ) // _CELL
 _MOST_PAIRS = 4000  # at once, so that the work stays in the processor's cache
@@ -31,7 +41,9 @@ _MOST_PAIRS = 4000  # at once, so that the work stays in the processor's cache
 def shape_of(call: Contour) -> np.void:
     at = ((np.arange(POINTS) + 0.5) * len(call) / POINTS).astype(int)
     places, chances = call.places[at].round(), (255 * call.chances[at].clip(0, 1)).round()
-    shape: np.void = np.array([(len(call), places, chances)], SHAPE)[0]
+    heights = np.sqrt(call.strengths[at])
+    ridges = call.ridges[at].round(), (255 * heights / (heights.max() + 1e-9)).round()
+    shape: np.void = np.array([(len(call), places, chances, *ridges)], SHAPE)[0]
     return shape
 
 
@@ -86,7 +98,7 @@ def outlines(shapes: Shapes) -> Floats:
 
 
 def _points(shapes: Shapes) -> Floats:
-    """[shapes, points, features]: each voice's rates and silence, and the pulse rate's slope."""
+    """[shapes, points, features]: the ridges, each voice's rates and silence, and the slope."""
     places, chances = shapes["places"], shapes["chances"] / np.float32(255)
     weights = np.sqrt(chances) * _VOICE_WEIGHTS[:, None]
     rates = (weights[..., None, :] @ _BLURRED[places]).reshape(len(shapes), POINTS, -1)
@@ -97,12 +109,17 @@ def _points(shapes: Shapes) -> Floats:
     slopes[:, 2:-2] = np.exp(-((steepness - np.arange(-3, 4)) ** 2))
     slopes[:, 2:-2] *= _SLOPE_WEIGHT * np.minimum(weight[:, 4:], weight[:, :-4])[..., None]
     points = np.concatenate([rates, silence, slopes], 2)
-    return np.asarray(points / np.sqrt((points**2).sum(2, keepdims=True) + 0.1))
+    points /= np.sqrt((points**2).sum(2, keepdims=True) + 0.1)
+    heights = shapes["heights"][..., None, :] / np.float32(255)
+    ridges = (heights @ _RIDGE_BLUR[shapes["ridges"]])[:, :, 0]
+    power = (ridges**2).sum(2, keepdims=True)
+    ridges /= np.sqrt(power + 0.3 * power.mean(1, keepdims=True) + 1e-9)
+    return np.concatenate([_RIDGE_SHARE**0.5 * ridges, (1 - _RIDGE_SHARE) ** 0.5 * points], 2)
 
 
 def _shifted(points: Floats, cells: int) -> Floats:
     shifted = points.copy()
-    for first in range(0, len(VOICES) * _CELLS, _CELLS):
+    for first in range(0, (1 + len(VOICES)) * _CELLS, _CELLS):
         own = slice(first, first + _CELLS)
         shifted[..., own] = np.roll(points[..., own], cells, 2)
     return shifted
@@ -121,6 +138,7 @@ def _bell(distance: NDArray[np.integer], width: float) -> Floats:
 _DISTANCES = np.arange(len(RATES_HZ))[:, None] - _CELL * np.arange(_CELLS)
 _BLURRED = _bell(_DISTANCES, _NARROW) + _WIDE_WEIGHT * _bell(_DISTANCES, _WIDE)
 _BLURRED *= _CELL**0.5
+_RIDGE_BLUR = _bell(_DISTANCES, _NARROW)
 # The points of the other shape that a path can be at, for each point of this one.
 _REACH = [
     (max(n // 2, 2 * n - POINTS + 1), min(2 * n + 2, (POINTS + n + 1) // 2)) for n in range(POINTS)

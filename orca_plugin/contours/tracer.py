@@ -3,9 +3,12 @@
 import math
 import os
 
+import numpy as np
+
 from orca_integrations.errors import UsageError
 from orca_plugin.contours.contour import Contour
 from orca_plugin.contours.rates import RATES_HZ, STEP_S, VOICES
+from orca_plugin.contours.ridges import RidgeFinder
 from orca_plugin.inference.event_sound import EventSound
 from orca_plugin.inference.model import Model
 
@@ -25,6 +28,7 @@ class Tracer:
                 f"{self.model.name} does not trace contours. Give --contour-model a model from "
                 "train --task contours, or none."
             )
+        self._ridges = RidgeFinder(metadata.band_hz)
 
     def contour(self, sound: EventSound, longest_s: float) -> Contour:
         """The contour of an event and its margins, or of its first `longest_s`."""
@@ -37,4 +41,6 @@ class Tracer:
         stop = start + (steps + _CONTEXT_AFTER - 1) * hop + frame // 2
         outputs = self.model.run(sound.read(rate, first, stop)[None])
         own = 0, slice(_CONTEXT_BEFORE, _CONTEXT_BEFORE + steps)
-        return Contour.from_chances(start / rate, outputs.scores[own], outputs.rates[own])
+        columns = (_CONTEXT_BEFORE + np.arange(steps)) * (hop // metadata.spectrogram_hop)
+        lines = self._ridges.strengths(outputs.spectrogram[0], columns)
+        return Contour.from_outputs(start / rate, outputs.scores[own], outputs.rates[own], lines)

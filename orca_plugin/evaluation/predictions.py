@@ -138,7 +138,7 @@ def classify_annotated(
     ]
     with AudioFile(recording.path) as file:
         named = engine.name(_Channel(file, recording.channel, sample_rate), events)
-    return Prediction(recording, [event for event, _ in named], [], _types(engine))
+    return Prediction(recording, named, [], _types(engine))
 
 
 def _types(engine: Engine) -> frozenset[str]:

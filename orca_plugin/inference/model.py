@@ -16,7 +16,7 @@ from orca_plugin.inference.runtime import Device, Session
 MAX_BYTES = 1_000_000_000
 
 _REMEDY = "Give an .onnx file that `orca-plugin train` or `orca-plugin export` wrote."
-_TRIAL_S = 3
+_TRIAL_S, _CONTOURS_TRIAL_S = 3, 0.6
 # The width of each optional output, where it is absent.
 _OPTIONAL = {"look_alikes": len(LookAlikes._fields), "features": 0, "rates": 0, "all_scores": 0}
 
@@ -91,11 +91,12 @@ class Model:
         described = self.metadata
         hop, shortest = described.hop, described.shortest_input
         if described.scores_frames:
-            steps = max(shortest, _TRIAL_S * described.sample_rate) // hop + 1
+            seconds = _CONTOURS_TRIAL_S if described.task == "contours" else _TRIAL_S
+            steps = max(shortest, int(seconds * described.sample_rate)) // hop + 1
             lengths = [steps * hop]
         else:  # the last window of a recording is short
             steps, lengths = 1, [shortest, max(shortest, described.window)]
-        batch = 1 if described.task == "detector" else 2
+        batch = 2 if described.task == "call-types" else 1
         for length in lengths:
             sweep = (0.1 * np.sin(np.arange(length) ** 2 / length)).astype(np.float32)
             outputs = self._outputs(session, np.tile(sweep, (batch, 1)), options)

@@ -133,11 +133,8 @@ class Repertoire:
 
         def completed(record: Record, audio: AudioFile) -> Record:
             events = record.analysis.events
-            traces = [
-                trace._replace(name=Name.of(event))
-                for event, (_, trace) in zip(events, engine.name(audio, events), strict=True)
-                if trace
-            ]
+            pairs = zip(events, engine.traces(audio, events), strict=True)
+            traces = [trace._replace(name=Name.of(event)) for event, trace in pairs]
             return replace(record, traces=store.traces.write(events, traces))
 
         with store.writing():

@@ -80,7 +80,8 @@ def model(detector, tmp_path):
 @pytest.fixture(autouse=True)
 def bundle(model, tmp_path, monkeypatch):
     """Makes these models the bundled ones. They differ, which shows where evidence came from."""
-    shutil.copy(bundled.model_path("call-types", ".onnx"), tmp_path)
+    for name in ("call-types", "contours"):
+        shutil.copy(bundled.model_path(name, ".onnx"), tmp_path)
     model("detector", DETECTOR, ["look_alikes"], context_after=10 * HOP)
     second, opinion = model("second", SECOND), examiner.SecondOpinion
     monkeypatch.setattr(bundled, "FOLDER", tmp_path)

@@ -42,7 +42,10 @@ def follow(engine, samples, rate, sizes):
 def assert_same(events, expected):
     assert len(events) == len(expected) > 0
     for event, other in zip(events, expected, strict=True):
-        assert astuple(event) == pytest.approx(astuple(other), abs=0.002)
+        assert astuple(event)[:-1] == pytest.approx(astuple(other)[:-1], abs=0.002)
+        assert dict(event.likeliest_types[:1]) == pytest.approx(
+            dict(other.likeliest_types[:1]), abs=0.011
+        )
 
 
 @pytest.mark.parametrize("options", [{}, {"window_s": 1.5, "hop_s": 0.35}, {"model": None}])

@@ -7,7 +7,9 @@ import soundfile
 import torch
 from click.testing import CliRunner
 
+from orca_integrations.annotations import Event
 from orca_models import recipe, weights
+from orca_models.augmentation.synthetic_calls import synthetic_call
 from orca_models.data.excerpts import BACKGROUND, CALL, SOMEWHERE
 from orca_models.examples.paper import PaperExamples
 from orca_models.network import bands
@@ -15,6 +17,7 @@ from orca_models.training import trainer
 from orca_models.training.losses import is_right
 from orca_models.training.planning import TrainingOptions, plan_for
 from orca_plugin import Detector
+from orca_plugin.audio.reading import AudioArray
 from orca_plugin.audio.synthetic import contour, faded, harmonics
 from orca_plugin.cli import main
 from orca_plugin.inference import bundled
@@ -86,6 +89,8 @@ def test_adapting_teaches_new_types_and_keeps_the_old(clips, tmp_path, field_cal
         clip = soundfile.read(next((clips / "clips" / name).iterdir()), dtype="float32")[0]
         scores = adapted.engine.call_model.run(clip[None, 4000:44_000])[0][0, 0]
         assert new.classes[scores.argmax()] == expected
+        [event] = adapted.engine.name(AudioArray(clip, 24_000), [Event(0.5, 1.5)])
+        assert event.call_type == expected
     before, after = (d.detect(field_calls, 24_000).events for d in (Detector(), adapted))
     assert np.mean([a.call_type == b.call_type for a, b in zip(before, after, strict=True)]) > 0.8
 
@@ -178,6 +183,44 @@ def test_the_papers_call_type_recipe_takes_any_class_list(clips, tmp_path):
     assert result.exit_code == 0, result.output
     about = Model(tmp_path / "call-types.onnx").metadata
     assert (about.classes, about.sample_rate) == (("S91", "S92", "noise"), 44_100)
+
+
+def test_a_contour_model_is_trained_on_noise_alone_and_can_be_used(clips, tmp_path, sea):
+    result = train(clips, tmp_path, "--task", "contours", "--steps", 1, "--no-hold-out")
+    assert result.exit_code == 0, result.output
+    assert "--contour-model" in result.output
+    assert len(Model(tmp_path / "contours.onnx").learnt_from) == 6
+    detector = Detector(contour_model=tmp_path / "contours.onnx")
+    assert len(detector.detect(sea[:96_000], 24_000).events[0].likeliest_types) == 3
+    result = train(clips, tmp_path / "again", "--from", tmp_path / "contours.pt")
+    assert "a contour model" in result.output
+
+
+def test_a_synthetic_call_has_the_contour_that_it_states():
+    compared = []
+    for seed in range(12):
+        call = synthetic_call(np.random.default_rng(seed), 24_000)
+        for point in range(20, call.contours_hz.shape[1] - 20, 40):
+            hz = call.contours_hz[0, point - 10 : point + 10]
+            if hz.min() > 300 and np.ptp(hz) < 0.01 * hz.min():
+                frame = call.waveforms[0, 48 * (point - 10) : 48 * (point + 10)] * np.hanning(960)
+                harmonic = np.abs(np.fft.rfft(frame, 24_000)).argmax() / hz.mean()
+                compared.append(harmonic / round(harmonic))
+    assert len(compared) > 10
+    assert compared == pytest.approx([1] * len(compared), abs=0.03)
+
+
+def test_the_papers_clips_are_cut_after_the_call_that_has_the_type(tmp_path):
+    time = np.arange(3 * 44_100) / 44_100
+    soundfile.write(
+        tmp_path / "a.wav", np.sin(2 * np.pi * np.where(time < 1.5, 1e3, 4e3) * time), 44_100
+    )
+    spans = (Span(0, 3, "killer_whale", "S01", "clip"),)
+    recording = AnnotatedRecording(tmp_path / "a.wav", 3, "day", spans, type_before_s=0.7)
+    paper = recipe.RECIPES["paper", "call-types"]
+    [power] = PaperExamples([recording], paper, ["S01"], augment=False).plain(1)
+    loudest = bands.band_centres_hz(paper.front_end)[power.argmax(1)]
+    assert loudest.tolist() == pytest.approx([1000] * 128, abs=40)
 
 
 def test_the_papers_augmentations_stay_within_their_ranges(tmp_path):

@@ -76,6 +76,7 @@ def random_shapes(seed, count):
     )
     made["places"] = walks.clip(0, 151)
     made["chances"] = rng.uniform(0.5, 1, made["chances"].shape) * [220, 20, 10]
+    made["ridges"], made["heights"] = made["places"].reshape(count, POINTS, 6), 100
     return made
 
 
