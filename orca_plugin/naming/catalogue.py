@@ -18,7 +18,8 @@ from orca_plugin.naming.name import Name, softmax
 from orca_plugin.vocabulary import OTHER_TYPE
 
 # A logit is the closeness times the first of these. The second is the closeness of `other`.
-CALIBRATION = 20.0, 0.55
+# `benchmarks/catalogue.py` fits them.
+CALIBRATION = 18.5, 0.45
 THRESHOLD = 0.5
 _MOST_LISTED = 10
 

@@ -26,7 +26,7 @@ SHEET, GROUPS = "sheet.png", "groups.csv"
 LONGEST_CLIP_S = 20
 _MOST_FILES = 10 * MOST_EXAMPLES
 _UNREMARKABLE = {SHEET, GROUPS, "index.csv", "thumbs.db", "desktop.ini"}
-_LEAST_CLEAR_S = 0.04  # the sum of clarity over time, in a clip that holds a call
+_LEAST_CLEAR_S = 0.01  # nine clips of noise in ten have less, and one call in thirty
 
 
 class Clip(NamedTuple):
