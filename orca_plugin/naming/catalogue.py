@@ -19,7 +19,7 @@ from orca_plugin.vocabulary import OTHER_TYPE
 
 # A logit is the closeness times the first of these. The second is the closeness of `other`.
 # `benchmarks/catalogue.py` fits them.
-CALIBRATION = 18.5, 0.45
+CALIBRATION = 18.7, 0.47
 THRESHOLD = 0.5
 _MOST_LISTED = 10
 

@@ -11,7 +11,7 @@ from orca_plugin.contours.shapes import Matcher, Shapes
 MOST_EXAMPLES = 1000
 _SOFTNESS = 0.05  # an example that is this much further than the nearest counts a third as much
 _USUAL, _USUAL_WEIGHT = 0.4, 3  # the similarity of calls of different types, worth so many examples
-_OFFSET_SHARE = 0.6
+_OFFSET_SHARE = 0.9
 
 
 class Examples:

@@ -19,7 +19,7 @@ from orca_plugin.vocabulary import OTHER_TYPE
 FORMAT_VERSION = 1
 # What a logit is made of: the network's log-probability, the closeness, and a bias for `other`.
 # `benchmarks/call_types.py` chooses these and the threshold.
-WEIGHTS = 0.48, 13.4, -2.0
+WEIGHTS = 0.48, 13.3, -1.9
 THRESHOLD = 0.675
 _LEAST_CLOSENESS = 0.55  # of `other`, which also stands for the types that have no examples
 _SOFTNESS = 0.05

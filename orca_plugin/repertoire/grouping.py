@@ -9,7 +9,7 @@ from scipy.spatial.distance import squareform
 
 from orca_plugin.contours.shapes import Matcher, Shapes
 
-ALIKE = 0.62  # the least mean similarity within a group
+ALIKE = 0.55  # the least mean similarity within a group
 MOST_GROUPS = 80
 _SAMPLE = 1500  # calls that are compared each with each
 _ROUNDS = 2  # the later ones seek rare types among the calls that are left
