@@ -7,7 +7,6 @@ argument is the `--group-by` that it was trained with; `file` is a split at rand
 """
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from orca_plugin.engine import Engine, Settings
@@ -21,10 +20,14 @@ from orca_plugin.labelled.selection import Selection
 def named_rightly(model: Path, recordings: Dataset) -> list[bool]:
     """For each annotated call of a type that the model knows, whether that is its first choice."""
     engine = Engine(Settings(call_model=model, second_opinion=None))
-    about = engine.call_model.metadata
-    engine.call_model.metadata = replace(about, smoothing=replace(about.smoothing, on=0.0))
     result = evaluate_model(engine, recordings, annotated_calls=True)
-    return [c.name == c.span.call_type for c in result.calls if c.span.call_type in result.types]
+    return [
+        event.likeliest_types[0][0] == span.call_type
+        for one in result.predictions
+        if one.recording.is_clip
+        for span, event in zip(one.recording.spans, one.events, strict=False)
+        if span.call_type in result.types
+    ]
 
 
 def main() -> None:

@@ -69,8 +69,9 @@ class Contour:
 
     @property
     def sureness(self) -> float:
-        """The share of the pulse rate's steps that are expected to be right."""
-        return float(self.chances[:, 0, 0].sum() / (self.sounding[:, 0].sum() + 1e-9))
+        """The expected share of steps with the right pulse rate, of those that should have one."""
+        pulsed = np.maximum(self.sounding[:, 0], 1 - self.sounding[:, 1])
+        return float(self.chances[:, 0, 0].sum() / (pulsed.sum() + 1e-9))
 
     def calls(self) -> list[Contour]:
         """The stretches between pauses, in order, without the slight ones. There is always one."""

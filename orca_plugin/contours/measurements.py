@@ -10,7 +10,7 @@ from orca_plugin.contours.contour import Contour
 from orca_plugin.contours.rates import STEP_S
 from orca_plugin.inference.event_sound import EventSound
 
-SURE = 0.6  # the least sureness of a trace that is measured
+SURE = 0.75  # the least sureness of a trace that is measured
 _SURE_STEP = 0.5
 _FEWEST_STEPS = 3
 _RATE, _FRAME = 24_000, 1024

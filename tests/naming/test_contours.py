@@ -50,14 +50,15 @@ def one(result):
 
 def test_both_voices_are_traced_and_calls_are_told_apart(synthesis, traced):
     pulsed, in_noise = synthesis
-    high = 0.03 * np.sin(2 * np.pi * np.cumsum(np.linspace(5200, 6400, RATE)) / RATE)
+    high = 0.03 * np.sin(2 * np.pi * np.cumsum(np.linspace(7000, 5500, RATE)) / RATE)
     samples = in_noise([(1, pulsed([700, 900]) + high), (2.5, pulsed([1500, 1500]))], 4)
     (first, second), _ = traced(samples, 1, 3.5)
     inner = slice(3, -3)
-    true = np.column_stack([700 + 200 * (first.times_s - 1), 5200 + 1200 * (first.times_s - 1)])
+    true = np.column_stack([700 + 200 * (first.times_s - 1), 7000 - 1500 * (first.times_s - 1)])
     assert first.hz[inner] == pytest.approx(true[inner], rel=0.02)
     assert second.hz[inner, 0] == pytest.approx(1500, rel=0.02)
-    assert first.sounding[inner, 1].min() > 0.5 > second.sounding[inner, 1].mean()
+    [alone], _ = traced(in_noise([(1, high / 10)], 3), 1, 2)
+    assert alone.sounding[inner, 1].mean() > 0.5 > alone.sounding[inner, 0].mean()
 
 
 @pytest.mark.parametrize("level", [0, 1])
