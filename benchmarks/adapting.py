@@ -24,7 +24,7 @@ from orca_plugin.labelled.selection import Selection
 from orca_plugin.vocabulary import IGNORE, KILLER_WHALE
 
 # The bundled second opinion has met this audio, so nothing is doubted.
-ALONE = {"call_model": None, "second_opinion": None}
+ALONE = {"call_model": None, "contour_model": None, "second_opinion": None}
 
 
 def halves(

@@ -72,7 +72,8 @@ class Detector:
         """Writes a result folder for files and folders. A file that fails has an `error`."""
         from orca_plugin.runs import runner
 
-        found = recordings_in([paths] if isinstance(paths, str | os.PathLike) else paths, Path(out))
+        given = [paths] if isinstance(paths, str | os.PathLike) else paths
+        found = recordings_in(given, Path(out), self.engine.settings.catalogue)
         starts = Starts(start_time, timezone, name_pattern)
         request = runner.Request(
             found, Path(out), formats, scores, starts, force, keep_other_zones=keep_other_zones

@@ -120,7 +120,7 @@ def test_neither_a_model_nor_stored_scores_are_unpickled(detect, record):
     shutil.copytree(Path(__file__).parent / "released/0.1.0/results", "out")
     for scores in Path("out/records").glob("*.npz"):
         np.savez(scores, made_from=np.array([Trap()]))
-    assert "If an upgrade brought a new detector" in detect(path, status=1)
+    assert "If an upgrade brought a new model" in detect(path, status=1)
     orca_plugin.forget("out", missing=True)
     detect(path)
     assert not Path("unpickled").exists()

@@ -123,7 +123,7 @@ RECIPES: dict[tuple[str, Task], Recipe] = {
         task="contours",
         front_end=FrontEndSettings(high_hz=11_000, bands=466, spacing="linear"),
         example_columns=96,
-        schedule=Schedule(steps=8000, batch=8, learning_rate=5e-3, weight_decay=0.02),
+        schedule=Schedule(steps=5000, batch=8, learning_rate=5e-3, weight_decay=0.02),
     ),
     ("paper", "detector"): _PAPER,
     ("paper", "call-types"): replace(

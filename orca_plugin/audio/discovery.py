@@ -19,6 +19,7 @@ _SYSTEM_FOLDERS = {
     *("#recycle", "@eadir", "lost+found"),
 }
 _RESULT_FOLDERS = ("clips", "records", "report")
+SHEET, GROUPS = "sheet.png", "groups.csv"  # in a catalogue that the program drafted
 
 
 def find_audio(paths: Iterable[PathLike], suffixes: Collection[str] = SUFFIXES) -> list[Path]:
@@ -30,13 +31,22 @@ def find_audio(paths: Iterable[PathLike], suffixes: Collection[str] = SUFFIXES) 
     return [folder / name for folder, name in _Search(suffixes).run(paths)]
 
 
-def recordings_in(paths: Iterable[PathLike], out: Path | None = None) -> list[Path]:
+def recordings_in(
+    paths: Iterable[PathLike], out: Path | None = None, catalogue: PathLike | None = None
+) -> list[Path]:
     """Full paths of the recordings, with any audio that cannot be decoded, so that it is named.
 
-    The result folder `out` may lie among them. What the program wrote in it is not searched.
+    The result folder `out` may lie among them. What the program wrote in it is not searched, and
+    nor is the `catalogue`, or one that the program drafted.
     """
     paths = list(paths)
-    found = _Search(SUFFIXES | UNDECODABLE.keys(), _ours(out) if out else None).run(paths)
+    ours, examples = _ours(out) if out else None, catalogue and os.path.realpath(catalogue)
+
+    def skipped(real: str) -> bool:
+        drafted = all(os.access(real + os.sep + name, os.F_OK) for name in (SHEET, GROUPS))
+        return drafted or real == examples or bool(ours and ours(real))
+
+    found = _Search(SUFFIXES | UNDECODABLE.keys(), skipped).run(paths)
     if not found:
         where = ", ".join(map(str, paths))
         raise InputError(f"There is no WAV, FLAC or other audio file in {where}. Check the path.")

@@ -68,7 +68,7 @@ def detect(
         with needs_extra("cluster"):
             import orca_plugin.runs.cluster  # noqa: F401
     began, starts = time.perf_counter(), Starts(start_time, timezone, name_pattern)
-    engine, found = Engine(Settings(**settings)), recordings_in(paths, out)
+    engine, found = Engine(Settings(**settings)), recordings_in(paths, out, settings["catalogue"])
     tell(engine.namer.notes)
     if out is None or dry_run:
         from orca_plugin.cli.inventory import take_stock

@@ -1,8 +1,8 @@
 """The shape of a call, and how alike two shapes are.
 
-A shape is a call's contour and ridges at a fixed number of points. Two are compared by dynamic time warping,
-as in Brown and Miller (2007), at several shifts in pitch. Every candidate rate counts by its
-chance, so an unsure trace is vague and not wrong.
+A shape is a call's contour and ridges at a fixed number of points. Two are compared by dynamic
+time warping, at several shifts in pitch. Every candidate rate counts by its chance, so an unsure
+trace is vague and not wrong.
 """
 
 import numpy as np

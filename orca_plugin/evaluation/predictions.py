@@ -142,4 +142,4 @@ def classify_annotated(
 
 
 def _types(engine: Engine) -> frozenset[str]:
-    return frozenset(map(type_name, engine.namer.types)) - {NOISE, OTHER_TYPE}
+    return frozenset(map(type_name, engine.namer.types)) - {"", NOISE, OTHER_TYPE}

@@ -56,7 +56,14 @@ def evaluate_model(
             refuse_training_data(engine.model, recordings)
             if engine.second_opinion:
                 refuse_training_data(engine.second_opinion, recordings, "--second-opinion none, ")
-        if engine.call_model and not engine.namer.catalogue:
+        if catalogue := engine.namer.catalogue:
+            if met := [r.path for r in recordings if r.is_clip and catalogue.holds(r.path)]:
+                raise InputError(
+                    f"The catalogue has {counted(len(met), 'clip')} of this audio, such as "
+                    f"{met[0]}, so its figures would be too good. Give other audio, or "
+                    "--allow-training-data."
+                )
+        elif engine.call_model:
             typed = [r for r in recordings if any(span.call_type for span in r.spans)]
             refuse_training_data(engine.call_model, typed)
     run = classify_annotated if annotated_calls else run_model

@@ -83,6 +83,8 @@ def cut_clips(
 
 
 def refuse_full_folder(out: Path, force: bool) -> None:
+    if out.is_file():
+        raise InputError(f"{out} is a file. Give a folder as --out.")
     if out.exists() and any(out.iterdir()) and not force:
         raise InputError(
             f"{out} is not empty. Give another --out folder, or --force to write in it."

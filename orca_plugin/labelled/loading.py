@@ -14,7 +14,7 @@ from orca_integrations.labels import read_mapping
 from orca_integrations.notes import counted
 from orca_integrations.paths import folded
 from orca_integrations.recordings.sites import sites_of
-from orca_plugin.audio.discovery import find_audio
+from orca_plugin.audio.discovery import GROUPS, SHEET, find_audio
 from orca_plugin.audio.reading import SUFFIXES, probe
 from orca_plugin.audio.start_times import Starts
 from orca_plugin.exchange.audio_paths import audio_named_in
@@ -116,6 +116,7 @@ class Loader:
             table
             for table in find_annotations([path])
             if not lists_clips(table, audio)
+            and not (table.name == GROUPS and table.with_name(SHEET).exists())
             and not any(map(table.resolve().is_relative_to, unwanted))
         ]
 

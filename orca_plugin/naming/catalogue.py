@@ -12,14 +12,14 @@ from orca_integrations.notes import Caution, counted, listed
 from orca_plugin.audio.reading import Floats
 from orca_plugin.contours.shapes import SHAPE, Shapes
 from orca_plugin.contours.tracer import Tracer
-from orca_plugin.naming.clips import find_clips, read_clips
+from orca_plugin.naming.clips import digest_of, find_clips, read_clips
 from orca_plugin.naming.examples import Examples
 from orca_plugin.naming.name import Name, softmax
 from orca_plugin.vocabulary import OTHER_TYPE
 
 # A logit is the closeness times the first of these. The second is the closeness of `other`.
 # `benchmarks/catalogue.py` fits them.
-CALIBRATION = 18.7, 0.47
+CALIBRATION = 18.7, 0.48
 THRESHOLD = 0.5
 _MOST_LISTED = 10
 
@@ -40,6 +40,7 @@ class Catalogue:
                 f"own, as in {folder / 'N01' / 'first.wav'}.{why}"
             )
         described = sorted((clip.label, clip.digest) for clip in clips)
+        self._digests = {clip.digest for clip in clips}
         self.digest = hashlib.sha256(ascii(described).encode()).hexdigest()
         self._examples = Examples(
             [c.label for c in clips], np.array([c.shape for c in clips], SHAPE)
@@ -51,6 +52,10 @@ class Catalogue:
             f"{counted(len(self.types), 'type')}: {listed(self.types, 20)}."
         ]
         self.notes += _capped(list(self._on_misfits([clip.name for clip in clips])))
+
+    def holds(self, path: Path) -> bool:
+        """Whether a file is one of the examples, or a copy of one."""
+        return digest_of(path) in self._digests
 
     def names(self, events: Sequence[Event], shapes: Shapes) -> list[Name]:
         chances = chances_of(self._examples.closeness(shapes))[:, self._columns]

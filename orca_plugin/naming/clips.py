@@ -11,8 +11,10 @@ import numpy as np
 
 from orca_integrations.annotations import Event
 from orca_integrations.errors import InputError
+from orca_integrations.labels import label_key
 from orca_integrations.notes import Caution, listed
 from orca_integrations.tabular.spreadsheet import one_line
+from orca_plugin.audio.discovery import GROUPS, SHEET
 from orca_plugin.audio.reading import SUFFIXES, AudioFile, why_unreadable
 from orca_plugin.contours.contour import Contour
 from orca_plugin.contours.shapes import shape_of
@@ -22,7 +24,6 @@ from orca_plugin.inference.runtime import usable_cores
 from orca_plugin.naming.examples import MOST_EXAMPLES
 from orca_plugin.vocabulary import OTHER_TYPE
 
-SHEET, GROUPS = "sheet.png", "groups.csv"
 LONGEST_CLIP_S = 20
 _MOST_FILES = 10 * MOST_EXAMPLES
 _UNREMARKABLE = {SHEET, GROUPS, "index.csv", "thumbs.db", "desktop.ini"}
@@ -66,16 +67,17 @@ def find_clips(folder: Path, notes: list[str]) -> list[Path]:
 
 def read_clips(folder: Path, paths: Sequence[Path], tracer: Tracer, notes: list[str]) -> list[Clip]:
     """The clips that hold a call. There is a note for each thing that was found amiss."""
+    # Folders that differ only in letter case are one type, as they would be on Windows.
+    spellings = {label_key(p.parts[0]): one_line(p.parts[0]).strip() for p in reversed(paths)}
+    spellings[OTHER_TYPE] = OTHER_TYPE
 
     def read(path: Path) -> tuple[Clip | None, str]:
         try:
             call, *more = calls_in(folder / path, tracer)
-            with (folder / path).open("rb") as stream:
-                digest = hashlib.file_digest(stream, "sha256").hexdigest()
+            digest = digest_of(folder / path)
         except (InputError, OSError) as error:
             return None, f"Left out, as {why_unreadable(folder / path, error).rstrip('.')}"
-        label = one_line(path.parts[0]).strip()
-        label = OTHER_TYPE if label.lower() == OTHER_TYPE else label
+        label = spellings[label_key(path.parts[0])]
         remark = "Only the first call is used of clips with several" if more else ""
         return Clip(str(path), label, digest, shape_of(call)), remark
 
@@ -102,3 +104,8 @@ def calls_in(path: Path, tracer: Tracer) -> list[Contour]:
     if max(call.clear_s for call in calls) < _LEAST_CLEAR_S:
         raise InputError("no call could be traced in it")
     return calls
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -88,13 +88,14 @@ class Repertoire:
         found = (
             (self.calls[near[i]], round(float(similarity[i]), 3)) for i in np.argsort(-similarity)
         )
-        return [pair for pair in found if not _is_same(pair[0], call)][:count]
+        return [pair for pair in found if not _is_same(pair[0], call)][: max(count, 0)]
 
     def measurements(self) -> pd.DataFrame:
         """A row for each call, with the columns of `summary/contours.csv`."""
         import pandas as pd
 
-        sites = (self.results.sites[call.file] for call in self.calls)
+        several = len(set(self.results.sites.values())) > 1
+        sites = (self.results.sites[call.file] if several else "" for call in self.calls)
         rows = measured_rows(self.results.store, zip(sites, self.records, self.calls, strict=True))
         table = pd.DataFrame(rows, columns=MEASURED_COLUMNS)
         table["start_utc"] = pd.to_datetime(table["start_utc"], utc=True, format="ISO8601")

@@ -15,10 +15,10 @@ from orca_integrations.files import write_whole
 from orca_integrations.formats import detections
 from orca_integrations.notes import Caution, counted
 from orca_integrations.options import PathLike
+from orca_plugin.audio.discovery import GROUPS, SHEET
 from orca_plugin.audio.reading import AudioFile
 from orca_plugin.contours.measurements import Measurements
 from orca_plugin.exchange.clips import cut_clips, refuse_full_folder
-from orca_plugin.naming.clips import GROUPS, SHEET
 from orca_plugin.repertoire.calls import Repertoire
 from orca_plugin.repertoire.grouping import Indices, groups_of
 from orca_plugin.repertoire.sheet import Row, sheet, tile
@@ -52,6 +52,11 @@ def catalogue(
     """
     out, notes = Path(out), list[str]()
     refuse_full_folder(out, force)
+    if yours := sorted(path.name for path in out.glob("*/") if not path.match("group-[0-9]*")):
+        raise InputError(
+            f"{out} has folders that you have named, such as {yours[0]}, and new groups would "
+            "repeat their calls. Give another --out folder, and move in the groups that you want."
+        )
     options["undoubted"] = options.get("undoubted") or not options.get("doubted")
     calls = Repertoire(folder, progress=lambda s: progress(s / 3), tell=notes.extend, **options)
     found = groups_of(calls.shapes, lambda share: progress(share / 3))

@@ -133,9 +133,11 @@ def bring_along(job: Job, paths: Sequence[Path]) -> Iterator[str]:
                 stuck.append(record)
     _refuse_stuck(job, stuck)
     if unheard:
+        changed = _differences(job, unheard)
+        left_out = changed == CATALOGUE and not job.engine.namer.catalogue
         yield Caution(
-            f"The new {_differences(job, unheard)} now also holds for "
-            f"{counted(len(unheard), 'recording')} whose audio could not be read."
+            f"{'Leaving the catalogue out' if left_out else f'The new {changed}'} now also holds "
+            f"for {counted(len(unheard), 'recording')} whose audio could not be read."
         )
     if missing := [r.file for r in others if not r.analysis.error and is_gone(r)]:
         yield Caution(
@@ -151,6 +153,7 @@ def _drop_mended(job: Job, others: Iterable[Record]) -> None:
         read = {r.path.with_suffix("") for r in job.store.active() if not r.analysis.error}
         for record in failed:
             deleted = is_gone(record) and (not record.stamp or record.path.parent.is_dir())
+            deleted |= not record.stamp and record.path.is_dir()  # a folder that has come back
             if deleted or record.path.with_suffix("") in read:
                 job.store.retire(record, "merged")
 
@@ -186,7 +189,8 @@ def _refuse_stuck(job: Job, stuck: Sequence[Record]) -> None:
 
 def _on_upgrade(job: Job, records: Iterable[Record]) -> str:
     """The model can differ although the user has changed no option."""
-    model = job.engine.model
-    if model.name == bundled.DETECTOR and any("model" in job.differences(r) for r in records):
-        return " If an upgrade brought a new detector, CHANGELOG.md says how to keep the old one."
+    models = {"model": job.engine.model, "call model": job.engine.call_model}
+    ours = {name for name, model in models.items() if model and model.name in bundled.NAMES}
+    if any(ours.intersection(job.differences(record)) for record in records):
+        return " If an upgrade brought a new model, CHANGELOG.md says how to keep the old one."
     return ""

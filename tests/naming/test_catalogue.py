@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 import orca_plugin
+from orca_integrations.formats.score_text import score_texts, split_score_text
 from orca_plugin import Detector, InputError
 from orca_plugin.contours.tracer import Tracer
 from orca_plugin.inference.model import Model
@@ -139,3 +140,23 @@ def test_what_is_no_catalogue_is_refused_before_anything_is_written(
     monkeypatch.setattr(clips, "MOST_EXAMPLES", 2)
     with pytest.raises(InputError, match="limit of 2 clips"):
         Catalogue(examples, tracer)
+
+
+def test_a_catalogue_among_the_recordings_is_neither_analysed_nor_evaluated(
+    examples, clip, detect, cli, tmp_path
+):
+    clip("a.wav", "rise")
+    clip("examples/RISE/2.wav", "rise", pitch=1.02)
+    assert "3 types" in detect(tmp_path, "--catalogue", examples)
+    assert [name.lower() for name in names()] == ["rise"]
+    shutil.copytree(examples / "fall", tmp_path / "copies/S01")
+    assert "would be too good" in cli(
+        "evaluate", "copies", "--catalogue", examples, "--annotated-calls", status=1
+    )
+
+
+@pytest.mark.parametrize("name", ["N1,2", 'K5 "long"', "Tipo ñ"])
+def test_a_name_survives_the_labels_of_other_programs(name):
+    [text] = score_texts([orca_plugin.Event(0, 1, score=0.5, call_type=name)], 2)
+    assert split_score_text(text)[0]["call_type"] == name
+    assert split_score_text(text.replace(",", " "))[0]["call_type"] == name.replace(",", " ")

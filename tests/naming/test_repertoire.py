@@ -27,7 +27,10 @@ def test_groups_become_a_catalogue(results, encounter, cli, rows, tmp_path):
     for group, name in pairs:
         assert len(list(Path("draft", group).iterdir())) == 3
         Path("draft", group).rename(Path("draft", name))
-    assert "Warning" not in cli("detect", path, "--out", "results", "--catalogue", "draft")
+    assert "you have named" in cli("catalogue", "results", "--out", "draft", "--force", status=1)
+    assert "Warning" not in cli(
+        "detect", path, tmp_path, "--out", "results", "--catalogue", "draft"
+    )
     assert [row["call_type"] for row in rows("results/detections.csv")] == types
 
 

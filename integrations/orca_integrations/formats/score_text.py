@@ -10,7 +10,7 @@ from orca_integrations.formats.writing import column
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _SCORE_TEXT = re.compile(
     rf"(?:score=(?P<score>{_NUMBER})(?:\s+|$))?"
-    rf'(?:type=(?:"(?P<words>[^"]+)"|(?P<word>\S+))(?:\s+|$))?'
+    rf'(?:type=(?:"(?P<words>(?:[^"]|"")+)"|(?P<word>\S+))(?:\s+|$))?'
     rf"(?:type_score=(?P<type_score>{_NUMBER})(?:\s+|$))?"
 )
 
@@ -26,9 +26,9 @@ def score_texts(events: Sequence[Event], places: int) -> Iterator[str]:
         return lambda value: "" if value is None else f" {name}={value:.{places}f}"
 
     def named(call_type: str) -> str:
-        return call_type and (
-            f' type="{call_type}"' if len(call_type.split()) > 1 else f" type={call_type}"
-        )
+        quoted = len(call_type.split()) > 1 or "," in call_type or '"' in call_type
+        text = '"' + call_type.replace('"', '""') + '"' if quoted else call_type
+        return call_type and f" type={text}"
 
     parts = zip(
         column(events, number("score"), "score"),
@@ -46,7 +46,7 @@ def split_score_text(text: str) -> tuple[ScoreFields, str]:
         return {}, text
     fields = ScoreFields(
         score=float(match["score"]) if match["score"] else None,
-        call_type=match["words"] or match["word"] or "",
+        call_type=(match["words"] or "").replace('""', '"') or match["word"] or "",
         call_type_score=float(match["type_score"]) if match["type_score"] else None,
     )
     return fields, text[match.end() :]
