@@ -13,10 +13,11 @@ from orca_plugin.inference.event_sound import EventSound
 SURE = 0.75  # the least sureness of a trace that is measured
 _SURE_STEP = 0.5
 _FEWEST_STEPS = 3
+_STEEPEST = 0.3  # the logarithm of the most that a rate is taken to change in one step
 _RATE, _FRAME = 24_000, 1024
 _BACKGROUND_S = 1.5  # before the event
 _FEWEST_BACKGROUND_FRAMES = 5
-_BAND_HZ = 300.0, 10_000.0  # for an event that has no band of its own
+_HIGHEST_HZ = 10_000.0  # for an event that has no band of its own
 
 
 class Measurements(NamedTuple):
@@ -38,19 +39,27 @@ def measure(call: Contour, sound: EventSound) -> Measurements:
     """`call` is the contour of one call within the event."""
     hz = call.hz[call.chances[:, 0, 0] >= _SURE_STEP, 0]
     sureness = call.sureness * min(1, len(hz) / _FEWEST_STEPS) ** 2
-    known = sureness, call.start_s - STEP_S / 2, call.duration_s
+    known = sureness, max(0, call.start_s - STEP_S / 2), call.duration_s
     if sureness < SURE:
         return Measurements(*known)
-    # A median of three keeps one wrong step from becoming the lowest or the highest rate.
-    steady = np.median(sliding_window_view(np.pad(hz, 1, "edge"), 3), axis=1).tolist()
+    steady = _steady(hz)
     rates = steady[0], steady[-1], min(steady), max(steady), float(np.mean(steady))
-    return Measurements(*known, *rates, *_peak_and_snr(call, sound))
+    return Measurements(*known, *rates, *_peak_and_snr(call, sound, min(steady)))
 
 
-def _peak_and_snr(call: Contour, sound: EventSound) -> tuple[float, float]:
-    """Both are taken within the event's band. The background is the usual power before it."""
+def _steady(hz: Floats) -> list[float]:
+    """A median of three keeps one wrong step from becoming an extreme. An end may still sweep."""
+    medians = np.median(sliding_window_view(np.pad(hz, 1, "reflect"), 3), axis=1)
+    ends = [0, -1]
+    sweeps = np.abs(np.log(hz[ends] / medians[ends])) < _STEEPEST
+    medians[ends] = np.where(sweeps, hz[ends], medians[ends])
+    return list(medians.tolist())
+
+
+def _peak_and_snr(call: Contour, sound: EventSound, lowest_hz: float) -> tuple[float, float]:
+    """Both are taken in the event's band, without the rumble below the lowest pulse rate."""
     event, hz = sound.event, np.fft.rfftfreq(_FRAME, 1 / _RATE)
-    band = (hz >= (event.low_hz or _BAND_HZ[0])) & (hz <= (event.high_hz or _BAND_HZ[1]))
+    band = (hz >= max(event.low_hz or 0, 0.9 * lowest_hz)) & (hz <= (event.high_hz or _HIGHEST_HZ))
     if not band.any():
         return np.nan, np.nan
 

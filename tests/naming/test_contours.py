@@ -30,7 +30,8 @@ def traced():
 def test_a_call_is_measured_as_it_was_made(synthesis, traced):
     pulsed, in_noise = synthesis
     call = pulsed([800, 1200, 1000, 1000, 1000, 600], 1.5)
-    [contour], sound = traced(in_noise([(2, call)], 4), 1.9, 3.6)
+    hum = 0.05 * np.sin(2 * np.pi * 320 / RATE * np.arange(4 * RATE))
+    [contour], sound = traced(in_noise([(2, call)], 4) + hum, 1.9, 3.6)
     measured = measure(contour, sound)
     assert measured.sureness > 0.8
     assert measured.call_start_s == pytest.approx(2, abs=0.08)
