@@ -82,8 +82,8 @@ def _run(
         own = replace(settings, second_opinion=_in_fold(settings.second_opinion, number))
         engine = Engine(replace(own, model=model, call_model=call_model, channels=()))
         loader.notes += [note for note in engine.namer.notes if note not in loader.notes]
-        learnt_from = engine.model.learnt_from or (engine.call_model or engine.model).learnt_from
-        if filtered and (options.fold or options.folds) and not learnt_from:
+        recorded = all(one.learnt_from for one in (engine.model, engine.call_model) if one)
+        if filtered and (options.fold or options.folds) and not recorded:
             loader.notes.append(Caution(_OLD_FOLDS))
         predictions += evaluate_model(
             engine,

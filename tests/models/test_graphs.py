@@ -49,9 +49,10 @@ def test_onnx_and_torch_agree(pair, sea, samples):
     clips = np.stack([sea[start : start + samples] for start in (44_000, 240_000)])
     with torch.no_grad():
         expected, spectrogram, *others = network(torch.from_numpy(clips))
-    scores, levels, *optional = Model(path, "cpu").run(clips)
-    for ours, theirs in zip(others, optional, strict=False):
-        np.testing.assert_allclose(theirs, ours, atol=1e-3)
+    model = Model(path, "cpu")
+    scores, levels, *_ = outputs = model.run(clips)
+    for ours, name in zip(others, model.optional, strict=True):
+        np.testing.assert_allclose(getattr(outputs, name), ours, atol=1e-3)
     np.testing.assert_allclose(scores, expected, atol=1e-4)
     np.testing.assert_allclose(scores.sum(2), 1, atol=1e-5)
     assert np.median(np.abs(levels - spectrogram.numpy())) < 0.01

@@ -189,7 +189,7 @@ def test_a_contour_model_is_trained_on_noise_alone_and_can_be_used(clips, tmp_pa
     result = train(clips, tmp_path, "--task", "contours", "--steps", 1, "--no-hold-out")
     assert result.exit_code == 0, result.output
     assert "--contour-model" in result.output
-    assert len(Model(tmp_path / "contours.onnx").learnt_from) == 6
+    assert len(Model(tmp_path / "contours.onnx").learnt_from) == 6 + 3  # clips of noise, and days
     detector = Detector(contour_model=tmp_path / "contours.onnx")
     assert len(detector.detect(sea[:96_000], 24_000).events[0].likeliest_types) == 3
     result = train(clips, tmp_path / "again", "--from", tmp_path / "contours.pt")
