@@ -80,6 +80,7 @@ def test_other_networks(tmp_path, make_spot, audio, options):
     spacing=st.sampled_from(["linear", "mel"]),
     min_max=st.booleans(),
 )
+@example(256_000, 64, 40, 2, 0, 2000, "mel", False)  # no band has a bin
 @example(48_000, 882, 441, 300, 0, 24_000, "linear", False)
 def test_any_front_end(their_input, audio, rate, n_fft, hop, bands, low, high, spacing, min_max):
     data = {"sr": rate, "n_fft": n_fft, "hop_length": hop, "n_freq_bins": bands, "fmin": low}

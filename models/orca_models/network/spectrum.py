@@ -30,7 +30,7 @@ class Spectrum(nn.Module):
         # n_fft - k, so half of the families are enough.
         families = [range(family, n_fft, outer) for family in range(outer // 2 + 1)]
         needed = wanted | {n_fft - k for k in wanted}
-        size = max(len(needed.intersection(family)) for family in families)
+        size = max(1, *(len(needed.intersection(family)) for family in families))
         bins = torch.tensor([sorted(f, key=lambda k: k not in needed)[:size] for f in families])
         self.bins = torch.minimum(bins, n_fft - bins).flatten()
 
