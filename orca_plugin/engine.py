@@ -15,7 +15,7 @@ from orca_integrations.notes import listed
 from orca_plugin.audio.reading import Audio, AudioFile, Floats
 from orca_plugin.contours.tracer import Tracer
 from orca_plugin.finding import Finding
-from orca_plugin.inference import bundled, classification, frequency_bounds
+from orca_plugin.inference import blas, bundled, classification, frequency_bounds
 from orca_plugin.inference.doubt import Opinion, doubt_of
 from orca_plugin.inference.event_sound import EventSound
 from orca_plugin.inference.examiner import Examiner
@@ -257,7 +257,8 @@ class Engine:
 
     def map[T](self, function: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
         """A result for each item, from the engine's threads."""
-        return list(self._pool.map(function, items))
+        with blas.single_threaded():
+            return list(self._pool.map(function, items))
 
     def release(self) -> None:
         """Frees the models' working memory. They take it again when they are next used."""

@@ -15,7 +15,7 @@ _SURE_STEP = 0.5
 _FEWEST_STEPS = 3
 _STEEPEST = 0.3  # the logarithm of the most that a rate is taken to change in one step
 _RATE, _FRAME = 24_000, 1024
-_BACKGROUND_S = 1.5  # before the event
+_BACKGROUND_S = 1.44  # before the event: no more than the second opinion has read already
 _FEWEST_BACKGROUND_FRAMES = 5
 _HIGHEST_HZ = 10_000.0  # for an event that has no band of its own
 

@@ -19,6 +19,7 @@ from orca_plugin.audio.reading import SUFFIXES, AudioFile, why_unreadable
 from orca_plugin.contours.contour import Contour
 from orca_plugin.contours.shapes import shape_of
 from orca_plugin.contours.tracer import Tracer
+from orca_plugin.inference import blas
 from orca_plugin.inference.event_sound import EventSound
 from orca_plugin.inference.runtime import usable_cores
 from orca_plugin.naming.examples import MOST_EXAMPLES
@@ -81,7 +82,7 @@ def read_clips(folder: Path, paths: Sequence[Path], tracer: Tracer, notes: list[
         remark = "Only the first call is used of clips with several" if more else ""
         return Clip(str(path), label, digest, shape_of(call)), remark
 
-    with ThreadPoolExecutor(usable_cores()) as pool:
+    with blas.single_threaded(), ThreadPoolExecutor(usable_cores()) as pool:
         results = list(pool.map(read, paths))
     remarks = defaultdict(list)
     for path, (_, remark) in zip(paths, results, strict=True):
