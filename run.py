@@ -30,7 +30,6 @@ def extras_for(command: str = "", *arguments: str) -> list[str]:
     with_torch = command in ("train", "export", "explain")
     needed = {
         "train": with_torch,
-        "plots": command == "evaluate" and "--out" in words,
         "listen": command == "listen" and "-" not in words,
         "cluster": "--scheduler" in words,
         "cuda": "--device cuda" in " ".join(words).lower() and not with_torch,

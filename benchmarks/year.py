@@ -22,7 +22,8 @@ START = datetime(2023, 1, 1, tzinfo=UTC)
 EVENTS_EACH = 400_000 / 105_000
 
 
-def write_year(folder: Path, recordings: int) -> None:
+def write_year(folder: Path, recordings: int, lifelike: bool = False) -> None:
+    """If `lifelike`, the events come in encounters of two hours, and the files are real audio."""
     import numpy as np
     import soundfile
 
@@ -39,7 +40,11 @@ def write_year(folder: Path, recordings: int) -> None:
 
     rng, engine, store = random.Random(0), Engine(Settings()), Store(folder / "results")
     setup = Setup(engine.recipe, engine.description | {"device": engine.device})
-    places = sorted(rng.sample(range(recordings * 150), round(recordings * EVENTS_EACH)))
+    slots = [n for n in range(recordings * 150) if not lifelike or n % 14_400 < 3600]
+    places = sorted(rng.sample(slots, round(recordings * EVENTS_EACH)))
+    for name, delay in {"first": 0, "last": 1000}.items():
+        sound = np.resize(demonstration.synthesise()[delay:], 300 * demonstration.SAMPLE_RATE)
+        soundfile.write(folder / f"{name}.wav", sound, demonstration.SAMPLE_RATE)
     silence = AudioArray(np.zeros(24_000, np.float32), 24_000)
     width = np.size(engine.features(silence, [Event(0, 1, channel=1)])[0])
     version, draw = version_of(engine.second_opinion), np.random.default_rng(0).exponential
@@ -48,7 +53,10 @@ def write_year(folder: Path, recordings: int) -> None:
             start = START + timedelta(minutes=5 * number)
             path = folder / "audio" / f"{start:%Y-%m-%d}" / f"hydrophone_{start:%Y%m%dT%H%M%S}Z.wav"
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(rng.randbytes(200))
+            if lifelike:
+                path.symlink_to(folder / "first.wav")
+            else:
+                path.write_bytes(rng.randbytes(200))
             events = []
             while places and places[-1] >= (recordings - 1 - number) * 150:
                 at = round(1.92 * (149 - places.pop() % 150), 2)
@@ -67,9 +75,6 @@ def write_year(folder: Path, recordings: int) -> None:
                 features = list(draw(size=(len(events), width)).astype(np.float32))
                 record = replace(record, features=store.features.write(version, events, features))
             store.put(record)
-    for name, delay in {"first": 0, "last": 1000}.items():
-        sound = np.resize(demonstration.synthesise()[delay:], 300 * demonstration.SAMPLE_RATE)
-        soundfile.write(folder / f"{name}.wav", sound, demonstration.SAMPLE_RATE)
 
 
 def reject_some(results: Path) -> None:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from orca_plugin.review.report import report as report
     from orca_plugin.runs.learning import learn as learn
     from orca_plugin.runs.learning import unlearn as unlearn
+    from orca_plugin.survey.presence_tables import Presence as Presence
 
 _MODULES = {
     "orca_integrations.annotations": ["Event"],
@@ -52,6 +53,7 @@ _MODULES = {
     "orca_plugin.results.reviewing": ["add_decisions", "decide"],
     "orca_plugin.review.report": ["report"],
     "orca_plugin.runs.learning": ["learn", "unlearn"],
+    "orca_plugin.survey.presence_tables": ["Presence"],
 }
 __all__ = [name for names in _MODULES.values() for name in names]
 

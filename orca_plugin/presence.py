@@ -17,6 +17,7 @@ CONFIRMED: Status = "confirmed"
 LIKELY: Status = "likely"
 DOUBTFUL: Status = "doubtful"
 STATUSES: tuple[Status, ...] = get_args(Status)  # the best first
+RANKS = {status: rank for rank, status in enumerate(STATUSES)}
 
 # A bout is undoubted calls within this time whose scores add up to this: two sure ones, or more.
 BOUT_S, LEAST_SUM = 180.0, 1.8
@@ -29,10 +30,13 @@ LONE_SURROUNDINGS_S, COST_OF_LONE_CALL = 3 * 3600.0, 0.08
 QUICK_CALLS, QUICK_BOUT_S = 3, 30.0
 # An undoubted call this near a bout belongs to it, if its score alone outweighs the doubts.
 REACH_S = 300.0
+# No call further away than this bears on a status.
+HORIZON_S = LONE_SURROUNDINGS_S + REACH_S + 2 * BOUT_S
 
 _ROUNDING = 1e-9
 
 Doubles = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 
 def statuses(events: Sequence[Event], starts: Iterable[float]) -> list[Status]:
@@ -40,12 +44,21 @@ def statuses(events: Sequence[Event], starts: Iterable[float]) -> list[Status]:
 
     An accepted call is confirmed, and is a bout by itself. One with no score counts as 1.
     """
-    times = np.fromiter(starts, float, len(events))
     decisions = np.array([event.decision or "" for event in events], str)
-    accepted, rejected = decisions == ACCEPTED, decisions == REJECTED
-    suspect = rejected | (np.array([bool(event.doubt) for event in events], bool) & ~accepted)
-    scores = np.array([1 if event.score is None else event.score for event in events], float)
+    found = ranks(
+        np.fromiter(starts, float, len(events)),
+        np.array([1 if event.score is None else event.score for event in events], float),
+        np.array([bool(event.doubt) for event in events], bool),
+        *(decisions == ACCEPTED, decisions == REJECTED),
+    )
+    return [STATUSES[rank] for rank in found.tolist()]
 
+
+def ranks(
+    times: Doubles, scores: Doubles, doubted: Flags, accepted: Flags, rejected: Flags
+) -> NDArray[np.int8]:
+    """The same for calls as arrays. A rank is a place in `STATUSES`."""
+    suspect = rejected | (doubted & ~accepted)
     clear = np.flatnonzero(~suspect)[np.argsort(times[~suspect], kind="stable")]
     at, scores = times[clear], scores[clear]
     doubts = _count_near(at, np.sort(times[suspect]), SURROUNDINGS_S)
@@ -56,10 +69,10 @@ def statuses(events: Sequence[Event], starts: Iterable[float]) -> list[Status]:
     in_bout |= _in_bouts(at, scores, 2, BOUT_S, LEAST_SUM + np.maximum(costs, chance))
     beside = (_count_near(at, at[in_bout], REACH_S) > 0) & (scores > costs)
 
-    found = np.full(len(events), DOUBTFUL, object)
-    found[clear[in_bout | beside]] = LIKELY
-    found[accepted], found[rejected] = CONFIRMED, REJECTED
-    return list(found)
+    found = np.full(len(times), RANKS[DOUBTFUL], np.int8)
+    found[clear[in_bout | beside]] = RANKS[LIKELY]
+    found[accepted], found[rejected] = RANKS[CONFIRMED], RANKS["rejected"]
+    return found
 
 
 def best(found: Iterable[Status]) -> Status:
@@ -81,7 +94,7 @@ def _count_near(times: Doubles, others: Doubles, reach_s: float) -> NDArray[np.i
 
 def _in_bouts(
     times: Doubles, scores: Doubles, fewest: int, bout_s: float, least_sums: Doubles
-) -> NDArray[np.bool_]:
+) -> Flags:
     """Tries each call as the first of a bout."""
     firsts, stops = np.arange(len(times)), times.searchsorted(times + bout_s, "right")
     so_far = np.append(0, scores.cumsum())

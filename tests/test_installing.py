@@ -29,7 +29,7 @@ spec.loader.exec_module(run := importlib.util.module_from_spec(spec))
         ("detect a.wav --out results --device=CUDA", ["cuda"]),
         ("detect a.wav --out results --scheduler ADDRESS --device cuda", ["cluster", "cuda"]),
         ("evaluate tables", []),
-        ("evaluate tables --out=figures", ["plots"]),
+        ("evaluate tables --out=figures", []),
         ("listen", ["listen"]),
         ("listen --list", ["listen"]),
         ("listen - --clips", []),

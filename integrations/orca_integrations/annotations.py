@@ -12,6 +12,7 @@ from pathlib import Path
 from orca_integrations.intervals import Interval
 
 ACCEPTED, REJECTED, UNSURE, WITHDRAWN = "accepted", "rejected", "unsure", "withdrawn"
+PRESENT = "present"  # killer whales called in a stretch, but no one call there is vouched for
 
 # For each pause of a recorder: its place in the file, and all the time skipped by then, in seconds.
 Pauses = tuple[tuple[float, float], ...]

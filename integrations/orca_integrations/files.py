@@ -26,14 +26,20 @@ _TELLING = re.compile(
 )
 
 
-def write_whole(path: Path, data: str | bytes | Iterable[bytes]) -> None:
-    """Write a file, and its folders, so that it appears whole or not at all. Text is UTF-8."""
+def write_whole(path: Path, data: str | bytes | Iterable[bytes], durable: bool = False) -> None:
+    """Write a file, and its folders, so that it appears whole or not at all. Text is UTF-8.
+
+    A `durable` one reaches the disk before it takes the place of an older one.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{os.urandom(8).hex()}.partial")
     data = data.encode(errors="replace") if isinstance(data, str) else data
     try:
         with partial.open("wb") as file:
             file.writelines([data] if isinstance(data, bytes) else data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error

@@ -13,6 +13,8 @@ COMMANDS = (
     "demo",
     "detect",
     "forget",
+    "review",
+    "presence",
     "report",
     "learn",
     "catalogue",

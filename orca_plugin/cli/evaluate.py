@@ -9,7 +9,6 @@ from click.core import ParameterSource
 
 from orca_plugin.cli.data import data_options, loader_for, take, telling
 from orca_plugin.cli.options import engine_options, part_of, say
-from orca_plugin.extras import needs_extra
 
 _MODEL_ONLY = (
     "model",
@@ -86,8 +85,8 @@ def evaluate(
     settings = take(Settings, options)
     chosen = take(cross_validation.EvaluationOptions, options)
     if out:
-        with needs_extra("plots"):
-            from orca_plugin.evaluation import output
+        from orca_plugin.evaluation import output
+
         if not force:
             output.check_free(out)
     progress = partial(tqdm, unit="recording", leave=False, disable=None)

@@ -5,12 +5,14 @@ time warping, at several shifts in pitch. Every candidate rate counts by its cha
 trace is vague and not wrong.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
 from orca_plugin.audio.reading import Floats
 from orca_plugin.contours.contour import CANDIDATES, RIDGES, Contour
-from orca_plugin.contours.rates import RATES_HZ, VOICES
+from orca_plugin.contours.rates import RATES_HZ, STEP_S, VOICES
 
 POINTS = 24
 _EACH = POINTS, len(VOICES), CANDIDATES
@@ -33,6 +35,7 @@ _SILENCE_WEIGHT, _SLOPE_WEIGHT = 0.3, 0.9
 _RIDGE_SHARE = 0.35
 _SHIFTS, _SHIFT_COST = np.arange(-2, 3), 0.01  # in cells, and for the square of that
 _WARP_COST, _LENGTH_COST = 0.08, 0.03
+_DRAWN = 0.4  # the least chance of a rate that is drawn
 _CELL = 2  # places
 _CELLS = len(RATES_HZ) // _CELL
 _MOST_PAIRS = 4000  # at once, so that the work stays in the processor's cache
@@ -45,6 +48,13 @@ def shape_of(call: Contour) -> np.void:
     ridges = call.ridges[at].round(), (255 * heights / (heights.max() + 1e-9)).round()
     shape: np.void = np.array([(len(call), places, chances, *ridges)], SHAPE)[0]
     return shape
+
+
+def dots(shape: np.void) -> Iterator[tuple[int, float, float]]:
+    """What to draw: the voice, the seconds into the call and the rate of each clear point."""
+    for point, voice in np.argwhere(shape["chances"][..., 0] >= 255 * _DRAWN).tolist():
+        seconds = (point + 0.5) / POINTS * int(shape["steps"]) * STEP_S
+        yield voice, seconds, float(RATES_HZ[shape["places"][point, voice, 0]])
 
 
 class Matcher:

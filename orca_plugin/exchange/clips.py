@@ -115,7 +115,7 @@ def _plan(found: Iterable[tuple[Recording, Event]], pad_s: float) -> list[Clip]:
     pairs = sorted(found, key=lambda pair: (pair[0].path, pair[1].start_s))
     stems = output_stems(recording.path for recording, _ in pairs)
     kinds = sorted({_kind(event) for _, event in pairs})
-    folders = dict(zip(kinds, distinct(map(_folder_name, kinds)), strict=True))
+    folders = dict(zip(kinds, distinct(map(safe_name, kinds)), strict=True))
     names = distinct(stems[r.path] + _place(r, event) for r, event in pairs)
     clips = []
     for (recording, event), name in zip(pairs, names, strict=True):
@@ -158,7 +158,7 @@ def _place(recording: Recording, event: Event) -> str:
     return f"{channel}_{event.start_s:09.3f}s"
 
 
-def _folder_name(kind: str) -> str:
+def safe_name(kind: str) -> str:
     name = re.sub(r"[^\w+-]+", "_", kind)[:50].strip("+-") or "_"
     return f"{name}_" if _WINDOWS_DEVICE.fullmatch(name) else name
 

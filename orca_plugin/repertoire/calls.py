@@ -14,13 +14,14 @@ from orca_integrations.errors import InputError, UsageError
 from orca_integrations.filters import Filter
 from orca_integrations.notes import Caution, counted, listed, log_notes
 from orca_integrations.options import PathLike, paths_in
-from orca_plugin.audio.reading import AudioFile, Floats, why_unreadable
-from orca_plugin.contours.shapes import SHAPE, Matcher, Shapes, outlines, shape_of
+from orca_plugin.audio.reading import AudioFile, why_unreadable
+from orca_plugin.contours.shapes import SHAPE, Shapes, shape_of
 from orca_plugin.contours.tracer import Tracer
 from orca_plugin.engine import Engine, Settings
 from orca_plugin.inference import bundled
 from orca_plugin.naming.clips import calls_in
 from orca_plugin.naming.name import Name
+from orca_plugin.repertoire.search import ShapeSearch
 from orca_plugin.repertoire.table import MEASURED_COLUMNS, measured_rows
 from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.records import Record
@@ -29,8 +30,6 @@ from orca_plugin.runs.rereading import reread
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_SHORTLIST = 2000  # calls that are compared in full, after a rough search
 
 
 class Repertoire:
@@ -80,15 +79,11 @@ class Repertoire:
 
     def like(self, call: Event | PathLike, count: int = 10) -> list[tuple[Event, float]]:
         """The calls most like one of the folder's, or like a clip, each with its similarity."""
-        shape = self._shape_of(call)
-        rough = np.where(self.shapes["steps"], self._outlines @ outlines(shape)[0], -1)
-        near = np.argsort(-rough, kind="stable")[: max(_SHORTLIST, 2 * count)]
-        near = near[rough[near] >= 0]
-        similarity = Matcher(self.shapes[near]).similarity(shape)[0] if len(near) else near
-        found = (
-            (self.calls[near[i]], round(float(similarity[i]), 3)) for i in np.argsort(-similarity)
-        )
-        return [pair for pair in found if not _is_same(pair[0], call)][: max(count, 0)]
+        # The call itself is among them, perhaps more than once.
+        places, similarities = self._search.nearest(self._shape_of(call), max(count, 0) + 8)
+        found = zip(places.tolist(), similarities.tolist(), strict=True)
+        pairs = [(self.calls[place], round(similarity, 3)) for place, similarity in found]
+        return [pair for pair in pairs if not _is_same(pair[0], call)][: max(count, 0)]
 
     def measurements(self) -> pd.DataFrame:
         """A row for each call, with the columns of `summary/contours.csv`."""
@@ -104,9 +99,8 @@ class Repertoire:
         )
 
     @cached_property
-    def _outlines(self) -> Floats:
-        parts = np.array_split(self.shapes, len(self.shapes) // 5000 + 1)
-        return np.concatenate(list(map(outlines, parts)))
+    def _search(self) -> ShapeSearch:
+        return ShapeSearch(len(self.calls), self.shapes.__getitem__)
 
     def _shape_of(self, call: Event | PathLike) -> Shapes:
         if not isinstance(call, Event):

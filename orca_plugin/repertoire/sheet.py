@@ -9,15 +9,13 @@ from PIL import Image, ImageDraw, ImageFont
 
 from orca_plugin.audio.reading import Audio
 from orca_plugin.audio.spectrogram import TOP_HZ, spectrogram
-from orca_plugin.contours.rates import LOWEST_HZ, RATE_STEP, STEP_S
-from orca_plugin.contours.shapes import POINTS
+from orca_plugin.contours.shapes import dots
 
 SHOWN_S = 2.0
 _BEFORE_S = 0.2
 _WIDTH, _HEIGHT, _GAP, _TITLE = 200, 170, 4, 24  # in pixels
 _ROWS_IN_A_COLUMN = 12
 _VOICE_COLOURS = "#ff5a3c", "#ffd23c"
-_DRAWN = 0.4  # the least chance of a rate that is drawn
 _KEY = f"{SHOWN_S:g} s by {TOP_HZ / 1000:g} kHz each. Red: pulse rate. Yellow: second voice."
 
 
@@ -34,10 +32,8 @@ def tile(audio: Audio, channel: int, start_s: float, shape: np.void) -> Image.Im
     picture = Image.new("RGB", (_WIDTH, _HEIGHT), "#444")
     picture.paste(Image.fromarray(shown.pixels).resize((_WIDTH, height)), (0, _HEIGHT - height))
     draw = ImageDraw.Draw(picture)
-    times_s = _BEFORE_S + (np.arange(POINTS) + 0.5) / POINTS * int(shape["steps"]) * STEP_S
-    for point, voice in np.argwhere(shape["chances"][..., 0] >= 255 * _DRAWN).tolist():
-        hz = LOWEST_HZ * np.exp(RATE_STEP * shape["places"][point, voice, 0])
-        place = times_s[point] / SHOWN_S * _WIDTH, _HEIGHT * (1 - hz / TOP_HZ)
+    for voice, seconds, hz in dots(shape):
+        place = (_BEFORE_S + seconds) / SHOWN_S * _WIDTH, _HEIGHT * (1 - hz / TOP_HZ)
         draw.circle(place, 1.3, _VOICE_COLOURS[voice])
     return picture
 

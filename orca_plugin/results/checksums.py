@@ -78,11 +78,16 @@ class Checksums:
         for digest in digests:
             self._add(name, "\t".join([digest, scope, str(edition), ""]))
 
-    def write(self, tables: Iterable[Table], force: bool, edition: int = 0) -> list[Path]:
-        """Makes the folder hold these tables and no older ones. Returns those it had to spare."""
+    def write(
+        self, tables: Iterable[Table], force: bool, edition: int = 0, others: Iterable[str] = ()
+    ) -> list[Path]:
+        """Makes the folder hold these tables, and no older ones but `others`.
+
+        Returns those that it had to spare.
+        """
         spared, stale, root = {}, self._entries, f"{self._folder}{os.sep}"
         self._append([] if self._file.exists() else [self._heading()])
-        self._entries = {}
+        self._entries = {name: stale.pop(name) for name in others if name in stale}
         spellings = cache(lambda: {folded(name): name for name in stale})
         for table in tables:
             present = os.access(root + table.name, os.F_OK)

@@ -1,11 +1,12 @@
 """A result folder's decisions, in the files that hold them.
 
 They are in the files called `decisions*.csv` that users put in the folder, and in the folder
-`decisions`, to which we add a file at a time. None of those is ever rewritten.
+`decisions`, to which we add. No row is ever changed or taken out.
 """
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,6 +20,7 @@ from orca_plugin.results.resolver import stem_of
 
 _SEEN = paths.RECORDS / "decisions-seen"
 _REPLACED = paths.DECISION_LOG / "replaced"
+_LONGEST_FILE = 60_000  # characters
 
 
 def decision_files(folder: Path) -> list[Path]:
@@ -54,10 +56,36 @@ def read_log(folder: Path, notes: list[str]) -> list[Decision]:
 
 def add(folder: Path, new: Sequence[Decision]) -> Path:
     """Stores decisions as a file of their own."""
-    name = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{os.urandom(3).hex()}.csv"
-    # The mark at the start tells Excel that it is UTF-8.
-    write_whole(path := folder / paths.DECISION_LOG / name, "\ufeff" + decisions.text(new))
-    return path
+    return Appender(folder).add(new)
+
+
+class Appender:
+    """Stores decisions as they are made, in few files. Each is on the disk when `add` returns.
+
+    A file is replaced whole by one with more rows, so no reader or crash meets half a row.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._path, self._text = folder, Path(), ""
+
+    def add(self, new: Sequence[Decision]) -> Path:
+        text = decisions.text(new)
+        # The file may have been deleted or edited, to take its decisions back. On Windows, another
+        # program may have it open.
+        with suppress(OSError):
+            if 0 < len(self._text) < _LONGEST_FILE and self._path.read_bytes() == self._bytes():
+                return self._write(self._path, self._text + text.partition("\n")[2])
+        name = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{os.urandom(3).hex()}.csv"
+        # The mark at the start tells Excel that it is UTF-8.
+        return self._write(self._folder / paths.DECISION_LOG / name, "\ufeff" + text)
+
+    def _bytes(self) -> bytes:
+        return self._text.encode(errors="replace")
+
+    def _write(self, path: Path, text: str) -> Path:
+        write_whole(path, text, durable=True)
+        self._path, self._text = path, text
+        return path
 
 
 def keep_replaced(folder: Path) -> Iterator[str]:

@@ -9,7 +9,7 @@ from datetime import UTC
 from functools import cached_property, lru_cache
 
 from orca_integrations import clock
-from orca_integrations.annotations import ACCEPTED, REJECTED, UNSURE, WITHDRAWN, Event
+from orca_integrations.annotations import ACCEPTED, PRESENT, REJECTED, UNSURE, WITHDRAWN, Event
 from orca_integrations.errors import InputError, UsageError
 from orca_integrations.formats import detections
 from orca_integrations.intervals import Interval
@@ -29,9 +29,10 @@ from orca_plugin.vocabulary import (
 FORMAT_VERSION = 2
 COLUMNS = (
     *("decision", "decided_utc", "detection_id", "format_version", "reviewer", "species"),
-    *("sound", "only_channel", "replaces", "source"),
+    *("sound", "only_channel", "replaces", "source", "undo"),
 )
 
+_SLACK_S = 0.5
 _key = lru_cache(column_key)
 _VERDICTS = {KILLER_WHALE: ACCEPTED, OTHER_ANIMAL: REJECTED, NOISE: REJECTED, IGNORE: UNSURE}
 
@@ -40,10 +41,11 @@ _VERDICTS = {KILLER_WHALE: ACCEPTED, OTHER_ANIMAL: REJECTED, NOISE: REJECTED, IG
 class Decision:
     """What a person said about the stretch of a recording that `event` marks.
 
-    `word` is accepted, rejected, unsure or withdrawn. A rejection is of another `species`, or
-    else of noise. `sound` is the recording's fingerprint. `replaces` has the identities of
-    decisions that this one knowingly overrules. `source` is the file that it first came from, and
-    `time` is when it was made, in seconds since 1970.
+    `word` is accepted, present, rejected, unsure or withdrawn. A rejection is of another `species`,
+    or else of noise. `sound` is the recording's fingerprint. `replaces` has the identities of
+    decisions that this one knowingly overrules. A withdrawal with `undo` takes back only those
+    rows of its author. `source` is the file that it first came from, and `time` is when it was
+    made, in seconds since 1970.
     """
 
     event: Event
@@ -59,6 +61,7 @@ class Decision:
     site: str = ""
     old_id: str = ""  # the `detection_id` of a row in format 1
     logged: bool = False  # whether it is in one of our own files, which users do not correct
+    undo: tuple[str, ...] = ()
 
     @cached_property
     def author(self) -> str:
@@ -77,7 +80,7 @@ class Decision:
     @property
     def is_stretch(self) -> bool:
         """Whether it is about a stretch of time, and not about one call."""
-        return self.event.duration_s > LONGEST_CALL_S
+        return _is_long(self) or self.word == PRESENT
 
     @cached_property
     def gist(self) -> str:
@@ -138,6 +141,7 @@ def decisions_in(events: Iterable[Event], source: str, time: float = 0.0) -> Ite
             cells["onlychannel"].lower() in ("true", "1", "yes"),
             *(tuple(cells["replace"].split()), cells["source"] or source, moment, cells["site"]),
             cells["detectionid"] if cells["formatversion"] == "1" else "",
+            undo=tuple(cells["undo"].split()),
         )
 
 
@@ -146,18 +150,41 @@ def standing(decisions: Iterable[Decision]) -> list[Decision]:
 
     A withdrawal takes back all that its author has said of that very stretch.
     """
-    log = {(d.identity, d.author): d for d in decisions if d.word}.values()
+    rows = [decision for decision in decisions if decision.word]
+    known = {(d.identity, d.author): d for d in rows if not d.undo}
+    for undone in ((identity, d.author) for d in rows for identity in d.undo):
+        known.pop(undone, None)
+    log = known.values()
     said: dict[tuple[str, Interval], list[Decision]] = defaultdict(list)
     for decision in sorted(log, key=lambda d: (d.time, d.word == WITHDRAWN)):
         if decision.word == WITHDRAWN:
             said[decision.author, decision.span].clear()
         said[decision.author, decision.span].append(decision)
     made = [decision for own in said.values() for decision in own]
-    replaced = {(identity, d.is_stretch) for d in made for identity in d.replaces}
+    replacers = defaultdict(list)
+    for decision in made:
+        for identity in decision.replaces:
+            replacers[identity].append(decision)
     return sorted(
-        (d for d in made if d.word != WITHDRAWN and (d.identity, d.is_stretch) not in replaced),
+        (
+            d
+            for d in made
+            if d.word != WITHDRAWN and not any(_ends(d, other) for other in replacers[d.identity])
+        ),
         key=lambda d: d.time,
     )
+
+
+def _ends(decision: Decision, replacer: Decision) -> bool:
+    """A decision on a part of a long stretch overrules that only for the part."""
+    if not _is_long(decision):
+        return not _is_long(replacer) or replacer.is_stretch == decision.is_stretch
+    (start, end), (first, last) = decision.span, replacer.span
+    return first - _SLACK_S <= start and end <= last + _SLACK_S and _is_long(replacer)
+
+
+def _is_long(decision: Decision) -> bool:
+    return decision.event.duration_s > LONGEST_CALL_S
 
 
 def as_event(decision: Decision) -> Event:
@@ -166,7 +193,7 @@ def as_event(decision: Decision) -> Event:
     cells = (
         *(decision.word, decision.decided_utc, decision.old_id, version, decision.reviewer),
         *(decision.species, decision.sound, "TRUE" * decision.only_channel),
-        *(" ".join(decision.replaces), decision.source),
+        *(" ".join(decision.replaces), decision.source, " ".join(decision.undo)),
     )
     extra = dict(zip(COLUMNS, cells, strict=True))
     if decision.event.clock_only:
@@ -182,13 +209,13 @@ def text(decisions: Iterable[Decision]) -> str:
 
 def word_in(cell: str) -> str:
     """One of our words, or nothing. A person may also write what the sound was."""
-    if (word := cell.casefold()) in (ACCEPTED, REJECTED, UNSURE, WITHDRAWN):
+    if (word := cell.casefold()) in (ACCEPTED, PRESENT, REJECTED, UNSURE, WITHDRAWN):
         return word
     return _VERDICTS.get(kind_of(cell) or "", "") if cell not in MISSING else ""
 
 
 def on_unknown(cell: str) -> str:
-    return f"{quoted(cell)} is no decision. Write accepted, rejected, unsure or nothing"
+    return f"{quoted(cell)} is no decision. Write accepted, rejected, present, unsure or nothing"
 
 
 def check_versions(name: str, cells: Iterable[str]) -> None:

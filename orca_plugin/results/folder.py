@@ -21,10 +21,10 @@ from orca_plugin.results.decision_log import read_log
 from orca_plugin.results.decisions import Decision, standing
 from orca_plugin.results.learnt import Learnt
 from orca_plugin.results.records import Record
-from orca_plugin.results.repeats import counted_once, twins
+from orca_plugin.results.repeats import counted_once, simultaneous, twins
 from orca_plugin.results.resolver import Resolver
 from orca_plugin.results.store import Store
-from orca_plugin.results.verdicts import Verdict
+from orca_plugin.results.verdicts import Verdict, Verdicts
 
 
 class ResultFolder:
@@ -49,15 +49,30 @@ class ResultFolder:
         self.notes, self._sites_by = list(self.store.notes), sites
         self.log: dict[str, list[Decision]] = defaultdict(list)
         self.strays: list[Decision] = []
+        self.decisions: dict[str, list[Decision]] = {}
+        self.verdicts: dict[str, Verdicts] = {}
         self._place(read_log(self.path, self.notes))
-        self.decisions = {key: own for key, log in self.log.items() if (own := standing(log))}
-        self._verdicts = {key: verdicts.verdicts_of(own) for key, own in self.decisions.items()}
         self.learnt = Learnt(self.store)
-        self.detected = [
-            self.learnt.applied(r, chain(*self._verdicts.get(r.key, ()))) for r in self.records
-        ]
+        self.detected = list(map(self._detected, self.records))
         self.analyses = list(map(self._reviewed, self.records, self.detected, strict=True))
         self.notes += [*self._notes(), *self.learnt.notes()]
+
+    def take(self, log: Sequence[Decision]) -> set[int]:
+        """Applies decisions that were stored after it was read. Returns the records' places."""
+        once, changed = self.counted, {self.places[key] for key in self._place(log, again=True)}
+        for place in changed:
+            self.detected[place] = detected = self._detected(self.records[place])
+            self.analyses[place] = once[place] = self._reviewed(self.records[place], detected)
+        groups = (group for group in self._simultaneous if not changed.isdisjoint(group))
+        for place, analysis in counted_once(self.analyses, groups).items():
+            once[place] = analysis
+            changed.add(place)
+        return changed
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """Where each key is among the `records`."""
+        return {record.key: place for place, record in enumerate(self.records)}
 
     @cached_property
     def sites(self) -> dict[str, str]:
@@ -71,11 +86,20 @@ class ResultFolder:
     @cached_property
     def counted(self) -> list[Analysis]:
         """The analyses without the calls that another recording of the site has at that time."""
-        return counted_once(self.analyses, self.sites)
+        once = counted_once(self.analyses, self._simultaneous)
+        return [once.get(place, analysis) for place, analysis in enumerate(self.analyses)]
 
     @cached_property
+    def _simultaneous(self) -> list[list[int]]:
+        return list(simultaneous(self.analyses, self.sites))
+
+    @cached_property
+    def _copies(self) -> dict[str, list[Record]]:
+        return {record.key: own for own in twins(self._good, self.sites) for record in own}
+
+    @property
     def disagreements(self) -> list[Verdict]:
-        found = (v for kinds in self._verdicts.values() for own in kinds for v in own)
+        found = (v for kinds in self.verdicts.values() for own in kinds for v in own)
         return sorted(
             (v for v in found if v.word is None), key=lambda v: (v.decisions[0].event.file, v.span)
         )
@@ -88,22 +112,37 @@ class ResultFolder:
                 f"once, and leave out {counted(number, 'repeated call')}."
             )
 
-    def _place(self, log: Sequence[Decision]) -> None:
+    def _place(self, log: Sequence[Decision], again: bool = False) -> set[str]:
+        """Adds each decision to its recording and that one's copies. Returns their keys.
+
+        With `again`, some of them may have been added before.
+        """
+        keys = set()
         for decision in log:
             placed = [pair for pair in self.resolver.place(decision) if not pair[0].state]
             for record, own in placed:
-                self.log[record.key].append(own)
-            if not placed:
+                if again and any(d == own for d in self.log.get(record.key, ())):
+                    continue
+                for copy in self._copies.get(record.key, [record]):
+                    event = own.event if copy is record else replace(own.event, file=copy.file)
+                    self.log[copy.key].append(own if copy is record else replace(own, event=event))
+                    keys.add(copy.key)
+            if not (placed or again):
                 self.strays.append(decision)
-        for copies in twins(self._good, self.sites) if log else ():
-            shared = [decision for record in copies for decision in self.log.get(record.key, ())]
-            for record in copies if shared else ():
-                self.log[record.key] = [
-                    replace(d, event=replace(d.event, file=record.file)) for d in shared
-                ]
+        for key in keys:
+            self.decisions[key] = standing(self.log[key])
+            self.verdicts[key] = verdicts.verdicts_of(self.decisions[key])
+            if not self.decisions[key]:
+                del self.decisions[key], self.verdicts[key]
+        return keys
+
+    def _detected(self, record: Record) -> Analysis:
+        if not self.learnt.lesson:
+            return record.analysis
+        return self.learnt.applied(record, chain(*self.verdicts.get(record.key, ())))
 
     def _reviewed(self, record: Record, analysis: Analysis) -> Analysis:
-        if not (own := self._verdicts.get(record.key)):
+        if not (own := self.verdicts.get(record.key)):
             return analysis
         events = verdicts.apply(analysis.recording, analysis.events, own, record.setup.blur_s)
         return replace(
@@ -124,7 +163,7 @@ class ResultFolder:
             yield Caution(
                 f"There {'is' if number == 1 else 'are'} {counted(number, 'disagreement')} between "
                 "reviewers. Those calls count as unreviewed, and report lists them in "
-                "summary/disagreements.csv. To settle one, decide on it in the report. "
+                "summary/disagreements.csv. To settle one, decide on it in review or the report. "
                 "Files that name no --reviewer count as different people's."
             )
 

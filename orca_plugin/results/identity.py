@@ -59,7 +59,7 @@ class AudioFinder:
         self._found: dict[str, Path | None] = {}
 
     def find(self, record: Record) -> Path | None:
-        if record.key not in self._found:
+        if not self._found.get(record.key):  # a drive may have been connected since
             named = (record.path, *self._named.get(folded(record.path.stem), ()))
             found = next((path for path in named if holds(path, record)), None)
             self._found[record.key] = found or self._by_sound.get(record.sound)

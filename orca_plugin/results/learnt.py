@@ -60,6 +60,7 @@ class Learnt:
         ]
         changed = [i for i, event in enumerate(events) if event is not analysis.events[i]]
         if not changed:
+            self.changes.pop(record.key, None)
             return analysis
         self.changes[record.key] = digest(changed)
         return replace(analysis, events=events)

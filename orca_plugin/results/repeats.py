@@ -1,7 +1,7 @@
 """Counting a site's time once, when several of its recordings cover it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from orca_integrations import intervals
@@ -24,10 +24,11 @@ def twins(records: Sequence[Record], sites: Mapping[str, str]) -> Iterator[list[
     return (group for group in copies.values() if len(group) > 1)
 
 
-def counted_once(analyses: Sequence[Analysis], sites: Mapping[str, str]) -> list[Analysis]:
-    """Of a site's calls at one time in several recordings, a reviewed one or the first stays."""
-    once = list(analyses)
-    for group in _simultaneous(analyses, sites):
+def counted_once(analyses: Sequence[Analysis], groups: Iterable[list[int]]) -> dict[int, Analysis]:
+    """The analyses in these groups. Of calls at one time, a reviewed one or the first stays."""
+    once: dict[int, Analysis] = {}
+    for group in groups:
+        once |= {index: analyses[index] for index in group}
         repeats: dict[int, list[Interval]] = defaultdict(list)
         kept: list[tuple[Interval, int, Event]] = []
         calls = ((_on_clock(call), i, call) for i in group for call in _calls(analyses[i]))
@@ -48,7 +49,7 @@ def counted_once(analyses: Sequence[Analysis], sites: Mapping[str, str]) -> list
     return once
 
 
-def _simultaneous(analyses: Sequence[Analysis], sites: Mapping[str, str]) -> Iterator[list[int]]:
+def simultaneous(analyses: Sequence[Analysis], sites: Mapping[str, str]) -> Iterator[list[int]]:
     """The places in the list of each set of recordings that overlap by more than clocks slip."""
     spans = sorted(
         (sites[str(recording.path)], parts[0][0], parts[-1][1], index)

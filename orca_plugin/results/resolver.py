@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from orca_integrations.annotations import ACCEPTED, Event
+from orca_integrations.annotations import ACCEPTED, PRESENT, Event
 from orca_integrations.errors import InputError
 from orca_integrations.intervals import SpanIndex
 from orca_integrations.notes import listed
@@ -133,7 +133,7 @@ class Resolver:
                     f"recording then. Add a column site, with one of: {listed(sites, 20)}."
                 )
             found = [pair for pair in found if self._sites[pair[0].file] in sites]
-        if decision.word == ACCEPTED:  # it does not say that whales called in every recording
+        if decision.word in (ACCEPTED, PRESENT):  # whales need not have called in every recording
             return [pair for pair in found if self._best_overlap(pair[1], pair[0])] or found[:1]
         return found
 

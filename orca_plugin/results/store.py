@@ -32,7 +32,7 @@ from orca_plugin.results.traces import TracePacks
 
 FORMAT_VERSION = 2
 
-_MARKER = "folder.record.json"  # release 0.1.0 reads it as a record, and so refuses the folder
+MARKER = "folder.record.json"  # release 0.1.0 reads it as a record, and so refuses the folder
 _JOURNAL = ".records"
 _LONGEST_IDLE_S = 86_400
 _NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
@@ -57,7 +57,7 @@ class Store:
         self._name, self._lock = journal.unique_name() + _JOURNAL, threading.Lock()
 
         _check_version(folder / paths.RUN)
-        marker = _check_version(self.home / _MARKER)
+        marker = _check_version(self.home / MARKER)
         expected = marker.get("records")
         with no_collecting():
             self.refresh({str(path): path for path in audio})
@@ -121,7 +121,7 @@ class Store:
                 unstored = [record for record in unstored if self.records[record.key] is record]
                 self._append([version_1.with_scores_packed(r, self.packs) for r in unstored])
                 version_1.finish(self.folder, self.active())
-        if not (self.home / _MARKER).exists():
+        if not (self.home / MARKER).exists():
             self._mark(0)
 
     def put(self, record: Record) -> Record:
@@ -250,7 +250,7 @@ class Store:
             "records": records,
             "revisions": self._revisions(),
         }
-        write_whole(self.home / _MARKER, json.dumps(marker))
+        write_whole(self.home / MARKER, json.dumps(marker))
 
 
 def _packs_of(record: Record) -> tuple[str, str, str]:

@@ -2,7 +2,8 @@
 
 A short decision is about one call. It settles the part of any event that lies on it, and a long
 enough remainder is another call, still unreviewed. A long decision is about a stretch, and settles
-all that lies there and has no decision of its own.
+all that lies there and has no decision of its own. That killer whales were `present` in a stretch
+settles none of its calls.
 """
 
 from bisect import bisect_left
@@ -15,6 +16,7 @@ from typing import NamedTuple
 from orca_integrations import intervals
 from orca_integrations.annotations import (
     ACCEPTED,
+    PRESENT,
     REJECTED,
     UNSURE,
     Event,
@@ -82,12 +84,17 @@ def verdicts_of(decisions: Sequence[Decision]) -> Verdicts:
             authors = {d.author for d in own}
             near = stretches_at(decision.span)
             over = (d for v in near if coincide(v.span, decision.span) for d in v.decisions)
-            # Whoever accepted a whole stretch did not vouch for each sound in it.
-            against = (d for d in over if d.author not in authors and d.word == REJECTED)
+            against = (d for d in over if d.author not in authors and _contests(d, decision))
             overruled = {identity for d in own for identity in d.replaces}
             own += [d for d in against if d.identity not in overruled]
             calls.append(_verdict(_bounds(decision, own), [decision, *own]))
     return calls, stretches
+
+
+def _contests(stretch: Decision, call: Decision) -> bool:
+    """Whoever accepted a whole stretch did not vouch for each sound in it, unless it has one."""
+    only_call = stretch.word == PRESENT and call.word == REJECTED and stretch.span == call.span
+    return stretch.word == REJECTED or only_call
 
 
 def apply(
@@ -123,15 +130,24 @@ def apply(
     for verdict in stretches:
         if verdict.word == ACCEPTED and not intervals.touches(verdict.span, heard):
             decided += _call(verdict, [], False, recording)
+        elif verdict.word == PRESENT and _is_alone(verdict, (*decided, *rest)):
+            decided += _call(verdict._replace(word=ACCEPTED), [], False, recording)
     return sorted(
         (replace(e, start_utc=recording.utc_at(e.start_s)) for e in (*decided, *rest)),
         key=lambda event: (event.start_s, event.channel or 0),
     )
 
 
+def _is_alone(verdict: Verdict, events: Sequence[Event]) -> bool:
+    """Whether no event is left under any of a verdict's decisions, as after a new threshold."""
+    spans = intervals.union(decision.span for decision in verdict.decisions)
+    return not any(intervals.touches(span_of(event), spans) for event in events)
+
+
 def _verdict(span: Interval, decisions: Sequence[Decision]) -> Verdict:
     """Someone who is unsure leaves it to the others, and `other` is no type to disagree with."""
     words = {decision.word for decision in decisions} - {UNSURE} or {UNSURE}
+    words -= {PRESENT} if ACCEPTED in words else set()
     types = {d.event.call_type for d in decisions if d.word == ACCEPTED} - {"", OTHER_TYPE}
     agreed = len(words) == 1 and len({name.casefold() for name in types}) < 2
     unique = list({id(decision): decision for decision in decisions}.values())
@@ -148,7 +164,8 @@ def _stretch_verdicts(decisions: Sequence[Decision]) -> Iterator[Verdict]:
             current.append(waiting.pop())
         current = sorted((d for d in current if d.span[1] > start), key=lambda d: d.time)
         last = {decision.author: decision.time for decision in current}
-        if own := [decision for decision in current if decision.time == last[decision.author]]:
+        overruled = {identity for decision in current for identity in decision.replaces}
+        if own := [d for d in current if d.time == last[d.author] and d.identity not in overruled]:
             yield _verdict((start, end), own)
 
 
@@ -157,6 +174,7 @@ def _in_stretches(event: Event, stretches: Sequence[Verdict], edge_s: float) -> 
     first = bisect_left(stretches, event.start_s, key=lambda verdict: verdict.span[1])
     stop = bisect_left(stretches, event.end_s, key=lambda verdict: verdict.span[0])
     over = [v for v in stretches[first:stop] if any(_on_channel(d, event) for d in v.decisions)]
+    over = [verdict for verdict in over if verdict.word != PRESENT]
     if not over:
         return [event]
     pieces = [

@@ -1,26 +1,25 @@
 """What the page knows of each call that it shows, and of the decisions on it."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import tzinfo
-from operator import attrgetter
 from pathlib import Path
 
-from orca_integrations.annotations import Event
+from orca_integrations.annotations import PRESENT, Event
 from orca_integrations.formats import detections
-from orca_integrations.intervals import SpanIndex
-from orca_integrations.memo import Memo
 from orca_integrations.paths import path_parts
 from orca_integrations.recordings.sites import shared_depth
+from orca_plugin.contours.measurements import Measurements
+from orca_plugin.contours.shapes import dots
 from orca_plugin.presence import CONFIRMED, LIKELY
-from orca_plugin.results import decisions, paths
-from orca_plugin.results.decision_reader import read_decisions
+from orca_plugin.results import decisions
 from orca_plugin.results.decisions import Decision
-from orca_plugin.results.folder import ResultFolder
 from orca_plugin.results.records import Record
 from orca_plugin.results.verdicts import coincide, span_of
-from orca_plugin.review import media, sampling
-from orca_plugin.review.survey import Call
+from orca_plugin.review import media
+from orca_plugin.survey.site import Call
+from orca_plugin.survey.sites import Survey
 
 COLUMNS = (*detections.COLUMNS, *decisions.COLUMNS, "site", "duration_s")
 
@@ -28,39 +27,43 @@ COLUMNS = (*detections.COLUMNS, *decisions.COLUMNS, "site", "duration_s")
 class Cards:
     """`find` gives the path at which a recording now is, so that training can find it."""
 
-    def __init__(
-        self, results: ResultFolder, zone: tzinfo, find: Callable[[Record], Path | None]
-    ) -> None:
-        self._results, self._zone, self._find = results, zone, find
-        self._depth = shared_depth({tuple(path_parts(r.file)[:-1]) for r in results.records})
-        self._logs: Memo[SpanIndex[Decision]] = Memo(
-            lambda key: SpanIndex(results.log.get(key, ()), attrgetter("span"))
+    def __init__(self, survey: Survey, zone: tzinfo, find: Callable[[Record], Path | None]) -> None:
+        self._sites, self._results, self._zone, self._find = (
+            survey.sites,
+            survey.results,
+            zone,
+            find,
         )
-        self._standing = {id(d) for own in results.decisions.values() for d in own}
+        folders = {record.file.rpartition(os.sep)[0] for record in survey.results.records}
+        self._depth = shared_depth({tuple(path_parts(f"{folder}/_")[:-1]) for folder in folders})
 
     def card(self, call: Call) -> dict[str, object]:
-        event, view = call.event, media.View.of(call)
+        event, view, key = call.event, media.View.of(call), call.record.key
         local = event.start_utc and event.start_utc.astimezone(self._zone)
-        log = [
-            d
-            for d in self._logs[call.record.key].at(span_of(event))
-            if coincide(d.span, span_of(event))
-        ]
-        own = sorted((d for d in log if id(d) in self._standing), key=attrgetter("time"))
+        log, stand = (
+            [d for d in by_key.get(key, ()) if coincide(d.span, span_of(event))]
+            for by_key in (self._results.log, self._results.decisions)
+        )
+        own = [decision for decision in stand if decision.word != PRESENT or call.disputed]
         return {
             "id": call.id,
             "cells": _cells(replace(event, file=str(self._find(call.record) or event.file))),
+            "key": key,
+            "site": self._sites.index(call.site),
+            "owner": call.owner,
+            "at": call.at,
+            "contour": self._contour(call),
             "sound": call.record.sound,
             "name": self.name(event.file),
             "channels": call.record.analysis.recording.channels,
             "clock": local and f"{local:%Y-%m-%d %H:%M:%S}",
             "view": [view.start_s, view.end_s, view.top_hz],
-            "band": sampling.band_floor(call),
             "verdict": "" if call.recheck else call.verdict,
             "doubt": event.doubt,
             "likeliest": event.likeliest_types,
             "likely": call.status in (CONFIRMED, LIKELY),
-            "remark": _remark(call, own),
+            "remark": _remark(call, own or stand),
+            "disputed": call.disputed,
             "urgent": call.disputed or call.recheck,
             "standing": [
                 {
@@ -78,16 +81,11 @@ class Cards:
     def name(self, file: str) -> str:
         return "/".join(path_parts(file)[self._depth :])
 
-    def filed(self) -> Iterator[list[object]]:
-        """The rows of `decisions.csv`. The page saves them too, as its file may replace it."""
-        path = self._results.path / paths.DECISIONS
-        for row in (read_decisions(path) or ()) if path.exists() else ():
-            placed = [] if row.event.clock_only else self._results.resolver.place(row)
-            for record, own in placed:
-                file = str(self._find(record) or record.file)
-                row = replace(own, event=replace(own.event, file=file))
-            if row.word:
-                yield _cells(decisions.as_event(row))
+    def _contour(self, call: Call) -> list[tuple[int, float, int]]:
+        """The voice, the time and the rate of each point that is traced clearly."""
+        [row] = self._results.store.traces.rows(call.record, [call.event])
+        start_s = Measurements(*row["measurements"].tolist()).call_start_s
+        return [(voice, round(start_s + s, 2), round(hz)) for voice, s, hz in dots(row["shape"])]
 
 
 def _cells(event: Event) -> list[object]:
@@ -96,12 +94,18 @@ def _cells(event: Event) -> list[object]:
     return [cells.get(name) for name in COLUMNS]
 
 
+def who_said(own: Iterable[Decision]) -> str:
+    return "; ".join(sorted(f"{d.reviewer or path_parts(d.source)[-1]}: {d.summary}" for d in own))
+
+
 def _remark(call: Call, own: list[Decision]) -> str:
     if call.recheck:
         return "Found after this stretch was rejected"
     if call.disputed:
-        said = (f"{d.reviewer or path_parts(d.source)[-1]}: {d.summary}" for d in own)
-        return f"Reviewers disagree. {'; '.join(said)}"
+        return f"Reviewers disagree. {who_said(own)}"
+    if own and all(decision.word == PRESENT for decision in own):
+        names = dict.fromkeys(decision.reviewer for decision in own if decision.reviewer)
+        return " by ".join(filter(None, ["Presence confirmed", ", ".join(names)]))
     return ", ".join(
         dict.fromkeys(filter(None, (text for d in own for text in (d.species, d.reviewer))))
     )

@@ -1,10 +1,12 @@
 """The picture and the sound of each call in a report."""
 
 import io
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -17,16 +19,19 @@ from orca_integrations.files import write_whole
 from orca_plugin.audio.reading import Audio, AudioFile
 from orca_plugin.audio.resampling import read_resampled
 from orca_plugin.audio.spectrogram import TOP_HZ, spectrogram
+from orca_plugin.audio.stamps import stamp_of
 from orca_plugin.inference.runtime import usable_cores
 from orca_plugin.results import version_1
 from orca_plugin.results.records import Record, digest
-from orca_plugin.review.survey import Call
+from orca_plugin.survey.site import Call
 
 FOLDER = Path("report")
 # The second is MP3, under a name that `detect` does not take for a recording.
 TYPES = {".jpg": "image/jpeg", ".mpga": "audio/mpeg"}
 
-_CONTEXT_S, _SHORTEST_S, _LONGEST_S = 0.6, 3.0, 20.0
+_CONTEXT_S, _SHORTEST_S, _LONGEST_S = 0.6, 3.0, 120.0
+COLUMNS = 480
+_opening = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -65,9 +70,10 @@ def make(
         paths, event = [folder / file for file in files(call)], call.event
         _take_over(folder, call, paths)
         if not all(path.exists() for path in paths) and (source := find(call.record)):
-            with suppress(InputError), AudioFile(source) as audio:
-                for path, render in zip(paths, (picture, sound), strict=True):
-                    write_whole(path, render(audio, View.of(call), event.channel or 1))
+            with suppress(InputError, OSError):
+                what = opened(source), View.of(call), event.channel or 1
+                for path, content in zip(paths, (picture(*what), sound(*what)), strict=True):
+                    write_whole(path, content)
         return all(path.exists() for path in paths)
 
     ready = set()
@@ -75,7 +81,19 @@ def make(
         for call, done in zip(calls, pool.map(one, calls), strict=True):
             ready.update([call.id] if done else [])
             progress(1 / len(calls))
+    _opened.cache_clear()
     return ready
+
+
+def opened(path: Path) -> AudioFile:
+    """The last few stay open, because opening an MP3 reads all of it."""
+    with _opening:
+        return _opened(path, stamp_of(path))
+
+
+@lru_cache(4)
+def _opened(path: Path, stamp: object) -> AudioFile:
+    return AudioFile(path)
 
 
 def _take_over(folder: Path, call: Call, paths: Sequence[Path]) -> None:
@@ -87,14 +105,14 @@ def _take_over(folder: Path, call: Call, paths: Sequence[Path]) -> None:
                 old.replace(path)
 
 
-def picture(audio: Audio, view: View, channel: int) -> bytes:
-    shown = spectrogram(audio, view.start_s, view.end_s, channel, view.top_hz)
+def picture(audio: Audio, view: View, channel: int, columns: int = COLUMNS) -> bytes:
+    shown = spectrogram(audio, view.start_s, view.end_s, channel, view.top_hz, columns)
     buffer = io.BytesIO()
     Image.fromarray(shown.pixels).save(buffer, "JPEG", quality=70)
     return buffer.getvalue()
 
 
-def sound(audio: Audio, view: View, channel: int) -> bytes:
+def sound(audio: Audio, view: View, channel: int, form: str = "MP3") -> bytes:
     """Loud enough to hear on a laptop: without rumble, and with the sharpest clicks cut off."""
     rate = 24_000 if view.top_hz <= TOP_HZ else 48_000
     first, stop = round(view.start_s * rate), round(view.end_s * rate)
@@ -104,5 +122,5 @@ def sound(audio: Audio, view: View, channel: int) -> bytes:
     heard = np.fft.irfft(np.fft.rfft(samples - samples.mean(), size) * gains)[: len(samples)]
     loud = max(float(np.percentile(np.abs(heard), 99.5)), 1e-12)
     buffer = io.BytesIO()
-    soundfile.write(buffer, (0.3 * heard / loud).clip(-0.9, 0.9), rate, format="MP3")
+    soundfile.write(buffer, (0.3 * heard / loud).clip(-0.9, 0.9), rate, format=form)
     return buffer.getvalue()

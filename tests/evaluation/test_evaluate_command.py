@@ -141,5 +141,3 @@ def test_it_needs_neither_torch_nor_matplotlib(record, raven):
     )
     command = [sys.executable, "-c", script, "evaluate", raven("a.txt", (1, 2, "orca"))]
     assert "Calls found" in subprocess.run(command, capture_output=True, text=True).stdout
-    refused = subprocess.run([*command, "--out", "x"], capture_output=True, text=True)
-    assert "from the plots extra" in refused.stderr

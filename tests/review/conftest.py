@@ -6,6 +6,7 @@ from datetime import datetime
 import numpy as np
 import pytest
 import soundfile
+from page_actions import settled
 from playwright.sync_api import sync_playwright
 
 from orca_integrations.annotations import Event, Recording
@@ -115,7 +116,8 @@ def browser():
 def visit(browser, tmp_path):
     """Opens a report in a new tab. The test fails if a page logs an error or goes to a network."""
     context, faults = browser.new_context(offline=True), []
-    context.on("weberror", lambda error: faults.append(error.error))
+    context.set_default_timeout(15_000)
+    context.on("weberror", lambda error: faults.append(error.error.stack))
     context.on("console", lambda message: faults.append(message.text))
     context.on(
         "request",
@@ -127,7 +129,7 @@ def visit(browser, tmp_path):
     def open_report(folder="results"):
         page = context.new_page()
         page.goto((tmp_path / folder / "report.html").as_uri())
-        return page
+        return settled(page)
 
     yield open_report
     context.close()

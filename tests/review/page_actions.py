@@ -6,20 +6,29 @@ NOON = "2025-05-01T12:00:00Z"
 THREE = [(2, 0.95, "S01"), (8, 0.85, "S04"), (14, 0.75, "other")]
 
 
+def settled(page):
+    page.locator("body[aria-busy=false]").wait_for()
+    return page
+
+
 def press(page, *keys):
-    page.locator(".card.current").focus()
+    settled(page).locator(".card.current").focus()
+    page.locator(".card.current").scroll_into_view_if_needed()
     for key in keys:
         page.keyboard.press(key)
+        settled(page)
 
 
 def retype(page, name):
     press(page, "t")
     page.keyboard.type(name)
     page.keyboard.press("Enter")
+    settled(page)
 
 
 def verdicts(page):
-    return page.locator(".card").evaluate_all("cards => cards.map(card => card.dataset.decision)")
+    cards = settled(page).locator(".card")
+    return cards.evaluate_all("cards => cards.map(card => card.dataset.decision)")
 
 
 def save(page, path):

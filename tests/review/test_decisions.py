@@ -165,7 +165,7 @@ def test_a_row_can_be_changed_and_changed_back(path, cli):
     for word in ("rejected", "accepted", "rejected"):
         text = f"file,start_s,end_s,decision,decided_utc\n{path},2,3,{word},2025-06-01T00:00:00Z"
         Path("mine.csv").write_text(text)
-        assert f"1 {word}" in cli("report", "results", "--decisions", "mine.csv").splitlines()[-1]
+        assert f"1 {word}" in cli("report", "results", "--decisions", "mine.csv").splitlines()[-2]
 
 
 def test_typed_times_point_at_calls(record, cli):

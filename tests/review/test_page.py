@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 import pytest
-from page_actions import NOON, THREE, plays, press
+from page_actions import NOON, THREE, plays, press, settled
 from playwright.sync_api import expect
 from scipy.stats import binomtest
 
@@ -25,11 +25,11 @@ def test_filters_and_orders(record, cli, visit):
     page = visit()
 
     def scores(**filters):
-        page.evaluate("find('#filters').reset()")
+        page.evaluate("inTurn(() => place.open('#'))")
         for name, value in filters.items():
             field = page.locator(f"#filters [name={name}]")
             field.select_option(value) if name in ("order", "type") else field.fill(value)
-        return list(map(float, page.locator(".score").all_inner_texts()))
+        return list(map(float, settled(page).locator(".score").all_inner_texts()))
 
     assert scores(order="worst") == [0.75, 0.8, 0.85, 0.95]
     assert scores(order="date") == [0.95, 0.85, 0.75, 0.8]
@@ -48,9 +48,11 @@ def test_the_box_lies_on_the_sound(record, cli, visit):
     cli("report", "results")
     page = visit()
     page.set_viewport_size({"width": 1280, "height": 1200})
-    frame, box = (page.locator(name).bounding_box() for name in (".picture", ".box"))
+    page.locator(".card img").scroll_into_view_if_needed()
+    page.locator(".card img").evaluate("image => image.decode()")
+    frame, box = (page.locator(name).bounding_box() for name in (".card .picture", ".card .box"))
     page.add_style_tag(content=".box { visibility: hidden }")
-    shot = Image.open(io.BytesIO(page.locator(".picture").screenshot()))
+    shot = Image.open(io.BytesIO(page.locator(".card .picture").screenshot()))
     ys, xs = np.nonzero(np.asarray(shot.convert("L")) > 230)
     assert frame["x"] + xs.min() == pytest.approx(box["x"], abs=6)
     assert frame["x"] + xs.max() == pytest.approx(box["x"] + box["width"], abs=6)
@@ -96,7 +98,7 @@ def test_a_large_run_has_pages_and_a_folder_of_sounds(record, cli, visit, monkey
     page = visit()
     assert "26 of 40 calls" in page.inner_text("#shown")
     page.click("#next")
-    assert page.inner_text("#position") == "25 to 26 of 26"
+    assert settled(page).inner_text("#position") == "25 to 26 of 26"
     assert plays(page) == pytest.approx(3, abs=0.1)
     assert page.locator("img").first.evaluate("image => image.naturalWidth")
     assert "holds no results" in cli("report", "audio", status=1)
@@ -110,7 +112,7 @@ def test_precision_is_weighted_by_band_and_comes_from_the_sample(record, cli, vi
     page = visit()
     page.select_option("[name=show]", "sample")
     press(page, "a", "a", "r", "r")
-    page.select_option("[name=show]", "")
+    page.select_option("[name=show]", "unreviewed")
     press(page, "r")  # not in the sample
     above_90, above_70 = page.locator("#precision td:nth-child(4)").all_inner_texts()
     assert above_90.startswith("100 %")

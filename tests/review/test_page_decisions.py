@@ -88,7 +88,7 @@ def test_making_the_report_again_loses_nothing(record, cli, visit, rows, tmp_pat
     # The second is edited in the page, the third is unsaved, and the first is edited in the file.
     saved.write_bytes(saved.read_bytes().replace(b"accepted", b"rejected", 1))
     cli("report", "results", "--min-score", 0.9)
-    assert len({row["start_s"] for row in rows(save(visit(), tmp_path / "part.csv"))}) == 3
+    assert {row["start_s"] for row in rows(save(visit(), tmp_path / "part.csv"))} == {"8", "14"}
     cli("report", "results")
     assert verdicts(visit()) == ["rejected", "rejected", "rejected"]
 
@@ -110,7 +110,8 @@ def test_decisions_follow_moved_audio_but_not_other_audio(record, cli, visit, ro
 
     moved = shutil.move(path.parent, tmp_path / "elsewhere")
     assert "1 rejected" in cli("report", "results", "--audio", moved)
-    assert rows(save(visit(), tmp_path / "again.csv"))[0]["file"] == str(moved / "a.wav")
+    press(page := visit(), "a")
+    assert rows(save(page, tmp_path / "again.csv"))[0]["file"] == str(moved / "a.wav")
 
     record("a.wav", THREE, seconds=21)  # the same path and boxes, in another recording
     cli("forget", "results", "--missing")
@@ -120,7 +121,7 @@ def test_decisions_follow_moved_audio_but_not_other_audio(record, cli, visit, ro
     page = visit()
     assert "Read 0 decisions" in open_file(page, saved)
     assert verdicts(page) == ["", "", ""]
-    assert {row["decision"] for row in rows(save(page, tmp_path / "kept.csv"))} == {"rejected"}
+    assert len(rows(save(page, tmp_path / "kept.csv"))) == 1
 
 
 def test_colleagues_disagree_in_the_open_and_undo_spares_them(record, cli, visit, rows, tmp_path):

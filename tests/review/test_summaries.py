@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orca_plugin.review import periods, sampling
+from orca_plugin.review import sampling
+from orca_plugin.survey import periods
 
 HOUR = 3600
 
@@ -121,7 +122,9 @@ def test_a_large_run_shows_each_encounters_best_and_each_band(record, cli):
     for day, of_day in enumerate(scores, 1):
         of_file = sorted(card["cells"][7] for card in cards if card["name"] == f"{day:02}.wav")
         assert of_file[-3:] == sorted(of_day)[-3:]
-    bands = pd.Series([card["band"] for card in cards if card["sampled"]]).value_counts()
+    bands = pd.Series(
+        sampling.BAND_FLOORS[[c["band"] for c in cards if c["sampled"]]]
+    ).value_counts()
     assert bands.to_dict() == dict.fromkeys([0.7, 0.8, 0.9, 0.95], sampling.SAMPLE_OF_BAND)
     assert len(cards) <= 4 * sampling.SAMPLE_OF_BAND + 3 * 20
     cli("report", "results", "--all")
@@ -152,7 +155,7 @@ def test_options_choose_a_part(record, cli, decide, options, starts):
 @given(st.lists(st.tuples(st.integers(0, 200_000), st.integers(1, 9000)), min_size=1, max_size=8))
 def test_periods_agree_with_counting_second_by_second(pieces):
     base = 1_750_032_000
-    spans = [(base + start, base + start + length) for start, length in pieces]
+    spans = np.array(sorted((base + start, base + start + length) for start, length in pieces))
     hours = periods.hours(periods.days(spans, UTC))
     heard = np.zeros(int(hours[-1, 1] - hours[0, 0]), bool)
     for start, end in np.subtract(spans, int(hours[0, 0])):

@@ -23,17 +23,13 @@ function precision(bands) {
 }
 
 /** Calls outside the sample were not picked by chance, so they count only once all are reviewed. */
-function tally({ floor, total }, calls) {
-  const band = calls.filter((call) => call.band === floor);
-  const whole = band.length === total && band.every(verdictOf);
-  const sample = whole ? band : band.filter((call) => call.sampled);
-  const decided = sample.map(verdictOf).filter(Boolean);
-  const accepted = decided.filter((verdict) => verdict === "accepted").length;
-  return { floor, total, size: sample.length, reviewed: decided.length, accepted };
+function tally({ floor, all, sample }) {
+  const [size, reviewed, accepted] = all[1] === all[0] ? all : sample;
+  return { floor, total: all[0], size, reviewed, accepted };
 }
 
-function showPrecision(calls) {
-  const bands = data.bands.map((band) => tally(band, calls)).reverse();
+function showPrecision(tallies) {
+  const bands = tallies.map(tally).reverse();
   const whole = (share) => Math.round(100 * share);
   const rows = bands.map((band, i) => {
     const above = bands.slice(0, i + 1);

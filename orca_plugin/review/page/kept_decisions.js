@@ -1,21 +1,21 @@
-// The decisions that this browser keeps, until the result folder has them.
+// The decisions that this browser keeps for a report, until the result folder has them.
 // Each row has its author. The page never merges two authors' rows: the program does that.
 
 const STORAGE_PREFIX = "orca-plugin decision 2 ";
 const OLD_PREFIX = "orca-plugin decision 1 "; // under which release 0.1.0 kept its rows
-const WORDS = ["accepted", "rejected", "unsure", "withdrawn"];
+const WORDS = ["accepted", "present", "rejected", "unsure", "withdrawn"];
 
 const moment = (row) => Date.parse(row?.decided_utc) || 0;
 const placeOf = (row) => `${row.file.split(/[\\/]/).at(-1)} ${+row.start_s} ${+row.end_s}`;
 const authorOf = (row) => row.reviewer.toLowerCase() || row.source;
 
-class Decisions {
+class KeptDecisions {
   /** Whether the browser has taken every decision, so that they will survive a reload. */
   kept = true;
 
   #calls = new Map(); // by id, and by place where only one call has that
   #entries = new Map(); // by call, then by author: the `row`, and whether it is or `wasSaved`
-  #source = `browser ${Math.random().toString(36).slice(2, 8)}`;
+  #source = `browser ${randomName()}`;
   #reviewer = "";
 
   constructor(calls) {
@@ -51,7 +51,8 @@ class Decisions {
     const entry = JSON.parse(localStorage.getItem(key));
     if (!entry) return key.startsWith(STORAGE_PREFIX) && earlier && this.#drop(JSON.parse(earlier).row);
     const call = this.#callOf(entry.row);
-    const isOurs = entry.folder === data.folder || this.#calls.has(entry.row.detection_id);
+    const isOld = key.startsWith(OLD_PREFIX) && entry.folder === data.folder && call;
+    const isOurs = isOld || entry.identity === data.identity || this.#calls.has(entry.row.detection_id);
     if (!isOurs || data.made >= entry.filed_at) return;
     if (call?.filed.includes(entry.row.decided_utc)) {
       // From now on the folder has the say, also if someone changes or deletes the row there.
@@ -66,11 +67,10 @@ class Decisions {
     }
   }
 
-  /** What stands for a call, as far as this page knows: a `decision`, `call_type` and `species`. */
+  /** The reviewer's own word on a call, or else the folder's: a `decision`, `call_type` and `species`. */
   of(call) {
-    const rows = [...(this.#entries.get(call.id)?.values() ?? [])].map((entry) => entry.row);
-    const said = rows.filter((row) => row.decision !== "withdrawn");
-    if (said.length) return said.reduce((a, b) => (moment(b) >= moment(a) ? b : a));
+    const rows = [this.mine(call)?.row ?? []].flat();
+    if (rows.length && rows[0].decision !== "withdrawn") return rows[0];
     const withdrawn = rows.flatMap((row) => row.replaces.split(" "));
     const stands = call.standing.some(({ id }) => !withdrawn.includes(id));
     return call.verdict && stands ? { ...call.row, decision: call.verdict, filed: true } : undefined;
@@ -81,26 +81,23 @@ class Decisions {
     return this.#entries.get(call.id)?.get(this.#author);
   }
 
-  /** What there is to save. The file may replace the folder's own, so it has that one's rows too. */
+  /** All that the result folder did not have when the report was made. */
   get rows() {
-    return [...data.filed.map(rowOf), ...this.#all.map((entry) => entry.row)];
+    return this.#all.map((entry) => entry.row);
   }
 
   get unsaved() {
     return this.#all.filter((entry) => !entry.saved).length;
   }
 
-  /** Clearing takes back only the reviewer's own decisions. */
-  decide(call, decision, type, species = "", replaces = this.#replaced(call, decision)) {
+  decide(call, decision, type, species = "", replaces = replacedBy(call, decision, this.#authors)) {
     const earlier = this.mine(call);
     if (decision === "withdrawn" && !replaces && !earlier?.wasSaved) {
       return earlier && this.#remove(earlier.row);
     }
     const times = [...call.filed.map(Date.parse), moment(earlier?.row)].map((ms) => ms + 1 || 0);
     const row = {
-      ...call.row,
-      call_type: type,
-      call_type_score: type === call.row.call_type ? call.row.call_type_score : "",
+      ...typedAs(call, type),
       decision,
       decided_utc: new Date(Math.max(Date.now(), ...times)).toISOString(),
       detection_id: call.id,
@@ -117,7 +114,7 @@ class Decisions {
   /** What is in no file yet is simply dropped. What has been saved needs a new row. */
   restore(call, earlier) {
     const now = this.mine(call);
-    const filed = this.#ownFiled(call)[0];
+    const filed = call.standing.find(({ author }) => this.#authors.includes(author));
     if (earlier && !(now?.wasSaved && (now.saved || !earlier.saved))) {
       this.#put(earlier);
     } else if (earlier) {
@@ -134,8 +131,8 @@ class Decisions {
     for (const { row, saved } of this.#all) if (!saved) this.#put({ row, saved: true, wasSaved: true });
   }
 
-  /** Takes up a saved file's rows. Returns how many are about this page's calls. */
-  open(rows, name) {
+  /** Takes up the reviewer's own saved rows. Returns how many are about this page's calls. */
+  open(rows) {
     for (const row of rows) {
       row.decision = row.decision.toLowerCase();
       if (row.format_version > data.format_version) {
@@ -146,8 +143,18 @@ class Decisions {
       }
     }
     const decided = rows.filter((row) => row.decision);
+    const names = new Set(decided.map((row) => row.reviewer.toLowerCase()));
+    if (names.size > 1 || (this.#reviewer && !names.has("") && !names.has(this.#author) && names.size)) {
+      throw new Error("has another reviewer's decisions. Put it in the result folder, which merges them.");
+    }
+    if (!this.#reviewer && decided[0]?.reviewer) this.reviewer = decided[0].reviewer;
+    // Someone without a name who carries on in another browser is still the same author.
+    if (!this.#all.length && decided[0]?.source) {
+      this.#source = decided[0].source;
+      this.#withStorage(() => (localStorage["orca-plugin source"] = this.#source));
+    }
     for (const row of decided) {
-      row.source ||= name;
+      Object.assign(row, { reviewer: this.#reviewer, source: this.#source });
       const filed = this.#callOf(row)?.filed.includes(row.decided_utc);
       const known = this.#own(row).get(authorOf(row))?.row;
       if (!filed && moment(row) >= moment(known)) this.#put({ row, saved: true, wasSaved: true });
@@ -163,15 +170,8 @@ class Decisions {
     return [...this.#entries.values()].flatMap((own) => [...own.values()]);
   }
 
-  #ownFiled(call) {
-    return call.standing.filter(({ author }) => [this.#author, this.#source].includes(author));
-  }
-
-  /** To decide in sight of a disagreement settles it. Otherwise a named colleague is not overruled. */
-  #replaced(call, decision) {
-    const overruled = call.standing.filter(({ named }) => call.urgent || !named);
-    const replaced = decision === "withdrawn" ? this.#ownFiled(call) : overruled;
-    return replaced.map(({ id }) => id).join(" ");
+  get #authors() {
+    return [this.#author, this.#source];
   }
 
   #callOf(row) {
@@ -202,7 +202,7 @@ class Decisions {
   }
 
   #put(entry) {
-    const text = JSON.stringify({ ...entry, folder: data.folder });
+    const text = JSON.stringify({ ...entry, identity: data.identity });
     this.#own(entry.row).set(authorOf(entry.row), entry);
     this.#withStorage(() => localStorage.setItem(this.#key(entry.row), text));
   }

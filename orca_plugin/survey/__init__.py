@@ -1,0 +1,1 @@
+"""When killer whales were at each site: encounters, hours and days, as tables and figures."""
