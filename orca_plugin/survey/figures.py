@@ -118,7 +118,8 @@ class _Chart:
 
     def _bars(self, axes: Axes, low: Periods, high: Periods, colour: str) -> None:
         """One shape for all the days, since a bar each would be slow to draw and leave seams."""
-        edges = np.column_stack([self._dates] * 2 + [self._dates + 1] * 2).ravel()
+        gap = 0.08 if len(self._dates) <= 60 else 0
+        edges = np.column_stack([self._dates + gap] * 2 + [self._dates + 1 - gap] * 2).ravel()
         heights = np.column_stack([low, high, high, low]).ravel()
         axes.fill_between(edges, np.repeat(low, 4), heights, facecolor=colour, linewidth=0)
 
