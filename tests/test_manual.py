@@ -15,7 +15,9 @@ from orca_plugin.cli import main
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *ROOT.glob("models/pretrained/*.md")]
 # Commands that need a device, another program, a cluster or others' files are only parsed.
-ELSEWHERE = re.compile(r"listen|^review|--to audacity --|/data/|\.sqlite3|SPOT\.pk|mine\.onnx|\.\./shared")
+ELSEWHERE = re.compile(
+    r"listen|^review|--to audacity --|/data/|\.sqlite3|SPOT\.pk|mine\.onnx|\.\./shared"
+)
 
 
 def blocks(page, language):

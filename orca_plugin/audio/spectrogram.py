@@ -13,6 +13,7 @@ TOP_HZ = 10_000
 _ROW_HZ = 31.25  # parts the sidebands of a pulsed call, in a window of 32 ms
 _SHORTEST_HOP_S, _LONGEST_HOP_S = 0.005, 0.016
 _SMOOTHED_ROWS = 31
+_FRAMES_AT_ONCE = 256
 _LEAST_RANGE_DB = 20.0  # so that plain noise is not stretched until it looks like something
 _COLOURS = [
     (7, 14, 30),
@@ -67,10 +68,14 @@ def spectrogram(
     first, length = round(start_s * rate) - size // 2, round(seconds * rate)
     samples = read_resampled(audio, rate, first, first + length + size, channel)
     starts = (2 * np.arange(frames) + 1) * length // (2 * frames)
-    windows = sliding_window_view(samples, size)[starts] * np.hanning(size).astype(np.float32)
-    power = np.abs(np.fft.rfft(windows)[:, : rows + 1]) ** 2
-    power = (power[:, :-1] + power[:, 1:]).reshape(columns, per_column, rows).mean(1)
-    return Spectrogram(_scaled(power.T), start_s, end_s, top_hz)
+    windows, taper = sliding_window_view(samples, size), np.hanning(size).astype(np.float32)
+
+    def power(of_columns: np.typing.NDArray[np.intp]) -> Floats:
+        bins = np.abs(np.fft.rfft(windows[of_columns] * taper)[..., : rows + 1]) ** 2
+        return np.asarray((bins[..., :-1] + bins[..., 1:]).mean(1))
+
+    parts = np.array_split(starts.reshape(columns, -1), min(columns, -(-frames // _FRAMES_AT_ONCE)))
+    return Spectrogram(_scaled(np.concatenate(list(map(power, parts))).T), start_s, end_s, top_hz)
 
 
 def _scaled(power: Floats) -> Floats:

@@ -26,6 +26,7 @@ _USUAL_PORT = 8471  # a browser keeps the reviewer's name and place for each por
 _MOST_BYTES = 5_000_000  # of a request
 _MOST_CARDS = 100
 _STRIP_COLUMNS = 1400
+_MEDIA_AT_ONCE = 2  # minutes of sound take much memory
 _HEADERS = {
     "Content-Security-Policy": "frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -41,6 +42,7 @@ class Review:
         self.desk, self.chores, self.decider = desk, chores, Decider(desk)
         self.secret, self.lock = secrets.token_urlsafe(16), threading.Lock()
         self._listings, self._written = Listings(desk), 0
+        self._drawing = threading.Semaphore(_MEDIA_AT_ONCE)
 
     @property
     def changes(self) -> int:
@@ -99,6 +101,12 @@ class Review:
         return {"said": said}
 
     def media(self, form: str) -> ResponseReturnValue:
+        with self._drawing:
+            answer = self._media(form)
+        # A browser asks for ranges when it seeks.
+        return answer.make_conditional(request, True, answer.content_length)
+
+    def _media(self, form: str) -> Response:
         """A call's picture or sound, by its recording's key, or else those of a site's time."""
         query, find, channel = request.args, self.desk.finder.find, int(request.args["channel"])
         audio: Audio
@@ -117,11 +125,8 @@ class Review:
         if not 0 < channel <= audio.channels:
             abort(404)
         if form == "jpg":
-            answer = Response(media.picture(audio, view, channel, columns), mimetype="image/jpeg")
-        else:
-            answer = Response(media.sound(audio, view, channel, "WAV"), mimetype="audio/wav")
-        # A browser asks for ranges when it seeks.
-        return answer.make_conditional(request, True, answer.content_length)
+            return Response(media.picture(audio, view, channel, columns), mimetype="image/jpeg")
+        return Response(media.sound(audio, view, channel, "WAV"), mimetype="audio/wav")
 
     def _strip(self) -> spans.Strip:
         site, query = self._clock(request.args["site"]).site, request.args
