@@ -75,7 +75,7 @@ class Cards:
                 }
                 for d in own
             ],
-            "filed": [d.decided_utc for d in log],
+            "filed": sorted(d.decided_utc for d in log),
         }
 
     def name(self, file: str) -> str:

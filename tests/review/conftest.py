@@ -1,5 +1,7 @@
 import csv
 import shutil
+import subprocess
+import sys
 import zlib
 from datetime import datetime
 
@@ -134,3 +136,20 @@ def visit(browser, tmp_path):
     yield open_report
     context.close()
     assert not faults
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts `review` on `results`. Gives the page's address, and the process."""
+    running = []
+
+    def start(*options):
+        words = ["review", tmp_path / "results", "--no-browser", "--port", "0", *options]
+        command = [sys.executable, "-m", "orca_plugin", *words]
+        running.append(server := subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        return server.stdout.readline().strip(), server
+
+    yield start
+    for server in running:
+        server.kill()
+        server.communicate()

@@ -53,7 +53,7 @@ def test_the_box_lies_on_the_sound(record, cli, visit):
     frame, box = (page.locator(name).bounding_box() for name in (".card .picture", ".card .box"))
     page.add_style_tag(content=".box { visibility: hidden }")
     shot = Image.open(io.BytesIO(page.locator(".card .picture").screenshot()))
-    ys, xs = np.nonzero(np.asarray(shot.convert("L")) > 230)
+    ys, xs = np.nonzero(np.asarray(shot.convert("L"))[:-1] > 230)
     assert frame["x"] + xs.min() == pytest.approx(box["x"], abs=6)
     assert frame["x"] + xs.max() == pytest.approx(box["x"] + box["width"], abs=6)
     assert frame["y"] + ys.mean() == pytest.approx(box["y"] + box["height"] / 2, abs=2)

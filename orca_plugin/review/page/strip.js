@@ -4,8 +4,12 @@ const STRIP_S = { shortest: 3.75, usual: 120, longest: 240 };
 
 const strip = {
   shown: null, // what the server said of the stretch in view
-  width: remembered.get("strip", STRIP_S.usual),
   channel: 1,
+
+  /** A view keeps its own zoom. A new one opens at the last zoom, unless that was very close. */
+  get width() {
+    return Number(place.values.width ?? remembered.get("strip", STRIP_S.usual));
+  },
 
   get middle() {
     return (this.shown.from + this.shown.to) / 2;
@@ -31,7 +35,7 @@ const strip = {
   /** The time at `share` of the width stays where it is. */
   zoom(factor, share = 0.5) {
     const { from, to } = this.shown;
-    this.width = Math.max(STRIP_S.shortest, Math.min(STRIP_S.longest, (to - from) * factor));
+    place.note({ width: Math.max(STRIP_S.shortest, Math.min(STRIP_S.longest, (to - from) * factor)) });
     remembered.set("strip", Math.max(this.width, 30));
     const start = from + share * (to - from - this.width);
     return this.load(start, start + this.width, 0);

@@ -45,7 +45,7 @@ async function undo() {
   if (!source.canUndo) return;
   const { address, said } = await source.undo();
   const [there, here] = [address, location.hash].map((hash) => new URLSearchParams(hash.slice(1)));
-  const moving = ["at", "call", "centre", "channel"];
+  const moving = ["at", "call", "centre", "channel", "width"];
   const at = Number(there.get("at"));
   for (const values of [there, here]) moving.forEach((name) => values.delete(name));
   if (`${there}` === `${here}`) {
