@@ -23,6 +23,7 @@ from orca_plugin.cli.table_options import audio_option, rename_option, table_opt
     metavar="[SITE=]LAT,LON",
     help="Shade the night there, as in north=48.56,-123.17. Repeat for more.",
 )
+@click.option("--checked", is_flag=True, help="A person has checked every row, even with a score.")
 @presence_options
 @audio_option
 @table_options
@@ -39,7 +40,8 @@ def presence(
     """Make tables and figures of when killer whales were at each site.
 
     IN is a result folder, or annotations in any format. Annotations need --audio, with every
-    recording that was searched. Hours and days are in --timezone, or else in UTC.
+    recording that was searched. Hours and days are in --timezone. The options that say "Only" are
+    for annotations.
     """
     from orca_plugin.survey.presence_tables import Presence
     from orca_plugin.survey.sun import read_positions

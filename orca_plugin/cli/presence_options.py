@@ -18,7 +18,7 @@ def _minutes(
 
 
 zone_option = click.option(
-    "--timezone", default="UTC", show_default=True, metavar="Z", help="The zone of hours and days."
+    "--timezone", metavar="Z", help="The zone of hours and days.  [default: the folder's, or UTC]"
 )
 presence_options = together(
     [

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from orca_integrations import clock
-from orca_integrations.annotations import REJECTED, Event, with_decision
+from orca_integrations.annotations import PRESENT, REJECTED, Event, with_decision
 from orca_integrations.errors import UsageError
 from orca_integrations.formats.pamguard.pamguard_writer import import_path
 from orca_integrations.formats.reading import read_file, read_stream
@@ -30,6 +30,11 @@ from orca_plugin.results.records import Record
 from orca_plugin.results.verdicts import coincide, index_of, span_of
 
 _OF_EVERY_CALL = (DETECTIONS.name, PAMGUARD.name, import_path(PAMGUARD).name, "summary/calls.csv")
+
+_ON_PRESENCE = (
+    "Confirming presence accepts no single call, so the calls of confirmed encounters count as "
+    "unreviewed here. To measure precision, review the random sample."
+)
 
 
 class Wishes(Protocol):
@@ -91,7 +96,10 @@ class ResultSources:
 
     @property
     def notes(self) -> list[str]:
-        return self.results.notes if "results" in vars(self) else []
+        if "results" not in vars(self):
+            return []
+        is_confirmed = (d.word == PRESENT for own in self.results.decisions.values() for d in own)
+        return [*self.results.notes, *[_ON_PRESENCE] * any(is_confirmed)]
 
     def sites(self) -> dict[str, str]:
         records, sites = self.results.store.records, self.results.sites

@@ -84,17 +84,32 @@ def verdicts_of(decisions: Sequence[Decision]) -> Verdicts:
             authors = {d.author for d in own}
             near = stretches_at(decision.span)
             over = (d for v in near if coincide(v.span, decision.span) for d in v.decisions)
-            against = (d for d in over if d.author not in authors and _contests(d, decision))
+            # Whoever accepted a whole stretch did not vouch for each sound in it.
+            against = (d for d in over if d.author not in authors and d.word == REJECTED)
             overruled = {identity for d in own for identity in d.replaces}
             own += [d for d in against if d.identity not in overruled]
             calls.append(_verdict(_bounds(decision, own), [decision, *own]))
     return calls, stretches
 
 
-def _contests(stretch: Decision, call: Decision) -> bool:
-    """Whoever accepted a whole stretch did not vouch for each sound in it, unless it has one."""
-    only_call = stretch.word == PRESENT and call.word == REJECTED and stretch.span == call.span
-    return stretch.word == REJECTED or only_call
+def contested(verdicts: Verdicts, applied: Sequence[Event]) -> Verdicts | None:
+    """New verdicts, if others have rejected every call where someone confirmed presence.
+
+    That reviewer vouched for no one call there, but did for some. `applied` is from `apply`.
+    """
+    (calls, stretches), changed = verdicts, False
+    confirmations = {id(d): d for v in stretches if v.word == PRESENT for d in v.decisions}
+    for confirmed in confirmations.values():
+        if any(e.decision != REJECTED and coincide(span_of(e), confirmed.span) for e in applied):
+            continue
+        own = [v for v in calls if v.word == REJECTED and coincide(v.span, confirmed.span)]
+        said = [decision for verdict in own for decision in verdict.decisions]
+        if any(confirmed.identity in decision.replaces for decision in said):
+            continue
+        against = [v for v in own if all(d.author != confirmed.author for d in v.decisions)]
+        changed |= bool(against)
+        calls = [_verdict(v.span, [*v.decisions, confirmed]) if v in against else v for v in calls]
+    return (calls, stretches) if changed else None
 
 
 def apply(

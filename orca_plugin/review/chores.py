@@ -29,10 +29,10 @@ class Chores:
     def learn(self) -> str:
         path = self._folder / paths.LESSON
         before = path.read_bytes() if path.exists() else None
-        *said, _ = self._run("learn", *self._audio).splitlines()  # the last line is on commands
+        *said, _ = self._run("learn", *self._audio).splitlines()  # the last is on commands
         self._lessons.append(before)
         self.lessons_changed += 1
-        return "\n".join(said)
+        return "\n".join(line for line in said if "disagreements.csv" not in line)
 
     def unlearn(self) -> str:
         if not self._lessons:

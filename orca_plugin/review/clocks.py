@@ -7,6 +7,8 @@ import numpy as np
 from orca_plugin.survey import periods
 from orca_plugin.survey.site import UNTIMED_S, Indices, Site
 
+_BEFORE_S = 600  # by which a view may begin before its recording does
+
 
 class SiteClock:
     def __init__(self, site: Site, zone: tzinfo) -> None:
@@ -26,7 +28,7 @@ class SiteClock:
 
     def label(self, start: float, end: float) -> str:
         """A stretch of site time in words, as in `Mon 14 Jul 2025, 22:53 to 23:11`."""
-        if start >= UNTIMED_S - 1:
+        if start >= UNTIMED_S - _BEFORE_S:
             return self._untimed_label(start, end)
         first, last = self.local(start), self.local(end)
         day, form = f"{first:%a %d %b %Y}", "%H:%M" if end - start >= 60 else "%H:%M:%S"
@@ -34,12 +36,17 @@ class SiteClock:
             last = self.local(end - 1)
             return day if last.date() == first.date() else f"{day} to {last:%a %d %b %Y}"
         until = "" if last.date() == first.date() or last.time() == time() else f"{last:%d %b}, "
+        if f"{first:%c}" == f"{last:%c}":
+            return f"{day}, {first:{form}}"
         return f"{day}, {first:{form}} to {until}{last:{form}}"
 
+    def zero_of(self, at: float) -> float:
+        """The site time from which an axis counts: 1970, or the start of an untimed recording."""
+        return 0 if at < UNTIMED_S - _BEFORE_S else float(self.site.origins[self._untimed_at(at)])
+
     def tick(self, at: float) -> str:
-        if at < UNTIMED_S - 1:
-            return f"{self.local(at):%H:%M:%S}"
-        return elapsed(max(0, at - self.site.origins[self._untimed_at(at)]))
+        zero = self.zero_of(at)
+        return elapsed(max(0, at - zero)) if zero else f"{self.local(at):%H:%M:%S}"
 
     def _untimed_label(self, start: float, end: float) -> str:
         owners = self._untimed_at(start), self._untimed_at(end)
@@ -52,7 +59,7 @@ class SiteClock:
 
     def _untimed_at(self, at: float) -> int:
         origins = self.site.origins
-        return int(np.argmax(np.where(origins <= at + 1, origins, -np.inf)))
+        return int(np.argmax(np.where(origins <= at + _BEFORE_S, origins, -np.inf)))
 
 
 def elapsed(seconds: float) -> str:

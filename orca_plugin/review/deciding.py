@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -28,6 +28,7 @@ from orca_plugin.vocabulary import KILLER_WHALE
 MOST_ROWS = 20_000  # of one decision
 LONGEST_NAME = 60
 _SOURCE = "review"
+_ROUNDING_S = 0.002
 
 
 class Saying(NamedTuple):
@@ -36,6 +37,15 @@ class Saying(NamedTuple):
     reviewer: str
     word: str
     species: str = ""
+
+
+class _Marked(NamedTuple):
+    """What a row is about. One that `withdraws` comes a moment before the others."""
+
+    record: Record
+    event: Event
+    replaces: str
+    withdraws: bool = False
 
 
 class Decider:
@@ -52,7 +62,7 @@ class Decider:
         for call in calls:
             record = self._record(call["key"])
             event, replaces = _event(record, call), str(call.get("replaces", ""))
-            marked.append((record, event, replaces))
+            marked.append(_Marked(record, event, replaces))
         return self._store(saying, marked)
 
     def on_span(
@@ -60,12 +70,13 @@ class Decider:
     ) -> list[str]:
         """It is about the calls that are undecided or, if none is, about them all.
 
-        With `settles`, the reviewer has seen that others disagree there, and overrules them.
+        A species is then only that of the rejected ones, if there are any. With `settles`, the
+        reviewer has seen that others disagree there, and overrules them.
         """
         own = site.between(start, end)
-        rows, events, marked = site.rows[own], site.events[own], []
-        chosen = undecided(rows) if saying.word != WITHDRAWN else np.zeros(len(rows), bool)
-        chosen |= not chosen.any()
+        rows, events, marked = site.rows[own], site.events[own], list[_Marked]()
+        kinds = undecided(rows), rows["rejected"] & bool(saying.species), np.ones(len(rows), bool)
+        chosen = next(filter(np.any, kinds), kinds[0])
         order = np.argsort(rows["owner"], kind="stable")
         runs = zip(
             rows["owner"][order].tolist(), chosen[order].tolist(), order.tolist(), strict=True
@@ -73,21 +84,51 @@ class Decider:
         for (owner, is_chosen), run in groupby(runs, lambda entry: entry[:2]):
             if is_chosen and (record := site.recorded[owner].record):
                 places = [place for *_, place in run]
-                span = events[places[0]].start_s, max(event.end_s for event in events[places])
-                under = [d for d in self._standing(record) if coincide(d.span, span)]
-                if saying.word == WITHDRAWN:
-                    marked += [(record, d.event, "") for d in under if _is_within(d, span, saying)]
-                    continue
-                overruled = under if settles and rows["disputed"][places].any() else []
-                stretch = Event(
-                    *span, KILLER_WHALE, record.file, start_utc=events[places[0]].start_utc
-                )
-                marked.append((record, stretch, " ".join(d.identity for d in overruled)))
+                overrules = settles and bool(rows["disputed"][places].any())
+                marked += self._on_run(saying, record, events[places].tolist(), overrules)
         if not marked:
-            nothing = "no decision of yours" if saying.word == WITHDRAWN else "no call"
-            raise UsageError(f"There is {nothing} in this time.")
-        _check(saying, (PRESENT, REJECTED, WITHDRAWN), len(marked))
-        return self._store(saying, marked, afresh=saying.word != WITHDRAWN)
+            raise UsageError("There is no call in this time.")
+        _check(saying, (PRESENT, REJECTED), len(marked))
+        return self._store(saying, marked)
+
+    def _on_run(
+        self, saying: Saying, record: Record, calls: Sequence[Event], overrules: bool
+    ) -> Iterator[_Marked]:
+        """A decision on a call outranks one on a stretch, so any in the way is withdrawn first."""
+        span = round(calls[0].start_s, 3), round(max(call.end_s for call in calls), 3)
+        under = [d for d in self._standing(record) if coincide(d.span, span)]
+        opposite = REJECTED if saying.word == PRESENT else ACCEPTED
+        for d in under:
+            is_own = d.author == label_key(saying.reviewer)
+            in_the_way = not d.is_stretch and d.word in (opposite, UNSURE) and (is_own or overrules)
+            if in_the_way or (is_own and d.span == span and d.word != ACCEPTED):
+                yield _Marked(record, d.event, d.identity * (not is_own), withdraws=True)
+        stretch = Event(*span, KILLER_WHALE, record.file, start_utc=calls[0].start_utc)
+        yield _Marked(record, stretch, " ".join(d.identity for d in under if overrules))
+
+    def clear_span(self, saying: Saying, site: Site, start: float, end: float) -> list[str]:
+        """Takes back the reviewer's decisions on this time, but not those on single cards."""
+        own, marked, reach_further = site.between(start, end), [], False
+        for owner in np.unique(site.rows["owner"][own]).tolist():
+            record = site.recorded[owner].record
+            for d in self._standing(record) if record else ():
+                on_card = d.event.score is not None or d.event.high_hz is not None
+                first, last = (site.time_of(owner, seconds) for seconds in d.span)
+                under = site.between(first - _ROUNDING_S, last)
+                is_here = max(under.start, own.start) < min(under.stop, own.stop)
+                if record and is_here and not on_card and d.author == label_key(saying.reviewer):
+                    if own.start <= under.start and under.stop <= own.stop:
+                        marked.append(_Marked(record, d.event, "", withdraws=True))
+                    else:
+                        reach_further = True
+        if not marked:
+            raise UsageError(
+                "Your decision covers more than this time. Open all of it to clear it."
+                if reach_further
+                else "You have made no decision on this time. C clears one on a single call."
+            )
+        _check(saying, [WITHDRAWN], len(marked))
+        return self._store(saying, marked)
 
     def undo(self, reviewer: str, times: Sequence[str]) -> list[str]:
         """Takes back the rows that the reviewer stored at these times."""
@@ -111,27 +152,20 @@ class Decider:
         ]
         return self._write(withdrawals, [stamp])
 
-    def _store(
-        self, saying: Saying, marked: Sequence[tuple[Record, Event, str]], afresh: bool = False
-    ) -> list[str]:
-        """With `afresh`, what the reviewer has said of the very same stretch is withdrawn first."""
+    def _store(self, saying: Saying, marked: Sequence[_Marked]) -> list[str]:
         log, author = self._desk.survey.results.log, label_key(saying.reviewer)
-        keys = {record.key for record, _, _ in marked}
+        keys = {one.record.key for one in marked}
         before, stamp = self._stamps(
             d for key in keys for d in log.get(key, ()) if d.author == author
         )
         rows = []
-        for record, event, replaces in marked:
-            cells = {"reviewer": saying.reviewer, "sound": record.sound}
-            span = round(event.start_s, 3), round(event.end_s, 3)
-            if afresh and any(
-                d.span == span and d.author == author for d in self._standing(record)
-            ):
-                rows.append(
-                    replace(event, extra=cells | {"decision": WITHDRAWN, "decided_utc": before})
-                )
-            cells |= {"decision": saying.word, "species": saying.species, "decided_utc": stamp}
-            rows.append(replace(event, extra=cells | {"replaces": replaces}))
+        for record, event, replaces, withdraws in marked:
+            cells = {"reviewer": saying.reviewer, "sound": record.sound, "replaces": replaces}
+            if withdraws:
+                cells |= {"decision": WITHDRAWN, "decided_utc": before}
+            else:
+                cells |= {"decision": saying.word, "species": saying.species, "decided_utc": stamp}
+            rows.append(replace(event, extra=cells))
         return self._write(list(decisions_in(rows, _SOURCE)), [before, stamp])
 
     def _write(self, rows: Sequence[Decision], times: list[str]) -> list[str]:
@@ -159,13 +193,6 @@ class Decider:
 
     def _standing(self, record: Record) -> Sequence[Decision]:
         return self._desk.survey.results.decisions.get(record.key, ())
-
-
-def _is_within(decision: Decision, span: tuple[float, float], saying: Saying) -> bool:
-    """Whether it is the reviewer's own decision on some of a span, and not one made on a card."""
-    inside = span[0] - 0.002 <= decision.span[0] and decision.span[1] <= span[1] + 0.002
-    on_card = decision.event.score is not None or decision.event.high_hz is not None
-    return decision.author == label_key(saying.reviewer) and inside and not on_card
 
 
 def _check(saying: Saying, words: Sequence[str], rows: int) -> None:

@@ -22,7 +22,7 @@ from orca_plugin.review.overview import Overview
 from orca_plugin.survey.presence_tables import on_clocks
 from orca_plugin.survey.site import Call
 from orca_plugin.survey.sites import Survey
-from orca_plugin.survey.summary_folder import PAGE, write_summary
+from orca_plugin.survey.summary_folder import PAGE, write_summary, zone_for
 
 _MOST_EMBEDDED_BYTES = 15_000_000  # the page can then still be sent by email
 
@@ -54,8 +54,9 @@ class Report:
         everything: bool = False,
         **options: Any,
     ) -> None:
+        options["timezone"] = zone_for(Path(folder), options.get("timezone"))
         self.folder, self._gap_s, self._only = Path(folder), gap_s, Filter.take_from(options)
-        self._zone = clock.parse_zone(options.pop("timezone", None) or "UTC")
+        self._zone = clock.parse_zone(options.pop("timezone"))
         if options:
             raise UsageError(f"A report has no option {min(options)!r}.")
         if sites not in get_args(SitesBy):

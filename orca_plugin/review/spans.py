@@ -36,14 +36,17 @@ def facts(clock: SiteClock, start: float, end: float) -> dict[str, Any]:
         "calls": len(rows),
         "doubted": int(np.count_nonzero(rows["doubt"])),
         "undecided": int(undecided(rows).sum()),
+        "rejected": int(rows["rejected"].sum()),
+        "confirmed": int((rows["rank"] == RANKS[CONFIRMED]).sum()),
         "disputed": int(rows["disputed"].sum()),
         "status": STATUSES[rows["rank"].min()] if len(rows) else "",
-        "centre": (start + end) / 2,
+        "centre": None,
         "channel": 1,
         "hours": [],
     }
     if not len(rows):
-        return found
+        piece = next(site.pieces(start, end), None)
+        return found | {"centre": piece and piece.at + min(piece.stop_s - piece.first_s, 120) / 2}
     best = np.lexsort([-np.nan_to_num(rows["score"]), rows["doubt"] > 0, ~undecided(rows)])[0]
     found |= {"centre": float(rows["start"][best]), "channel": site.events[own][best].channel or 1}
     hours, firsts = np.unique(clock.hour_of(calls), return_index=True)
@@ -105,7 +108,7 @@ class Strip(NamedTuple):
         return min(TOP_HZ, max(rates, default=_RATE) / 2)
 
     def data(self, clock: SiteClock, name: Callable[[str], str]) -> dict[str, Any]:
-        """A box has its start, end, band and state."""
+        """A box has its start, end, band, state and channel."""
         site, pieces = self.site, []
         for piece in site.pieces(self.start, self.end):
             record = site.recorded[piece.owner].record
@@ -122,12 +125,15 @@ class Strip(NamedTuple):
                 e.low_hz,
                 e.high_hz,
                 e.decision or ("doubted" if e.doubt else ""),
+                e.channel,
             ]
             for row, e in zip(site.rows[near], site.events[near], strict=True)
             if row["end"] > self.start
         ]
         step = next((s for s in _TICKS_S if 8 * s >= self.end - self.start), _TICKS_S[-1])
-        ticks = (step * np.arange(np.ceil(self.start / step), self.end / step)).tolist()
+        zero = clock.zero_of(self.start)
+        steps = np.arange(np.ceil((self.start - zero) / step), (self.end - zero) / step)
+        ticks = (zero + step * steps).tolist()
         return {
             "from": self.start,
             "to": self.end,

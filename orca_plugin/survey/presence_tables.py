@@ -20,8 +20,9 @@ from orca_integrations.recordings.sites import SitesBy, sites_of
 from orca_plugin.analysis import Analysis
 from orca_plugin.audio.start_times import Start
 from orca_plugin.exchange.loading import Annotations, Loaded, inputs_of
+from orca_plugin.presence import CONFIRMED
+from orca_plugin.results import paths
 from orca_plugin.results.folder import ResultFolder
-from orca_plugin.results.paths import is_result_folder
 from orca_plugin.results.repeats import counted_once, simultaneous
 from orca_plugin.survey import summaries, summary_folder
 from orca_plugin.survey.encounters import status_counts
@@ -38,7 +39,8 @@ class Presence:
     """When killer whales were at each site, as the tables of `report` have it.
 
     `annotations` is a result folder, or whatever `convert` reads, with `audio` as the effort.
-    `positions` has each site's latitude and longitude. Other options are as for `convert`.
+    `positions` has each site's latitude and longitude. `checked` says that a person has checked
+    every row, even those with scores. Other options are as for `convert`.
     """
 
     def __init__(
@@ -48,16 +50,20 @@ class Presence:
         gap_s: float | None = None,
         sites: SitesBy = "auto",
         positions: Mapping[str, tuple[float, float]] | None = None,
+        checked: bool = False,
         **options: Any,
     ) -> None:
-        self._gap_s, self._zone = gap_s, clock.parse_zone(options.get("timezone") or "UTC")
+        self._gap_s, self._timezone = gap_s, options.get("timezone")
         given = (f"{name}={a:f},{b:f}" for name, (a, b) in (positions or {}).items())
         self._positions, self._survey = read_positions(given), None
         only, inputs = Filter.take_from(options), inputs_of(annotations)
-        if len(inputs) == 1 and isinstance(inputs[0], Path) and is_result_folder(inputs[0]):
+        folder = _result_folder(inputs)
+        zone = summary_folder.zone_for(folder, self._timezone) if folder else self._timezone
+        self._zone = clock.parse_zone(zone or "UTC")
+        if folder:
             if only:
                 raise UsageError("A result folder's presence is of all its calls. Give no filter.")
-            self._survey = Survey(results := ResultFolder(inputs[0], sites))
+            self._survey = Survey(results := ResultFolder(folder, sites))
             self.sites, self.notes = self._survey.sites, [*results.notes, *results.on_repeats()]
             names = set(results.sites.values())
         else:
@@ -66,7 +72,10 @@ class Presence:
                 loaded.summary(),
                 sites_of(list(loaded.timeline.recordings), sites),
             )
-            self.sites, names = _annotated(loaded, by_file, self.notes), set(by_file.values())
+            self.sites, names = (
+                _annotated(loaded, by_file, checked, self.notes),
+                {*by_file.values()},
+            )
         self._positions = _placed(self._positions, names)
         self.notes += on_clocks(self.sites)
 
@@ -115,8 +124,9 @@ class Presence:
         if out is None:
             if not self._survey:
                 raise UsageError("Annotations have no result folder to write in. Give --out.")
+            summary_folder.remember(self._survey.results.path, self._timezone, self._positions)
             kept, notes = summary_folder.write_summary(
-                self._survey, self._gap_s, self._zone, force, positions=self._positions
+                self._survey, self._gap_s, self._zone, force, draw=True
             )
             edited = (f"Kept {path}, which was edited. --force replaces it." for path in kept)
             self.notes += [*notes, *map(Caution, edited)]
@@ -139,6 +149,15 @@ def on_clocks(sites: Iterable[Site]) -> Iterator[str]:
             f"Hours and days leave out {counted(untimed, 'recording')} with no clock time. "
             "Give --timezone or --start-time to the command that reads the recordings."
         )
+
+
+def _result_folder(inputs: list[Any]) -> Path | None:
+    """The one that is given, by its own name or by that of its table of calls."""
+    if len(inputs) > 1 or not isinstance(path := inputs[0], Path):
+        return None
+    if path.name in (paths.DETECTIONS.name, "calls.csv"):
+        return paths.result_folder_of(path.parent)
+    return path if paths.is_result_folder(path) else None
 
 
 def _placed(positions: dict[str, Position], names: set[str]) -> dict[str, Position]:
@@ -166,7 +185,25 @@ def _load(inputs: list[Any], options: TableOptions, only: Filter) -> Loaded:
     return loaded
 
 
-def _annotated(loaded: Loaded, sites: Mapping[str, str], notes: list[str]) -> list[Site]:
+def _decision(event: Event, checked: bool, where: str) -> str | None:
+    """A row without a score is a person's. So is one that our table of calls has as confirmed."""
+    if event.decision:
+        return ACCEPTED if event.decision == PRESENT else event.decision
+    is_confirmed = (event.extra or {}).get("status") == CONFIRMED
+    is_marked = event.score is None and event.decision is None and not event.doubt
+    if checked or is_confirmed or is_marked:
+        return ACCEPTED
+    if not 0 <= (event.score or 0) <= 1:
+        raise InputError(
+            f"The call {where} has the score {event.score:g}, and a detector's is from 0 to 1. "
+            "If a person has checked these calls, give --checked."
+        )
+    return None
+
+
+def _annotated(
+    loaded: Loaded, sites: Mapping[str, str], checked: bool, notes: list[str]
+) -> list[Site]:
     vocabulary, others, analyses = Vocabulary({}), Counter[str](), []
     by_recording = loaded.by_recording()
     for recording in loaded.timeline.recordings.values():
@@ -179,9 +216,7 @@ def _annotated(loaded: Loaded, sites: Mapping[str, str], notes: list[str]) -> li
                     others[event.label] += 1
                     continue
                 event = replace(event, call_type=event.call_type or meaning.call_type)
-            # A row without a score is a person's.
-            unscored = event.score is None and event.decision is None and not event.doubt
-            decision = ACCEPTED if unscored or event.decision == PRESENT else event.decision
+            decision = _decision(event, checked, where)
             calls.append(replace(event, label=KILLER_WHALE, decision=decision, extra=None))
         calls = merge_channels(replace(e, file=str(recording.path)) for e in calls)
         analysis = Analysis(recording, calls, [(0, recording.duration_s)])
@@ -190,6 +225,11 @@ def _annotated(loaded: Loaded, sites: Mapping[str, str], notes: list[str]) -> li
         events = [event for event in analysis.events if event.decision != REJECTED]
         analyses.append(replace(analysis, events=events, rejected=rejected))
     vocabulary.check()
+    if scored := sum(e.decision is None for analysis in analyses for e in analysis.events):
+        notes.append(
+            f"Took {counted(scored, 'row')} with a score or a doubt for a detector's. "
+            "If a person has checked them, give --checked."
+        )
     if others:
         which = listed(f"{label} {count}" for label, count in others.most_common())
         notes.append(f"Left out {counted(others.total())} that are not killer whales: {which}.")

@@ -46,10 +46,14 @@ class Survey:
         if not (verdicts := self.results.verdicts.get(record.key)):
             return Recorded(analysis, record)
         calls, stretches = verdicts
+        contested = {id(d) for verdict in calls if verdict.word is None for d in verdict.decisions}
+        present = (
+            v for v in stretches if v.word == PRESENT and {*map(id, v.decisions)} - contested
+        )
         return Recorded(
             analysis,
             record,
-            intervals.union(verdict.span for verdict in stretches if verdict.word == PRESENT),
+            intervals.union(verdict.span for verdict in present),
             intervals.union(v.span for v in (*calls, *stretches) if v.word is None),
             _to_recheck(record, analysis, self.results.decisions[record.key]),
         )

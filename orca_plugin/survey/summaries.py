@@ -8,7 +8,7 @@ from datetime import datetime, tzinfo
 import numpy as np
 
 from orca_integrations import clock
-from orca_integrations.annotations import ACCEPTED, Event
+from orca_integrations.annotations import Event
 from orca_integrations.formats import detections
 from orca_integrations.tabular.spreadsheet import csv_text
 from orca_plugin import presence
@@ -49,12 +49,14 @@ def _calls(runs: Sequence[tuple[Site, Indices]]) -> str:
     events: list[Event] = [event for site, run in runs for event in site.events[run]]
     header, rows = detections.tabulate(events)
     more = (
-        [site.name, number, "TRUE" if event.decision == ACCEPTED else "FALSE"]
+        [site.name, number, "TRUE" if accepted else "FALSE", presence.STATUSES[rank]]
         for number, (site, run) in enumerate(runs, 1)
-        for event in site.events[run]
+        for accepted, rank in site.rows[["accepted", "rank"]][run].tolist()
     )
     whole = ((*row[:-1], *cells, row[-1]) for row, cells in zip(rows, more, strict=True))
-    return csv_text([*header[:-1], "site", "encounter", "reviewed", detections.DOUBT], whole)
+    return csv_text(
+        [*header[:-1], "site", "encounter", "reviewed", "status", detections.DOUBT], whole
+    )
 
 
 def _encounter(site: Site, run: Indices) -> list[object]:

@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from datetime import tzinfo
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +23,7 @@ from orca_plugin.survey.sun import Position
 
 FOLDER, PAGE = Path("summary"), Path("report.html")
 FIGURES = FOLDER / "figures"
-_POSITIONS = paths.RECORDS / "positions.json"
+_CHOICES = paths.RECORDS / "presence.json"
 _DISAGREEMENT = "disagreement file start_s end_s start_utc reviewer source said decided_utc"
 
 
@@ -41,11 +40,11 @@ def write_summary(
     zone: tzinfo,
     force: bool,
     page: str | None = None,
-    positions: Mapping[str, Position] | None = None,
+    draw: bool = False,
 ) -> Written:
     """The folder's own tables follow the decisions too.
 
-    Figures are drawn if `positions` are given, even none, and from then on with every summary.
+    Once figures have been asked for with `draw`, they are drawn with every summary.
     """
     store, folder = survey.results.store, survey.results.path
     own = summaries.tables(survey.sites, gap_s, zone)
@@ -57,23 +56,37 @@ def write_summary(
         written = (Table(path.as_posix(), partial(iter, [text])) for path, text in texts)
         others = [PAGE.name] if page is None else []
         kept = Checksums(folder, "report").write(written, force, others=others)
-        if positions is not None or (folder / FIGURES).is_dir():
+        if draw or (folder / FIGURES).is_dir():
             from orca_plugin.survey.figures import figures
 
-            for name, content in figures(survey.sites, zone, _remembered(folder, positions or {})):
+            for name, content in figures(survey.sites, zone, _positions(folder)):
                 write_whole(folder / FIGURES / name, content)
     return Written(kept, [*published.notes, *map(_on_edited, published.kept[:10])])
 
 
-def _remembered(folder: Path, given: Mapping[str, Position]) -> dict[str, Position]:
-    positions = {}
-    with suppress(OSError, KeyError, TypeError, ValueError):
-        stored = json.loads((folder / _POSITIONS).read_bytes())["positions"]
-        positions = {name: Position(*degrees) for name, degrees in dict(stored).items()}
-    if given:
-        positions |= given
-        write_whole(folder / _POSITIONS, json.dumps({"format_version": 1, "positions": positions}))
-    return positions
+def zone_for(folder: Path, given: str | None) -> str:
+    """The time zone that is given, or else the last one that `presence` or `review` was given."""
+    return given or str(_stored(folder).get("timezone", "UTC"))
+
+
+def remember(folder: Path, timezone: str | None, positions: Mapping[str, Position]) -> None:
+    if timezone or positions:
+        known = {
+            "timezone": zone_for(folder, timezone),
+            "positions": _positions(folder) | {**positions},
+        }
+        write_whole(folder / _CHOICES, json.dumps({"format_version": 1} | known))
+
+
+def _positions(folder: Path) -> dict[str, Position]:
+    return {name: Position(*at) for name, at in _stored(folder).get("positions", {}).items()}
+
+
+def _stored(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / _CHOICES).read_bytes()))
+    except OSError, TypeError, ValueError:
+        return {}
 
 
 def _of_review(survey: Survey) -> Iterator[tuple[str, str]]:

@@ -57,6 +57,17 @@ def test_annotations_with_their_audio_give_presence(annotated, cli, form):
     assert any("humpback 1" in note for note in found.notes)
 
 
+def test_scored_rows_are_a_detectors_unless_they_are_checked_or_confirmed(annotated):
+    def status(checked=False, **columns):
+        found = orca_plugin.Presence(annotated.assign(**columns), audio="audio", checked=checked)
+        return found.encounters.status[0]
+
+    assert status(score=0.9) == "doubtful"
+    assert status(score=0.9, status="confirmed") == status(True, confidence=3) == "confirmed"
+    with pytest.raises(orca_plugin.InputError, match="--checked"):
+        status(confidence=3)
+
+
 def test_annotations_need_effort_and_a_place_for_their_tables(annotated, cli):
     assert "Give --audio" in cli("presence", "theirs.csv", "--out", "out", status=2)
     assert "Give --out" in cli("presence", "theirs.csv", "--audio", "audio", status=2)
@@ -79,11 +90,13 @@ def test_figures_follow_a_review_and_remember_the_night(record, cli, decide):
     assert "No site is called 'west'" in cli(
         "presence", "results", "--position", "west=1,2", status=2
     )
-    cli("presence", "results", "--position", "North=60N,5E")
-    [night] = colours() - {"#ffffff", "#f2b447"}
+    cli("presence", "results", "--position", "North=60N,5E", "--timezone", "+00:30")
+    before = colours()
+    assert before - {"#ffffff", "#f2b447", "#c9c9c9"}
     decide((path, 10 * HOUR, "accepted"))
     cli("report", "results")
-    assert colours() == {"#ffffff", "#08306b", night}
+    assert colours() == before ^ {"#f2b447", "#08306b"}
+    assert pd.read_csv("results/summary/daily.csv").start_utc[0].startswith("2025-04-30T23:30")
     assert Path("results/summary/figures/south-daily.pdf").read_bytes().startswith(b"%PDF")
 
 

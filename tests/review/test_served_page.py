@@ -55,6 +55,12 @@ def test_an_encounter_by_keyboard_alone(record, cli, review):
     assert verdicts(page) == ["", "", ""]
     assert [len(a.events) for a in orca_plugin.read_results("results")] == [3, 3]
 
+    keys(page, "m", "x")
+    assert verdicts(page) == ["rejected", "", ""]
+    page.select_option("[name=show]", "unreviewed")
+    press(page, "x")
+    assert "filters hide" in page.inner_text("#message")
+
     keys(page, "p")
     expect(page.locator("#strip [data-action=play]")).to_have_text("Stop")
     page.wait_for_function("() => player.currentTime > 0")

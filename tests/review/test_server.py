@@ -39,7 +39,8 @@ class Page:
         return self.get("calls", **asked | query).json["calls"]
 
     def post(self, status=200, **body):
-        body = {"reviewer": self.reviewer, "edition": self.get("state").json["edition"]} | body
+        seen = self.get("span", **{key: body.get(key) for key in ("site", "from", "to")}).json
+        body = {"reviewer": self.reviewer, "seen": [seen.get("name"), seen.get("calls")]} | body
         answer = self.client.post(self.home + "decide", json=body)
         assert answer.status_code == status, answer.json
         return answer.json
@@ -104,6 +105,61 @@ def test_a_disagreement_is_listed_and_settled(song, page, present):
     page("Cleo").post(decision="present", settles=True, **listed["span"])
     assert present() == [1, 1, -1, -1]
     assert not ben.get("overview").json["disagreements"]
+
+
+def test_rejecting_every_call_contests_a_colleagues_presence(song, page, present):
+    anna, ben = page(), page("Ben")
+    anna.on_hours(0, 1, "present")
+    *others, last = ben.cards()[: len(SONG)]
+    for card in others:
+        ben.on_card(card, "rejected")
+    assert (present()[0], ben.get("overview").json["disagreements"]) == (1, [])
+    ben.on_card(last, "rejected")
+    assert present()[0] == -1 and ben.get("overview").json["disagreements"]
+    settled = anna.on_hours(0, 1, "present", settles=True)
+    assert present()[0] == 1 and not ben.get("overview").json["disagreements"]
+    anna.post(undo=settled["times"])
+    assert present()[0] == -1
+    anna.on_hours(0, 1, "rejected", settles=True)
+    assert present()[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "hour"), [("accepted", "rejected", 0), ("rejected", "present", 1)]
+)
+def test_a_decision_on_a_time_replaces_ones_own_on_its_calls(
+    song, page, present, first, then, hour
+):
+    anna = page()
+    for card in anna.cards()[: len(SONG)]:
+        anna.on_card(card, first)
+    changed = anna.on_hours(0, 1, then)
+    assert present()[0] == hour
+    anna.post(undo=changed["times"])
+    assert present()[0] == 1 - hour
+
+
+def test_naming_the_species_later_spares_the_confirmed_hours(song, page, present):
+    anna = page()
+    anna.on_hours(1, 2, "present")
+    anna.on_hours(0, 4, "rejected")
+    anna.on_hours(0, 4, "rejected", species="humpback")
+    assert (present(), anna.cards()[0]["remark"]) == ([0, 1, 0, 0], "humpback, Anna")
+
+
+def test_presence_can_be_cleared_after_its_calls_have_changed(song, record, page, present):
+    page().on_hours(0, 1, "present")
+    record("0.wav", SONG[2:4], "2025-05-01T00:00:00Z", HOUR)
+    assert present()[0] == 1
+    page().on_hours(0, 1, "withdrawn")
+    assert present()[0] == -1
+
+
+def test_an_hour_without_calls_shows_its_own_sound(record, page):
+    for hour in range(2):
+        record(f"{hour}.wav", [], f"2025-05-01T0{hour}:00:00Z", 120)
+    spans = ({"site": 0, "from": START + n * HOUR, "to": START + (n + 1) * HOUR} for n in (0, 2))
+    assert [page().get("span", **span).json["centre"] for span in spans] == [START + 60, None]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -171,6 +227,7 @@ def test_only_its_own_page_on_this_computer_is_answered(song, page):
         ({"decision": "maybe"}, "The decision is one of"),
         ({"from": 0, "to": 1}, "no call in this time"),
         ({"site": 7}, "wrong or missing value"),
+        ({"decision": "withdrawn"}, "no decision on this time"),
     ],
 )
 def test_a_wrong_decision_stores_nothing(song, page, tmp_path, change, said):

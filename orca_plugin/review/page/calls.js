@@ -40,7 +40,7 @@ async function showCards() {
   [...cards.children].slice(onPage.length).forEach((node) => node.remove());
   find("#position").textContent = total
     ? `${number(first + 1)} to ${number(first + onPage.length)} of ${number(total)}`
-    : "No call passes these filters.";
+    : "There are no such calls.";
   find("#previous").disabled = page === 0;
   find("#next").disabled = first + PAGE_SIZE >= total;
   markCards();
@@ -108,9 +108,12 @@ async function decide(decision, type, species) {
   if (!calls.length || !(await hasReviewer())) return false;
   const typeOf = (call) => type ?? (decision === "withdrawn" ? call.row.call_type : call.type);
   await source.decideCalls(calls, decision, typeOf, species);
-  tell(marked.size ? `${decision === "withdrawn" ? "Cleared" : "Decided"} ${counted(calls.length, "call")}.` : "");
+  tell(marked.size && decision !== "withdrawn" ? `Decided ${counted(calls.length, "call")}.` : "");
   marked.clear();
   await refresh();
+  if (decision === "withdrawn" && onPage.some((call) => call?.verdict && calls.some(({ id }) => id === call.id))) {
+    tell("A decision still stands. It is another reviewer's, or it is about a whole stretch of time.");
+  }
   return true;
 }
 

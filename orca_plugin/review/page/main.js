@@ -33,7 +33,8 @@ async function showPlace() {
   find("#cards").replaceChildren();
   if (inSpan) {
     await showSpan();
-    await strip.centreOn(Number(values.centre ?? span.centre), values.channel ?? span.channel);
+    find("#strip").hidden = span.centre === null;
+    await strip.centreOn(Number(values.centre ?? span.centre ?? span.from), values.channel ?? span.channel);
   }
   await listCalls();
   seenVersion = source.state?.version;

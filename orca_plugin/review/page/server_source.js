@@ -5,7 +5,7 @@ const MOST_UNDOABLE = 500;
 class ServerSource {
   whyNoPicture = "Audio not found. Connect its drive, or give review --audio with its folder.";
 
-  /** The folder's `version` and `edition`, and the `changes` that its tables lack. */
+  /** The folder's `version`, and the `changes` that its tables lack. */
   state = {};
 
   #query = {};
@@ -58,8 +58,8 @@ class ServerSource {
     return this.#decide({ calls: [box], decision: "accepted" });
   }
 
-  decideSpan({ site, from, to, edition, disputed }, decision, species) {
-    return this.#decide({ site, from, to, edition, settles: disputed > 0, decision, species });
+  decideSpan({ site, from, to, name, calls, disputed }, decision, species) {
+    return this.#decide({ site, from, to, seen: [name, calls], settles: disputed > 0, decision, species });
   }
 
   async learn() {

@@ -24,11 +24,12 @@ async function showSpan() {
   span = { ...facts, site, from: +from, to: +to, whole: { ...wholeSpan(), status: whole.status } };
   hours = whole.hours;
   const { calls, doubted, undecided, disputed, status, label } = facts;
-  find("#view-title").textContent = [facts.site, label].filter(Boolean).join(" · ");
+  find("#view-title").textContent = [facts.name, label].filter(Boolean).join(" · ");
   find("#span-status").className = `status ${status}`;
   find("#span-status").textContent = status;
   find("#span-facts").textContent = [
-    counted(calls, "call"),
+    facts.centre === null ? "Not recording" : counted(calls, "call"),
+    facts.rejected && status !== "rejected" && `${number(facts.rejected)} rejected`,
     doubted && `${number(doubted)} doubted`,
     undecided && undecided < calls && `${number(undecided)} undecided`,
     disputed && `reviewers disagree on ${number(disputed)}, and your decision settles that`,
@@ -71,15 +72,31 @@ function openNext(after = span?.whole ?? (place.values.from && place.values)) {
   return hour ? place.open(hourAddress(hour)) : openNextEncounter(after);
 }
 
+/** Whether the reviewer means a decision to be about the whole span. */
+async function isMeant(decision, species) {
+  const { show = "all", order, ...others } = place.values;
+  if (marked.size) throw new Error("Some calls are marked. Press A to accept those, or Esc to mark none.");
+  if (show !== "all" || Object.keys(others).some((name) => filters.namedItem(name))) {
+    throw new Error("The filters hide some of these calls. Clear the filters, or mark calls and decide on those.");
+  }
+  const changed = { present: span.rejected, rejected: species && span.rejected ? 0 : span.confirmed }[decision];
+  if (span.undecided || !changed) return true;
+  const now = decision === "present" ? "rejected" : "confirmed";
+  find("#changing p").textContent = `This changes what was decided on ${counted(changed, `${now} call`)}.`;
+  return Boolean((await ask("#changing")).answer);
+}
+
 async function decideSpan(decision, species) {
-  if (!span?.calls || !(await hasReviewer())) return;
+  if (marked.size && decision === "rejected") return decide(decision, undefined, species);
+  if (!span?.calls || !(await isMeant(decision, species)) || !(await hasReviewer())) return;
   const { label, whole } = span;
   await source.decideSpan(span, decision, species);
   const what = { present: "presence confirmed", withdrawn: "cleared" }[decision] ?? `rejected${species ? ` as ${species}` : ""}`;
   const stored = `Stored: ${label}, ${what}.`;
   tell(stored);
   if (decision === "withdrawn") return refresh();
-  if (place.values.within) await showSpan();
+  await showSpan();
+  if (span.disputed) return refresh().then(() => tell(`${stored} Another reviewer disagrees.`));
   await openNext(whole);
   if (find("#message").textContent !== stored) tell(`${stored} ${find("#message").textContent}`);
 }
@@ -93,7 +110,9 @@ async function nameSpecies() {
   if (kind === "killer_whale" || (!kind && new RegExp(data.killer_whales).test(word))) {
     return tell(`${species} is a killer whale. Confirm presence instead.`, true);
   }
-  await decideSpan("rejected", species);
+  if (kind === "ignore") return tell("To leave this undecided, press N.", true);
+  if (knownTypes().some((type) => type.toLowerCase() === word)) return tell(`${species} is a call type.`, true);
+  await decideSpan("rejected", kind === "noise" ? "" : species);
 }
 
 const SPAN_ACTIONS = {

@@ -64,9 +64,9 @@ const strip = {
     find("#strip .picture").replaceChildren(
       picture,
       ...gaps.map((style) => element("div.gap", { style }, "not recording")),
-      ...boxes.map(([start, end, low, high, state]) =>
+      ...boxes.map(([start, end, low, high, state, channel]) =>
         element("div.box", {
-          "data-state": state,
+          "data-state": channel && channel !== this.channel ? "elsewhere" : state,
           style: `${between(start, end)};bottom:${percent(up(low))};top:${percent(1 - up(high || top_hz))}`,
         }),
       ),
@@ -91,7 +91,7 @@ const strip = {
     const { from, to, top_hz, pieces } = this.shown;
     const [start, end] = across?.map((share) => from + share * (to - from)) ?? [this.middle - 0.5, this.middle + 0.5];
     const piece = pieces.findLast(({ at }) => at <= start) ?? pieces[0];
-    if (!piece || !(await hasReviewer())) return;
+    if (!piece || find("#strip").hidden || !(await hasReviewer())) return;
     const [start_s, end_s] = [start, end].map((at) => Math.max(0, piece.first_s + at - piece.at).toFixed(2));
     const [low_hz, high_hz] = up.map((share) => Math.round(share * top_hz));
     find("#boxing-name").textContent = piece.name;
