@@ -1,9 +1,10 @@
 """`orca-plugin listen`"""
 
+import re
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,11 +13,11 @@ import click
 from orca_integrations import clock
 from orca_integrations.annotations import Event
 from orca_integrations.formats.audacity.audacity_writer import label_text
-from orca_plugin.cli.options import engine_options, say
+from orca_plugin.cli.options import engine_options
 
 
 @click.command()
-@click.argument("source", required=False, metavar="[INPUT|-]")
+@click.argument("sources", nargs=-1, metavar="[[SITE=]SOURCE]...")
 @click.option("--list", "list_inputs", is_flag=True, help="Only list the sound card inputs.")
 @click.option(
     "--rate",
@@ -28,48 +29,93 @@ from orca_plugin.cli.options import engine_options, say
 @click.option("--out", type=Path, default="orca-live", show_default=True, metavar="DIR")
 @click.option("--clips", is_flag=True, help="Save the sound of each detection.")
 @click.option(
+    "--keep-gb",
+    type=click.FloatRange(0),
+    default=10,
+    show_default=True,
+    metavar="GB",
+    help="Keep this much of the sound around events.",
+)
+@click.option(
     "--alarm",
     type=(click.IntRange(1), click.FloatRange(0, min_open=True)),
-    default=(3, 60),
-    show_default=True,
     metavar="K N",
-    help="Raise an alarm on K calls within N seconds.",
+    help="Ring on K calls within N seconds.  [default: once, when an encounter is likely]",
 )
+@click.option("--alarm-doubtful", is_flag=True, help="Ring for doubtful encounters too.")
 @click.option("--on-alarm", metavar="COMMAND", help="Run this shell command at each alarm.")
+@click.option(
+    "--on-trouble",
+    metavar="COMMAND",
+    help="Run this one on silence, a stall, a full disk or the end of the audio.",
+)
 @click.option("--start-time", metavar="T", help="When replayed audio began, with its zone.")
 @click.option("--learnt", type=Path, metavar="DIR", help="Use what learn learnt in this folder.")
 @engine_options
-def listen(source: str | None, list_inputs: bool, on_alarm: str | None, **options: Any) -> None:
+def listen(
+    sources: tuple[str, ...],
+    list_inputs: bool,
+    on_alarm: str | None,
+    on_trouble: str | None,
+    **options: Any,
+) -> None:
     """Find killer whale calls in live audio, until Ctrl-C.
 
-    INPUT is a sound card's number or part of its name; the default is the system's. - is a WAV
-    stream on standard input, as from: ffmpeg -i SOURCE -f wav -
+    SOURCE is the web address of an HLS or Icecast stream, or a sound card's number or part of its
+    name; the default is the system's. - is a WAV stream on standard input, as from:
+    ffmpeg -i SOURCE -f wav -
+
+    Each of several sources is a site, as in: north=URL south=URL
     """
-    from orca_plugin.live.alarm import run_hook
-    from orca_plugin.live.inputs import sound_cards
+    from orca_plugin.live.hooks import Hook
     from orca_plugin.live.listener import Listener
     from orca_plugin.live.messages import on_message
-
-    def ring(message: str) -> None:
-        if sys.stderr.isatty():
-            click.echo("\a", err=True, nl=False)
-        if on_alarm:
-            run_hook(on_alarm, message)
+    from orca_plugin.live.sources.sound_card import sound_cards
 
     if list_inputs:
         click.echo("\n".join(sound_cards()) or "There is no sound card input.")
         return
-    listener = Listener(_standard_input() if source == "-" else source, **options)
-    with on_message(lambda time, message: say(f"{time}  {message}")), _on_interrupt(listener.stop):
-        listener.run(_print, ring)
+    named = [_named(source) for source in sources]
+    if sum(source == "-" for _, source in named) > 1:
+        raise click.UsageError("Standard input can be only one source.")
+    listener = Listener([(n, _standard_input() if s == "-" else s) for n, s in named], **options)
+    with (
+        on_message(lambda time, message: _echo(f"{time}  {message}", err=True)),
+        _on_interrupt(listener.stop),
+        closing(Hook(on_alarm, "ORCA_ALARM")) as alarm,
+        closing(Hook(on_trouble, "ORCA_TROUBLE")) as trouble,
+    ):
+        listener.run(_print, _ringing(alarm), trouble)
+
+
+def _named(source: str) -> tuple[str, str]:
+    """An address or a card's name may have an equals sign of its own, after a colon."""
+    found = re.fullmatch(r"([^=:/]+)=(.+)", source)
+    return (found[1], found[2]) if found else ("", source)
+
+
+def _ringing[T](hook: Callable[[T], object]) -> Callable[[T], None]:
+    def ring(notice: T) -> None:
+        if sys.stderr.isatty():
+            _echo("\a", err=True, nl=False)
+        hook(notice)
+
+    return ring
 
 
 def _print(event: Event) -> None:
     assert event.start_utc
-    click.echo(
-        f"{clock.iso(event.start_utc)}  channel {event.channel}  {event.duration_s:4.1f} s  "
+    site = f"{event.extra['site']}  " if event.extra else ""
+    _echo(
+        f"{clock.iso(event.start_utc)}  {site}channel {event.channel}  {event.duration_s:4.1f} s  "
         f"{event.low_hz:5.0f} to {event.high_hz:5.0f} Hz  {label_text(event)}"
     )
+
+
+def _echo(text: str, **options: Any) -> None:
+    """Output to a full disk or a closed pipe must not end the listening."""
+    with suppress(OSError):
+        click.echo(text, **options)
 
 
 def _standard_input() -> BinaryIO:

@@ -10,7 +10,6 @@ from pathlib import Path
 import click
 
 from orca_integrations import clock
-from orca_integrations.errors import InputError
 from orca_integrations.recordings.sites import SitesBy
 from orca_plugin.cli.options import say, tell
 from orca_plugin.cli.presence_options import presence_options, zone_option
@@ -19,7 +18,7 @@ from orca_plugin.cli.table_options import audio_option
 
 @click.command()
 @click.argument("folder", type=Path, metavar="DIR")
-@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="[default: a free one]")
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="[default: 8471, if free]")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @audio_option
 @zone_option
@@ -29,7 +28,7 @@ def review(
     port: int | None,
     no_browser: bool,
     audio: tuple[Path, ...],
-    timezone: str,
+    timezone: str | None,
     gap_s: float | None,
     sites: SitesBy,
 ) -> None:
@@ -38,15 +37,16 @@ def review(
     Each decision is stored in DIR as you make it. Ctrl-C ends the review, and brings the tables
     and figures up to date.
     """
-    from orca_plugin.results.paths import is_result_folder
+    from orca_plugin.results.paths import is_result_folder, no_results
     from orca_plugin.review import server
     from orca_plugin.review.chores import Chores
     from orca_plugin.review.desk import Desk, Options
+    from orca_plugin.survey.summary_folder import zone_for
 
     if not is_result_folder(folder):
-        raise InputError(f"{folder} holds no results. Give the --out folder of `detect`.")
-    desk = Desk(folder, Options(clock.parse_zone(timezone), gap_s, sites, audio))
-    words = [f"--timezone={timezone}", f"--sites={sites}"]
+        raise no_results(folder)
+    desk = Desk(folder, Options(clock.parse_zone(zone_for(folder, timezone)), gap_s, sites, audio))
+    words = [f"--sites={sites}", *([f"--timezone={timezone}"] if timezone else [])]
     words += [] if gap_s is None else [f"--gap={gap_s / 60}"]
     served = server.Review(desk, Chores(folder, words, audio))
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -1,110 +1,149 @@
-"""The live loop: from an input's audio to events, a logbook and alarms."""
+"""The live loop, over one source or several."""
 
 import logging
 import os
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from orca_integrations import clock
 from orca_integrations.annotations import Event
-from orca_integrations.errors import UsageError
-from orca_integrations.notes import counted, duration, log_notes
-from orca_plugin.analysis import shortcomings
+from orca_integrations.errors import InputError, UsageError
+from orca_integrations.notes import log_notes
+from orca_integrations.paths import folded
 from orca_plugin.engine import Engine, Settings
-from orca_plugin.live import inputs
-from orca_plugin.live.alarm import Alarm
-from orca_plugin.live.capture import Capture
-from orca_plugin.live.logbook import Logbook
-from orca_plugin.live.streaming import StreamingDetector
+from orca_plugin.exchange.clips import safe_name
+from orca_plugin.live.messages import on_message
+from orca_plugin.live.notices import Notice
+from orca_plugin.live.run_folder import RunFolder
+from orca_plugin.live.sources.sound_card import sound_card
+from orca_plugin.live.sources.source import Source
+from orca_plugin.live.sources.wav_stream import wav_stream
+from orca_plugin.live.station import Station, Watch
 from orca_plugin.results.learnt import lesson_for
+
+_IDLE_S = 0.1
+
+Input = int | str | BinaryIO | None
 
 log = logging.getLogger(__name__)
 
 
 class Listener:
-    """Finds calls in live audio, and keeps them in a new folder within `out`.
+    """Finds calls in live audio, and keeps them in a new result folder within `out`.
 
-    `source` is a sound card's number or part of its name, None for the system's default, or a
-    binary stream of WAV. `learnt` is a result folder in which `learn` was run. Other options are
-    those of `Detector`.
+    A source is a stream's web address, a sound card's number or part of its name, None for the
+    system's default, or a binary stream of WAV. Several are given as a list, or as a mapping from
+    the sites' names. `learnt` is a result folder in which `learn` was run. Other options are those
+    of `Detector`.
     """
 
     def __init__(
         self,
-        source: int | str | BinaryIO | None = None,
+        source: Input | Sequence[Input | tuple[str, Input]] | Mapping[str, Input] = None,
         out: str | os.PathLike[str] = "orca-live",
         *,
         sample_rate: int | None = None,
         clips: bool = False,
-        alarm: tuple[int, float] = (3, 60),
+        keep_gb: float = 10,
+        alarm: tuple[int, float] | None = None,
+        alarm_doubtful: bool = False,
         start_time: str | datetime | None = None,
         learnt: str | os.PathLike[str] | None = None,
         **options: Any,
     ) -> None:
-        start_utc = clock.parse_time(str(start_time), None) if start_time else None
-        self._engine = engine = Engine(Settings(**options))
+        if not keep_gb >= 0:
+            raise UsageError("The limit on kept sound is a number of gigabytes, from 0 up.")
+        start = clock.parse_time(str(start_time), None).timestamp() if start_time else None
+        engine, given = Engine(Settings(**options)), _named(source)
         lesson = lesson_for(engine, Path(learnt)) if learnt else None
-        if source is None or isinstance(source, int | str):
-            channels = max(engine.settings.channels, default=1)
-            self._input = inputs.sound_card(source, sample_rate, channels)
-        elif sample_rate:
-            raise UsageError("A WAV stream gives its own sample rate. Leave the rate out.")
-        else:
-            self._input = inputs.wav_stream(source)
-        self._detector = StreamingDetector(
-            engine, self._input.sample_rate, self._input.channels, lesson
-        )
-        self._capture, self._alarm = Capture(self._input, start_utc), Alarm(*alarm)
-        self._logbook = Logbook(Path(out), clips)
-        self.folder = self._logbook.folder
+        if sample_rate and not any(_is_card(one) for _, one in given):
+            raise UsageError("A stream gives its own sample rate. Leave the rate out.")
+        self._sources: list[Source] = []
+        for name, one in given:
+            opened = _opened(one, engine, sample_rate, start is not None)
+            site = safe_name(name or opened.site).strip("_") or "site"
+            if folded(site) in (folded(other.site) for other in self._sources):
+                raise UsageError(f"Two sources are called {site}. Name each, as in north=SOURCE.")
+            self._sources.append(replace(opened, site=site))
+        folder = RunFolder(Path(out), engine, keep_gb * 1e9)
+        self._watch = Watch(engine, lesson, folder, start, clips, alarm, alarm_doubtful)
+        folder.on_failure, self.folder = partial(self._watch.trouble, "disk"), folder.path
+        named = len(given) > 1 or bool(given[0][0])
+        self._stations = [Station(self._watch, one, named) for one in self._sources]
 
     def run(
         self,
-        on_event: Callable[[Event], object] = lambda event: None,
-        on_alarm: Callable[[str], object] = lambda message: None,
+        on_event: Callable[[Event], object] = id,
+        on_alarm: Callable[[Notice], object] = id,
+        on_trouble: Callable[[Notice], object] = id,
     ) -> None:
-        """Listens until the audio ends or `stop` is called."""
-        with self._logbook.keeping_messages():
+        """Listens until all the audio has ended, or `stop` is called."""
+        watch, folder = self._watch, self._watch.folder
+        watch.on_event, watch.on_alarm, watch.on_trouble = on_event, on_alarm, on_trouble
+        with on_message(lambda time, message: folder.add_message(f"{time} {message}\n")):
             self._announce()
             try:
-                for event in self._events():
-                    self._logbook.add(event, self._detector)
-                    on_event(event)
-                    if message := self._alarm.add(event):
-                        log.warning(message)
-                        on_alarm(message)
+                self._listen()
             finally:
-                self.stop()
-                self._logbook.flush()
-            calls, heard = counted(self._alarm.total, "call"), duration(self._capture.heard_s)
-            doubted = self._alarm.doubted
-            besides = f", and {counted(doubted, 'doubted event')}" if doubted else ""
-            log.info(f"Ended, with {calls} in {heard}{besides}.")
-        if self._capture.error:
-            raise self._capture.error
+                for station in self._stations:
+                    station.capture.close()
+                folder.close()
+        if error := next(filter(None, (station.capture.error for station in self._stations)), None):
+            raise error
 
     def stop(self) -> None:
         """Lets `run` finish with what it has heard. Any thread or signal handler may call it."""
-        self._capture.stop()
+        for station in self._stations:
+            station.capture.stop()
+
+    def _listen(self) -> None:
+        """A source that fails ends its own site alone."""
+        running = self._stations[:]
+        for station in running:
+            station.capture.start()
+        while running:
+            is_busy = False
+            for station in running[:]:
+                try:
+                    is_busy |= station.step()
+                except InputError as error:
+                    station.capture.fail(error)
+                if station.capture.is_over:
+                    running.remove(station)
+                    station.end()
+            self._watch.folder.keep_up()
+            time.sleep(0 if is_busy or not running else _IDLE_S)
 
     def _announce(self) -> None:
-        engine, source = self._engine, self._input
+        engine, names = self._watch.engine, ", ".join(source.name for source in self._sources)
         log.info(
-            f"Listening to {source.name}: {counted(source.channels, 'channel')} at "
-            f"{source.sample_rate} Hz, {engine.model.name} at a threshold of "
+            f"Listening to {names}, with {engine.model.name} at a threshold of "
             f"{engine.smoothing.on:g}. Results go to {self.folder}."
         )
         log_notes([*engine.notes, *engine.namer.notes])
-        for note in shortcomings(engine, self._detector.audio):
-            log.warning(f"The audio {note}.")
 
-    def _events(self) -> Iterator[Event]:
-        for block in self._capture.blocks():
-            yield from map(self._timed, self._detector.add(block))
-        yield from map(self._timed, self._detector.finish())
 
-    def _timed(self, event: Event) -> Event:
-        return replace(event, start_utc=self._capture.time_of(event.start_s))
+def _named(sources: Any) -> list[tuple[str, Input]]:
+    if isinstance(sources, Mapping):
+        sources = list(sources.items())
+    given = (sources or [None]) if isinstance(sources, list | tuple) else [sources]
+    return [one if isinstance(one, tuple) else ("", one) for one in given]
+
+
+def _is_card(source: Input) -> bool:
+    return source is None or (isinstance(source, int | str) and "://" not in str(source))
+
+
+def _opened(source: Any, engine: Engine, sample_rate: int | None, replay: bool) -> Source:
+    if _is_card(source):
+        return sound_card(source, sample_rate, max(engine.settings.channels, default=1))
+    if not isinstance(source, str):
+        return wav_stream(source)
+    from orca_plugin.live.sources.web_stream import web_stream
+
+    return web_stream(source, replay)

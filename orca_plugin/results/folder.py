@@ -4,7 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from orca_integrations.filters import Filter
 from orca_integrations.notes import Caution, counted, listed, log_notes
 from orca_integrations.recordings.sites import SitesBy, sites_of
 from orca_plugin.analysis import Analysis
-from orca_plugin.results import verdicts
+from orca_plugin.results import live_runs, paths, verdicts
 from orca_plugin.results.decision_log import read_log
 from orca_plugin.results.decisions import Decision, standing
 from orca_plugin.results.learnt import Learnt
@@ -40,7 +40,7 @@ class ResultFolder:
         self.path, self.records = self.store.folder, self.store.active()
         self.store.check_whole()
         if not self.store.records:
-            raise InputError(f"{self.path} holds no results. Give the --out folder of `detect`.")
+            raise paths.no_results(self.path)
         self._good = [record for record in self.records if not record.analysis.error]
         if self.store.is_mixed():
             raise InputError(
@@ -77,7 +77,13 @@ class ResultFolder:
     @cached_property
     def sites(self) -> dict[str, str]:
         sounds = {record.file: record.sound for record in self._good}
-        return sites_of(sounds.keys(), self._sites_by, sounds)
+        by = "folders" if self._sites_by == "auto" and self.is_live else self._sites_by
+        return sites_of(sounds.keys(), by, sounds)
+
+    @property
+    def is_live(self) -> bool:
+        """Whether `listen` made it."""
+        return bool(self._good) and all(map(live_runs.is_live, self._good))
 
     @cached_property
     def resolver(self) -> Resolver:
@@ -144,7 +150,9 @@ class ResultFolder:
     def _reviewed(self, record: Record, analysis: Analysis) -> Analysis:
         if not (own := self.verdicts.get(record.key)):
             return analysis
-        events = verdicts.apply(analysis.recording, analysis.events, own, record.setup.blur_s)
+        apply = partial(verdicts.apply, analysis.recording, analysis.events)
+        if disputed := verdicts.contested(own, events := apply(own, record.setup.blur_s)):
+            self.verdicts[record.key], events = disputed, apply(disputed, record.setup.blur_s)
         return replace(
             analysis,
             events=[event for event in events if event.decision != REJECTED],

@@ -29,7 +29,7 @@ def forget(
     if not names and not missing:
         raise UsageError("Name the recordings to forget, or give --missing.")
     if not paths.is_result_folder(Path(folder)):
-        raise InputError(f"{folder} holds no results. Give the --out folder of `detect`.")
+        raise paths.no_results(Path(folder))
     store = Store(Path(folder))
     with store.writing(), store.locked():
         store.refresh()

@@ -10,7 +10,7 @@ import gc
 import json
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
@@ -24,6 +24,7 @@ from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
 from orca_integrations.notes import Caution, counted, listed
 from orca_plugin.audio.start_times import Start
+from orca_plugin.finding import Finding
 from orca_plugin.results import editions, journal, paths, scores, version_1
 from orca_plugin.results.features import FeaturePacks
 from orca_plugin.results.packs import pack_of
@@ -140,15 +141,27 @@ class Store:
                 return self._append([_giving_way(rival, record), record])[-1]
             return self._append([record])[0]
 
+    def with_findings(self, record: Record, findings: Sequence[Finding], version: str) -> Record:
+        """Stores the traces of a record's events, and their features if those have a `version`."""
+        events, features = [f.event for f in findings], [f.features for f in findings]
+        if findings and version:
+            record = replace(record, features=self.features.write(version, events, features))
+        if traces := [finding.trace for finding in findings if finding.trace]:
+            record = replace(record, traces=self.traces.write(events, traces))
+        return record
+
     def retire(self, record: Record, state: State) -> None:
         self.put(replace(record, state=state, scores="", features="", traces=""))
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Runs take turns at the tables. Without locks, each table still appears whole."""
+    def locked(self, wait: bool = True) -> Iterator[None]:
+        """Runs take turns at the tables. Without locks, each table still appears whole.
+
+        If it is not to `wait` for its turn, it raises `TimeoutError`.
+        """
         with ExitStack() as stack:
             try:
-                stack.enter_context(FileLock(self.home / "tables.lock"))
+                stack.enter_context(FileLock(self.home / "tables.lock", -1 if wait else 0))
             except (NotImplementedError, OSError) as error:
                 if getattr(error, "errno", errno.ENOSYS) not in _NO_LOCKS:
                     raise

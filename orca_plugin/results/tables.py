@@ -20,7 +20,7 @@ from orca_integrations.paths import output_stems
 from orca_integrations.tabular.spreadsheet import csv_cell, csv_lines
 from orca_plugin.analysis import Analysis
 from orca_plugin.inference.postprocessing import pooled
-from orca_plugin.results import editions, host_tables, paths
+from orca_plugin.results import editions, host_tables, live_runs, paths
 from orca_plugin.results.checksums import Checksums, Table
 from orca_plugin.results.decision_log import keep_replaced
 from orca_plugin.results.folder import ResultFolder
@@ -88,12 +88,17 @@ def _tables(
 ) -> Iterator[Table]:
     whole = digest_of_all(key + contents[key] for key in sorted(contents))
     readable = [record for record in results.records if record.analysis.recording.frames]
+    is_live = results.is_live
 
     def detected() -> Iterator[str]:
-        raw, header = [a for a in results.detected if a.recording.frames], detections.write([])
+        raw = [analysis for analysis in results.detected if analysis.recording.frames]
+        more = live_runs.COLUMNS if is_live else ()
+        header = "".join(csv_lines([*detections.COLUMNS, *more, detections.DOUBT], ()))
         return _parts(results, {}).text(paths.DETECTIONS, header, raw, rows)
 
     def rows(events: Sequence[Event], first: int) -> Iterator[str]:
+        if is_live:
+            events = [live_runs.with_columns(results.path, event) for event in events]
         return islice(detections.lines(events), 1, None)
 
     revisions = digest_of_all(f"{_FORM} {r.key} {_revision(results, r)}" for r in readable)
@@ -112,7 +117,11 @@ def _host_tables(
     results: ResultFolder, formats: Collection[str], contents: Mapping[str, str], whole: str
 ) -> Iterator[Table]:
     pairs = zip(results.records, results.analyses, strict=True)
-    readable = {record.key: analysis for record, analysis in pairs if analysis.recording.frames}
+    readable = {
+        record.key: analysis
+        for record, analysis in pairs
+        if analysis.recording.frames and not live_runs.is_only_effort(record)
+    }
     parts = _parts(results, contents) if contents else Parts()
     if "raven" in formats:
         yield from host_tables.raven_sequences(list(readable.values()), parts, whole)

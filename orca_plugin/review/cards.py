@@ -38,7 +38,7 @@ class Cards:
         self._depth = shared_depth({tuple(path_parts(f"{folder}/_")[:-1]) for folder in folders})
 
     def card(self, call: Call) -> dict[str, object]:
-        event, view, key = call.event, media.View.of(call), call.record.key
+        event, view, key = call.event, media.view_of(call), call.record.key
         local = event.start_utc and event.start_utc.astimezone(self._zone)
         log, stand = (
             [d for d in by_key.get(key, ()) if coincide(d.span, span_of(event))]

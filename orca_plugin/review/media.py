@@ -1,24 +1,17 @@
 """The picture and the sound of each call in a report."""
 
-import io
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Self
-
-import numpy as np
-import soundfile
-from PIL import Image
 
 from orca_integrations.errors import InputError
 from orca_integrations.files import write_whole
-from orca_plugin.audio.reading import Audio, AudioFile
-from orca_plugin.audio.resampling import read_resampled
-from orca_plugin.audio.spectrogram import TOP_HZ, spectrogram
+from orca_plugin.audio.previews import View, picture, sound
+from orca_plugin.audio.reading import AudioFile
+from orca_plugin.audio.spectrogram import TOP_HZ
 from orca_plugin.audio.stamps import stamp_of
 from orca_plugin.inference.runtime import usable_cores
 from orca_plugin.results import version_1
@@ -30,31 +23,22 @@ FOLDER = Path("report")
 TYPES = {".jpg": "image/jpeg", ".mpga": "audio/mpeg"}
 
 _CONTEXT_S, _SHORTEST_S, _LONGEST_S = 0.6, 3.0, 120.0
-COLUMNS = 480
 _opening = threading.Lock()
 
 
-@dataclass(frozen=True)
-class View:
-    """The time and band that are shown around an event. A very long one is shown from its start."""
-
-    start_s: float
-    end_s: float
-    top_hz: float
-
-    @classmethod
-    def of(cls, call: Call) -> Self:
-        event, recording = call.event, call.record.analysis.recording
-        seconds = min(max(event.duration_s + 2 * _CONTEXT_S, _SHORTEST_S), _LONGEST_S)
-        start = event.start_s - max(_CONTEXT_S, (seconds - event.duration_s) / 2)
-        start = max(0, min(start, recording.duration_s - seconds))
-        top_hz = min(max(TOP_HZ, event.high_hz or 0), recording.sample_rate / 2)
-        return cls(round(start, 3), round(min(start + seconds, recording.duration_s), 3), top_hz)
+def view_of(call: Call) -> View:
+    """What is shown around a call. A very long one is shown from its start."""
+    event, recording = call.event, call.record.analysis.recording
+    seconds = min(max(event.duration_s + 2 * _CONTEXT_S, _SHORTEST_S), _LONGEST_S)
+    start = event.start_s - max(_CONTEXT_S, (seconds - event.duration_s) / 2)
+    start = max(0, min(start, recording.duration_s - seconds))
+    top_hz = min(max(TOP_HZ, event.high_hz or 0), recording.sample_rate / 2)
+    return View(round(start, 3), round(min(start + seconds, recording.duration_s), 3), top_hz)
 
 
 def files(call: Call) -> list[Path]:
     """Within the result folder. No one folder gets more than a 256th of them."""
-    name = digest(call.record.sound or call.record.key, View.of(call), call.event.channel)
+    name = digest(call.record.sound or call.record.key, view_of(call), call.event.channel)
     return [FOLDER / name[:2] / (name + suffix) for suffix in TYPES]
 
 
@@ -71,7 +55,7 @@ def make(
         _take_over(folder, call, paths)
         if not all(path.exists() for path in paths) and (source := find(call.record)):
             with suppress(InputError, OSError):
-                what = opened(source), View.of(call), event.channel or 1
+                what = opened(source), view_of(call), event.channel or 1
                 for path, content in zip(paths, (picture(*what), sound(*what)), strict=True):
                     write_whole(path, content)
         return all(path.exists() for path in paths)
@@ -103,25 +87,3 @@ def _take_over(folder: Path, call: Call, paths: Sequence[Path]) -> None:
             if (old := folder / FOLDER / name[1:3] / (name + path.suffix)).exists():
                 path.parent.mkdir(exist_ok=True)
                 old.replace(path)
-
-
-def picture(audio: Audio, view: View, channel: int, columns: int = COLUMNS) -> bytes:
-    shown = spectrogram(audio, view.start_s, view.end_s, channel, view.top_hz, columns)
-    buffer = io.BytesIO()
-    Image.fromarray(shown.pixels).save(buffer, "JPEG", quality=70)
-    return buffer.getvalue()
-
-
-def sound(audio: Audio, view: View, channel: int, form: str = "MP3") -> bytes:
-    """Loud enough to hear on a laptop: without rumble, and with the sharpest clicks cut off."""
-    rate = 24_000 if view.top_hz <= TOP_HZ else 48_000
-    first, stop = round(view.start_s * rate), round(view.end_s * rate)
-    samples = read_resampled(audio, rate, first, max(stop, first + 1), channel)
-    size = 1 << len(samples).bit_length()
-    spectrum, low = np.fft.rfft(samples - samples.mean(), size), 200 * size // rate
-    spectrum[:low] *= np.interp(np.arange(low) * rate / size, [60, 200], [0, 1])
-    heard = np.fft.irfft(spectrum)[: len(samples)]
-    loud = max(float(np.percentile(np.abs(heard), 99.5)), 1e-12)
-    buffer = io.BytesIO()
-    soundfile.write(buffer, (0.3 * heard / loud).clip(-0.9, 0.9), rate, format=form)
-    return buffer.getvalue()

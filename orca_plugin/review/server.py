@@ -12,7 +12,9 @@ from flask import Blueprint, Flask, Response, abort, jsonify, request
 from flask.typing import ResponseReturnValue
 from waitress.server import create_server
 
+from orca_integrations.annotations import WITHDRAWN
 from orca_integrations.errors import InputError, UsageError
+from orca_plugin.audio import previews
 from orca_plugin.audio.reading import Audio
 from orca_plugin.review import media, page, spans
 from orca_plugin.review.chores import Chores
@@ -54,7 +56,7 @@ class Review:
         return page.html({"served": True, **page.constants(folder, str(folder))})
 
     def state(self) -> dict[str, Any]:
-        return {"version": self.desk.version, "edition": self.desk.edition, "changes": self.changes}
+        return {"version": self.desk.version, "changes": self.changes}
 
     def overview(self) -> dict[str, Any]:
         return self.desk.overview.data() | {"notes": self.desk.notes}
@@ -73,7 +75,7 @@ class Review:
     def span(self) -> dict[str, Any]:
         clock = self._clock(request.args["site"])
         facts = spans.facts(clock, float(request.args["from"]), float(request.args["to"]))
-        return facts | {"site": clock.site.name}
+        return facts | {"name": clock.site.name}
 
     def strip(self) -> dict[str, Any]:
         strip = self._strip().moved(int(request.args["direction"]))
@@ -88,9 +90,11 @@ class Review:
             return {"times": self.decider.undo(saying.reviewer, asked["undo"])}
         if "calls" in asked:
             return {"times": self.decider.on_calls(saying, asked["calls"])}
-        if asked["edition"] != self.desk.edition:
-            raise InputError("The result folder has changed meanwhile. Look at these calls again.")
         site, span = self._clock(asked["site"]).site, (float(asked["from"]), float(asked["to"]))
+        if asked["seen"] != [site.name, len(site.rows[site.between(*span)])]:
+            raise InputError("The calls in this time have just changed. Look at them again.")
+        if saying.word == WITHDRAWN:
+            return {"times": self.decider.clear_span(saying, site, *span)}
         return {"times": self.decider.on_span(saying, site, *span, bool(asked.get("settles")))}
 
     def chore(self, name: str) -> ResponseReturnValue:
@@ -114,19 +118,19 @@ class Review:
             results = self.desk.survey.results
             if not (path := find(results.records[results.places[query["key"]]])):
                 abort(404)
-            audio, columns = media.opened(path), media.COLUMNS
-            view = media.View(*(float(query[name]) for name in ("from", "to", "top_hz")))
+            audio, columns = media.opened(path), previews.COLUMNS
+            view = previews.View(*(float(query[name]) for name in ("from", "to", "top_hz")))
         else:
             strip, columns = self._strip(), _STRIP_COLUMNS
             audio, channel = strip.audio(find, max(channel, 1)), 1
-            view = media.View(0, strip.end - strip.start, strip.top_hz)
+            view = previews.View(0, strip.end - strip.start, strip.top_hz)
         if not (0 < view.end_s - view.start_s <= spans.LONGEST_STRIP_S + 1 and view.top_hz >= 100):
             abort(400)
         if not 0 < channel <= audio.channels:
             abort(404)
         if form == "jpg":
-            return Response(media.picture(audio, view, channel, columns), mimetype="image/jpeg")
-        return Response(media.sound(audio, view, channel, "WAV"), mimetype="audio/wav")
+            return Response(previews.picture(audio, view, channel, columns), mimetype="image/jpeg")
+        return Response(previews.sound(audio, view, channel, "WAV"), mimetype="audio/wav")
 
     def _strip(self) -> spans.Strip:
         site, query = self._clock(request.args["site"]).site, request.args

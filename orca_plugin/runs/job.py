@@ -154,13 +154,7 @@ class Job:
         return stored[0] if stored else None
 
     def _with_findings(self, record: Record, findings: Sequence[Finding]) -> Record:
-        """Stores the features and the traces of a record's events."""
-        events, features = [f.event for f in findings], [f.features for f in findings]
-        if findings and (version := version_of(self.engine.second_opinion)):
-            record = replace(record, features=self.store.features.write(version, events, features))
-        if traces := [finding.trace for finding in findings if finding.trace]:
-            record = replace(record, traces=self.store.traces.write(events, traces))
-        return record
+        return self.store.with_findings(record, findings, version_of(self.engine.second_opinion))
 
     def _damaged_twin(self, path: Path, scores: Scores) -> Record | None:
         """The record at a path, if it differs from the new scores only by damage to either.

@@ -252,7 +252,8 @@ def test_evidence_is_the_same_live_and_for_any_blocks_and_workers(model, monkeyp
     stream = StreamingDetector(Detector(device="cpu", call_model=None, **options).engine, RATE, 2)
     cuts = np.cumsum(rng.choice([400, 5000, 30_000], 400))
     blocks = np.split(samples, cuts[cuts < len(samples)])
-    live = [event for block in blocks for event in stream.add(block)] + stream.finish()
+    found = [finding for block in blocks for finding in stream.add(block)] + stream.finish()
+    live = [finding.event for finding in found]
     live.sort(key=lambda event: (event.start_s, event.channel))
     assert stream.origin_s > 100
     assert [event.doubt for event in live] == [event.doubt for event in whole]

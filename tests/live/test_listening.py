@@ -1,76 +1,29 @@
-import io
+"""A live run from start to end: what it tells, and what it leaves."""
+
+import errno
+import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
-import threading
-from dataclasses import astuple
-from datetime import UTC, datetime, timedelta
+from contextlib import nullcontext
+from datetime import UTC, datetime
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 import soxr
 
-from orca_plugin import Detector, Event, InputError, Listener, UsageError, read_annotations
-from orca_plugin.audio import demonstration
-from orca_plugin.live import capture, inputs, streaming
-from orca_plugin.live.alarm import Alarm
-from orca_plugin.live.logbook import Logbook
-from orca_plugin.live.streaming import StreamingDetector
+import orca_plugin
+from orca_plugin import Detector, InputError, Listener, UsageError, read_annotations
+from orca_plugin.live import capture, kept_sound, recorder, run_folder
+from orca_plugin.results import journal
 
 RATE = 48_000
 START = datetime(2023, 7, 15, 8, 30, tzinfo=UTC)
 LISTEN = [sys.executable, "-m", "orca_plugin", "listen", "--device", "cpu", "--out", "live"]
-
-
-def follow(engine, samples, rate, sizes):
-    """Each event, and how many seconds had been heard when it was reported."""
-    samples = samples.reshape(len(samples), -1).astype(np.float32)
-    stream, heard, reports = StreamingDetector(engine, rate, samples.shape[1]), 0, []
-    while heard < len(samples):
-        block = samples[heard : heard + round(sizes() * rate)]
-        heard += len(block)
-        reports += [(event, heard / rate) for event in stream.add(block)]
-    reports += [(event, heard / rate) for event in stream.finish()]
-    return sorted(reports, key=lambda report: (report[0].start_s, report[0].channel))
-
-
-def assert_same(events, expected):
-    assert len(events) == len(expected) > 0
-    for event, other in zip(events, expected, strict=True):
-        assert astuple(event)[:-1] == pytest.approx(astuple(other)[:-1], abs=0.002)
-        assert dict(event.likeliest_types[:1]) == pytest.approx(
-            dict(other.likeliest_types[:1]), abs=0.011
-        )
-
-
-@pytest.mark.parametrize("options", [{}, {"window_s": 1.5, "hop_s": 0.35}, {"model": None}])
-def test_following_a_sound_gives_the_events_of_the_whole(sound, loudness_model, options):
-    detector = Detector(device="cpu", **{k: v or loudness_model for k, v in options.items()})
-    samples = soxr.resample(np.tile(sound, 2)[: round(78.03 * RATE)], RATE, 44_100)
-    if "model" in options:  # two channels, with only the calls loud enough
-        samples = np.column_stack([samples, np.roll(samples, 9000)]) / 4
-    rng = np.random.default_rng(0)
-    reports = follow(detector.engine, samples, 44_100, lambda: rng.choice([0.01, 0.7, 2.3, 10]))
-    assert_same([event for event, _ in reports], detector.detect(samples, 44_100).events)
-
-
-def test_a_call_is_reported_within_five_seconds_of_its_end(detector, sound):
-    reports = follow(detector.engine, sound[: 18 * RATE], RATE, lambda: inputs.BLOCK_S)
-    ends = [start + seconds for start, seconds, _ in demonstration.CALLS[:3]]
-    assert len(reports) == len(ends)
-    assert all(0 < heard - end < 5 for (_, heard), end in zip(reports, ends, strict=True))
-
-
-def test_an_endless_event_is_reported_in_parts(loudness_model):
-    loud = np.random.default_rng(0).normal(0, 0.2, 100 * 24_000)
-    parts = [e for e, _ in follow(Detector(model=loudness_model).engine, loud, 24_000, lambda: 1)]
-    assert [0, *(part.end_s for part in parts)] == [*(part.start_s for part in parts), 100]
-    assert max(part.duration_s for part in parts) < streaming.LONGEST_EVENT_S + 5
 
 
 def test_a_replay_gives_what_detect_gives_with_clips_and_an_alarm(detect, record, sound, rows):
@@ -91,10 +44,11 @@ def test_a_replay_gives_what_detect_gives_with_clips_and_an_alarm(detect, record
     assert run.stdout.count(b"ALARM: 2 calls within 10 s") == 1
     assert "ALARM" in (folder / "messages.log").read_text()
 
-    in_clips = read_annotations(folder / "detections.csv", audio=folder / "clips")
-    assert [event.start_s for event in in_clips] == pytest.approx([1] * 3, abs=0.001)
+    assert [float(row["duration_s"]) for row in live] == pytest.approx(
+        [event.duration_s for event in read_annotations(folder / "detections.csv")]
+    )
     first = round((float(rows()[0]["start_s"]) - 1) * RATE)
-    assert np.array_equal(soundfile.read(in_clips[0].file)[0][:RATE], sound[first:][:RATE])
+    assert np.array_equal(soundfile.read(folder / live[0]["clip"])[0][:RATE], sound[first:][:RATE])
 
 
 def test_python_gets_each_event_and_alarm(record, detector, rows, tmp_path):
@@ -107,7 +61,7 @@ def test_python_gets_each_event_and_alarm(record, detector, rows, tmp_path):
     *events, alarm = heard
     expected = detector.detect(path, start_time=START).events
     assert [(e.start_utc, e.score) for e in events] == [(e.start_utc, e.score) for e in expected]
-    assert alarm.startswith("ALARM: 2 calls within 10 s")
+    assert str(alarm).startswith("ALARM: 2 calls within 10 s")
     assert len(rows(listener.folder / "detections.csv")) == 2
     assert "Ended, with 2 calls in 8.0 s" in (listener.folder / "messages.log").read_text()
 
@@ -125,140 +79,119 @@ def test_calls_are_printed_while_the_pipe_is_open_and_ctrl_c_ends_it(record, sou
         assert b"Ended, with" in process.stderr.read().splitlines()[-1]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="makes an ALSA input from a file")
-def test_a_sound_card(sound, tmp_path):
-    sound.tofile(tmp_path / "sound.raw")
-    card = f'type file; slave.pcm null; file "/dev/null"; infile "{tmp_path / "sound.raw"}"'
-    (tmp_path / ".asoundrc").write_text(f"pcm.hydrophone {{ {card} }}")
-    where = {"cwd": tmp_path, "env": {**os.environ, "HOME": str(tmp_path)}, "text": True}
-    if "hydrophone" not in subprocess.run([*LISTEN, "--list"], capture_output=True, **where).stdout:
-        pytest.skip("needs the listen extra and PortAudio")
-    command = [*LISTEN, "hydrophone", "--rate", "48000", "--start-time", str(START)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, **where) as process:
-        first = process.stdout.readline()
-        process.terminate()
-        assert process.wait(60) == 0
-    assert (datetime.fromisoformat(first.split()[0]) - START).seconds in (1, 2)
-
-
-@pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "FLOAT"])
-@pytest.mark.parametrize("kind", ["WAV", "WAVEX"])
-def test_a_stream_gives_the_samples_of_its_file(record, calls, kind, subtype):
-    path = record("a", calls[:30_000].reshape(-1, 3), 16_000, subtype=subtype, format=kind)
-    source = inputs.wav_stream(io.BytesIO(path.read_bytes() + b"LIST" + bytes(99)))
-    expected = soundfile.read(path, dtype="float32")[0]
-    assert np.array_equal(np.concatenate(list(source.blocks)), expected)
-
-
-@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
-def test_ffmpeg_as_the_source(record, calls):
-    command = ["ffmpeg", "-v", "error", "-i", record("a.flac"), "-f", "wav", "-"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as ffmpeg:
-        blocks = list(inputs.wav_stream(ffmpeg.stdout).blocks)
-    assert np.array_equal(np.concatenate(blocks)[:, 0], calls)
-
-
-def test_streams_that_cannot_be_used(record, detector):
-    good = record("a.wav").read_bytes()
-    for data, cause in {
-        b"": "no WAV header",
-        good[:30]: "no WAV header",
-        record("a.flac").read_bytes(): "no WAV header",
-        record("b.wav", subtype="IMA_ADPCM").read_bytes(): "compressed",
-        good[:22] + bytes(2) + good[24:]: "0 channels",
-    }.items():
-        with pytest.raises(InputError, match=cause):
-            inputs.wav_stream(io.BytesIO(data))
-    with pytest.raises(InputError, match="Resample"):
-        StreamingDetector(detector.engine, 2000, 1)
-
-
-def test_the_alarm_counts_a_call_on_two_channels_once_and_then_rests():
-    alarm, raised = Alarm(3, 10), []
-    for start in [0, 5, 11, 13, 14, 15, 24, 25, 26]:
-        for channel in (1, 2):
-            utc = START + timedelta(seconds=start)
-            if alarm.add(Event(start, start + 0.5, channel=channel, start_utc=utc)):
-                raised.append(start)
-    assert (raised, alarm.total) == ([13, 24], 9)
-
-
-class Line:
-    """A source of one-second blocks, on a clock that the test moves."""
-
-    def __init__(self, monkeypatch, script):
-        self.now, self._taken = 1e9, threading.Semaphore(0)
-        monkeypatch.setattr(capture, "time", SimpleNamespace(time=lambda: self.now))
-        self.capture = capture.Capture(inputs.LiveInput("line", 100, 1, script(self)))
-
-    def send(self, after_s=1.0, level=1.0):
-        self.now += after_s
-        yield level * np.arange(100.0)[:, None]
-        self._taken.acquire()
-
-    def listen(self, on_block=object):
-        for _ in self.capture.blocks():
-            on_block()
-            self._taken.release()
-
-
-def test_times_are_untouched_by_a_late_block_or_an_earlier_gap(monkeypatch):
-    def script(line):
-        for after_s in (1, 3, 0, 0, 1, 101, 1):
-            yield from line.send(after_s)
-
-    line = Line(monkeypatch, script)
-    line.listen()
-    assert [line.capture.time_of(s).timestamp() - 1e9 for s in (0.5, 1.5, 5.5)] == [0.5, 1.5, 105.5]
-
-
-def test_a_warning_when_audio_stops_or_is_silent_and_when_it_is_back(monkeypatch, caplog):
-    def script(line):
-        yield from line.send()
-        line.now += 6
-        while not caplog.messages:
-            threading.Event().wait(0.01)
-        for level in (1, 0, 0, 0, 0, 0, 0, 1):
-            yield from line.send(level=level)
-        raise InputError("unplugged")
-
-    line = Line(monkeypatch, script)
-    line.listen()
-    assert [message.partition(".")[0] for message in caplog.messages] == [
-        *("The audio has stopped", "The audio is back"),
-        *("The audio is digital silence", "The sound is back"),
+def test_a_night_is_a_result_folder_with_the_sound_around_its_calls(
+    listen, wav, sound, cli, monkeypatch
+):
+    monkeypatch.setattr(recorder, "_LONGEST_QUIET_S", 20)
+    monkeypatch.setattr(recorder, "_USUAL_S", 35)
+    quiet = np.random.default_rng(0).normal(0, 0.003, 100 * 24_000)
+    night = np.concatenate([quiet, soxr.resample(sound, RATE, 24_000), quiet, 0 * quiet[:240_000]])
+    run = listen(wav(night, 24_000)).end()
+    expected = Detector(device="cpu").detect(*soundfile.read(wav(night, 24_000)), start_time=START)
+    analyses = orca_plugin.read_results(run.folder)
+    events = [event for analysis in analyses for event in analysis.events]
+    assert events == run.events
+    assert [(e.start_utc, e.score, e.doubt) for e in events] == [
+        (e.start_utc, e.score, e.doubt) for e in expected.events
     ]
-    assert str(line.capture.error) == "unplugged"
+    assert sum(a.analysed_s for a in analyses) == pytest.approx(expected.analysed_s)
+    assert run.causes == ["silence", "end"]
+
+    kept = [a.recording for a in analyses if a.recording.path.exists()]
+    first = round((kept[0].start_utc - START).total_seconds() * 24_000)
+    samples = np.concatenate([soundfile.read(recording.path)[0] for recording in kept])
+    assert len(kept) > 1 and (first, len(samples)) == (71 * 24_000, 98 * 24_000)
+    assert np.array_equal(samples, soundfile.read(wav(night, 24_000))[0][first:][: len(samples)])
+
+    said = cli("report", run.folder)
+    assert "1 encounter: 1 likely" in said and "no picture" not in said
+    measured = pd.read_csv(run.folder / "summary" / "contours.csv")
+    assert measured.call_start_s.tolist() == pytest.approx([e.start_s for e in events], abs=0.5)
+    assert "5" in cli("send", run.folder, "--to", "pamguard")
+    assert "Give one, such as" in cli("report", "live", status=1)
 
 
-def test_a_warning_when_it_falls_behind(monkeypatch, caplog):
-    busy, queued = threading.Event(), threading.Event()
+def test_an_encounter_rings_once_and_a_hook_that_hangs_or_fails_stops_nothing(wav, sound, cli):
+    Path("hook.py").write_text("import sys, time; print(input(), flush=True); time.sleep(5)")
+    hooks = [
+        "--on-alarm",
+        f'"{sys.executable}" hook.py > alarm.json 2>&1',
+        "--on-trouble",
+        "exit 3",
+    ]
+    command = [*LISTEN, "north=-", "--start-time", str(START), *hooks]
+    run = subprocess.run(command, input=wav(sound).read(), capture_output=True, check=True)
+    assert run.stdout.count(b"north  channel 1") == 5
+    assert run.stderr.count(b"ALARM") == 1 and b"failed, with status 3" in run.stderr
+    facts = json.loads(Path("alarm.json").read_text())
+    assert (facts["site"], facts["status"], len(facts["scores"])) == ("north", "likely", 2)
+    assert soundfile.info(facts["clip"]).duration > 7
+    assert Path(facts["picture"]).read_bytes().startswith(b"\xff\xd8")
 
-    def script(line):
-        yield np.arange(100.0)[:, None]
-        busy.wait()
-        yield np.arange(100.0)[:, None]
-        queued.set()
 
-    def slowly():
-        busy.set()
-        queued.wait()
-        line.now += 6
+def test_a_stall_holds_nothing_back_and_the_folder_can_be_reviewed_meanwhile(
+    listen, wav, calls, cli, monkeypatch
+):
+    monkeypatch.setattr(capture, "PATIENCE_S", 0.3)
+    monkeypatch.setattr(capture, "_LONGEST_BURST_S", 0)
+    reading, writing = (os.fdopen(*end) for end in zip(os.pipe(), ("rb", "wb"), strict=True))
+    data = wav(calls).read()
+    writing.write(data[:40] + bytes(4))
+    writing.flush()
+    run = listen(reading)
+    with writing:
+        writing.write(data[44:])
+        writing.flush()
+        run.until(lambda: run.alarms and run.causes[-1:] == ["stall"])
+        first, _ = orca_plugin.read_results(run.folder)[0].events
+        orca_plugin.decide(run.folder, first, "rejected")
+        assert "1 rejected" in cli("report", run.folder)
+        writing.write(data[44:])
+    assert len(run.end().events) == 4
+    [analysis] = orca_plugin.read_results(run.folder)
+    assert (len(analysis.events), len(analysis.rejected), analysis.analysed_s) == (3, 1, 16)
 
-    line = Line(monkeypatch, script)
-    line.listen(slowly)
-    assert [message[:14] for message in caplog.messages] == ["Falling behind"]
+
+@pytest.mark.parametrize("is_freed", [False, True])
+def test_a_full_disk_is_trouble_and_stops_no_alarm(wav, calls, monkeypatch, tmp_path, is_freed):
+    def full(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(journal, "append", full)
+        patch.setattr(run_folder, "write_whole", full)
+        patch.setattr(kept_sound, "_LEFT_FREE", 1e30)
+        listener, told = Listener(wav(calls), tmp_path, start_time=START, device="cpu"), []
+
+        def on_trouble(notice):
+            told.append(notice.facts["cause"])
+            if is_freed and told[-1] == "end":
+                patch.undo()
+
+        with nullcontext() if is_freed else pytest.raises(InputError, match="Not all results"):
+            listener.run(on_alarm=lambda n: told.append(n.facts["clip"]), on_trouble=on_trouble)
+    assert told == ["disk", None, "end"]
+    assert not is_freed or len(orca_plugin.read_results(listener.folder)[0].events) == 2
 
 
-def test_rows_that_cannot_be_written_yet_are_written_later(tmp_path, rows, caplog):
-    logbook = Logbook(tmp_path, clips=False)
-    table = logbook.folder / "detections.csv"
-    aside = table.rename(tmp_path / "aside")
-    table.mkdir()
-    logbook.add(Event(0, 1, "first", start_utc=START), None)
-    table.rmdir()
-    aside.rename(table)
-    logbook.add(Event(0, 1, "=second", start_utc=START), None)
-    assert "Cannot write" in caplog.text
-    assert [row["label"] for row in rows(table)] == ["first", "'=second"]
-    assert Logbook(tmp_path, clips=False).folder != logbook.folder
+def test_each_source_is_a_site_and_one_that_fails_ends_alone(listen, wav, calls):
+    sources = {
+        "card1": wav(calls),
+        "card2": wav(calls[::2], 24_000),
+        "slow": wav(calls[:9000], 2000),
+    }
+    run = listen(sources)
+    with pytest.raises(InputError, match="Resample"):
+        run.end()
+    assert sorted(notice.facts["site"] for notice in run.alarms) == ["card1", "card2"]
+    assert orca_plugin.Presence(run.folder).calls.site.tolist() == ["card1"] * 2 + ["card2"] * 2
+
+
+def test_kept_sound_stays_within_its_limit_and_calls_go_last(tmp_path):
+    kept = kept_sound.KeptSound(7000)
+    for name in "Abcde":
+        for _ in range(2):
+            kept.add(tmp_path / name, np.full((500, 1), 0.5, np.float32), 8000, 16)
+        kept.close(tmp_path / name, has_calls=name.isupper())
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["A", "d", "e"]
+    assert soundfile.read(tmp_path / "A")[0].tolist() == [0.5] * 1000
