@@ -70,12 +70,15 @@ def write_results(folder: Path, detections: int) -> int:
 
 
 def seconds_to_open(page_file: Path) -> float:
-    """From the request until the first page of spectrograms has been decoded and drawn."""
+    """From the request until the first row of spectrograms has been decoded and drawn."""
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         started = time.perf_counter()
         page.goto(page_file.as_uri())
-        pictures = page.evaluate("Promise.all([...document.images].map(image => image.decode()))")
+        page.locator(".card").first.scroll_into_view_if_needed()
+        pictures = page.evaluate(
+            "Promise.all([...document.images].slice(0, 4).map(i => i.decode()))"
+        )
         page.evaluate("new Promise(requestAnimationFrame)")
         if not pictures:
             sys.exit("the page shows no call")

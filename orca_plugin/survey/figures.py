@@ -31,7 +31,7 @@ _STATES = {
     "absent": ("#ffffff", "Not found"),
     "unheard": ("#c9c9c9", "Not recording"),
 }
-_NIGHT = "#5b4a9e30"
+_NIGHT, _TWILIGHT = "#5b4a9e30", "#2e2360"
 _NIGHT_STEP_S = 300
 _STYLE = {"font.size": 8, "pdf.fonttype": 42, "text.parse_math": False}
 _WIDTH = 7.0  # inches, that of a journal's page
@@ -102,7 +102,11 @@ class _Chart:
         keys = [_key(*state) for state in _STATES.values()]
         if position:
             night = self._night(position, columns)
-            # Only empty hours are shaded, so that each status keeps its colour.
+            # Only empty hours are shaded, so that each status keeps its colour. Lines go over all.
+            if len(self._dates) > 1 and night.any() and not night.all():
+                axes.contour(
+                    night, [0.5], colors=_TWILIGHT, linewidths=0.6, origin="lower", extent=extent
+                )
             night &= np.repeat(grid >= list(_STATES).index("absent"), len(night) // 24, 0)
             show(night, ListedColormap(["#00000000", _NIGHT]), vmax=1)
             keys.append(_key(_NIGHT, "Night"))

@@ -1,5 +1,6 @@
 """Both forms of the page in Chromium and in Firefox, when things go wrong."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -79,7 +80,8 @@ def browser(request, tmp_path_factory):
         program = str(beside) if beside.exists() else program
     else:
         options = webdriver.ChromeOptions()
-        options.add_argument("--no-sandbox")
+        if hasattr(os, "geteuid") and os.geteuid() == 0:  # it will not start as root otherwise
+            options.add_argument("--no-sandbox")
         options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
         start, service = webdriver.Chrome, webdriver.ChromeService(runner)
     options.add_argument("--headless")
