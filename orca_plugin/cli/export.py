@@ -14,7 +14,9 @@ _SECONDS = click.FloatRange(0, min_open=True)
 @click.command()
 @click.argument("model")
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--to", required=True, type=click.Choice(["onnx", "pamguard"], case_sensitive=False))
+@click.option(
+    "--to", required=True, type=click.Choice(["onnx", "pamguard", "raven"], case_sensitive=False)
+)
 @click.option(
     "--sample-rate",
     type=click.IntRange(1),
@@ -45,15 +47,18 @@ _SECONDS = click.FloatRange(0, min_open=True)
 def export(
     model: str,
     out: Path,
-    to: Literal["onnx", "pamguard"],
+    to: Literal["onnx", "pamguard", "raven"],
     sample_rate: int | None,
     force: bool,
     **options: Any,
 ) -> None:
-    """Write a model as an ONNX file for detect, or as a .pk file for PAMGuard.
+    """Write a model for detect, PAMGuard or Raven Intelligence.
 
     MODEL is detector, call-types, the .pt file that train wrote, or an ORCA-SPOT or ANIMAL-SPOT
-    .pk file to import.
+    .pk file to import. OUT ends in .onnx for detect, .pk for PAMGuard, or .ravenmodel for Raven.
+
+    The export to Raven is experimental. Its format is known only from one unmerged pull request,
+    and it has never been tried in Raven.
     """
     with needs_extra("train"):
         from orca_exporters import exporting, orca_spot
@@ -62,6 +67,6 @@ def export(
     exported = exporting.export(model, out, to, imported, sample_rate=sample_rate, force=force)
     for note in exported.notes:
         say(note)
-    say(f"Wrote {out}, with the classes {', '.join(exported.metadata.classes)}.")
+    say(f"Wrote {out}, from a model with the classes {', '.join(exported.metadata.classes)}.")
     say(f"Licence of the weights: {exported.metadata.licence}")
     say(exported.instructions or how_to_use(out, exported.metadata.task))

@@ -6,8 +6,11 @@ from collections import OrderedDict
 
 import numpy as np
 import pytest
+import soxr
 import torch
 from torch import nn
+
+from orca_plugin.audio import demonstration
 
 DATA = {"sr": 8000, "preemphases": 0.98, "n_fft": 256, "hop_length": 80, "n_freq_bins": 32}
 DATA |= {"fmin": 500, "fmax": 3500, "freq_compression": "linear"}
@@ -153,3 +156,27 @@ def spot(make_spot):
 @pytest.fixture(scope="session")
 def their_input():
     return network_input
+
+
+@pytest.fixture(scope="session")
+def check_demonstration(sound):
+    """Checks that a host finds each call at every quarter second of phase, and no boat or sea."""
+
+    def check(passes, rate, window_s, hop_s):
+        audio = np.pad(
+            soxr.resample(sound, demonstration.SAMPLE_RATE, rate), round(window_s * rate)
+        )
+
+        def passed(starts_s):
+            firsts = [round((start + window_s) * rate) for start in starts_s]
+            with torch.no_grad():
+                return passes(np.stack([audio[i:][: round(window_s * rate)] for i in firsts]))
+
+        for start, seconds, _ in demonstration.CALLS:
+            # These segments hold a third of this call or more, and so none of another.
+            starts = np.arange(start + seconds / 3 - window_s, start + 2 * seconds / 3, 0.25)
+            found, phases = passed(starts), round(hop_s / 0.25)
+            assert all(found[phase::phases].any() for phase in range(phases)), start
+        assert not passed([13, 16, 19, 22, 24, 29.5, 33]).any()
+
+    return check

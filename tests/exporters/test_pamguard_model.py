@@ -6,12 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.signal
 import soxr
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orca_exporters.pamguard import settings_for, transforms
+from orca_exporters.exporting import export
+from orca_exporters.pamguard import plain, settings_for, transforms
 from orca_models import weights
 from orca_models.network import Network
 from orca_models.recipe import RECIPES
@@ -38,12 +40,12 @@ def class_names(text):
 
 
 @pytest.fixture(scope="module")
-def sound():
-    return demonstration.synthesise()[: 8 * demonstration.SAMPLE_RATE]
+def opening(sound):
+    return sound[: 9 * demonstration.SAMPLE_RATE]
 
 
 @pytest.fixture
-def check(cli, sound):
+def check(cli, opening):
     """Exports a model both ways, and compares the scores of three segments."""
 
     def run(model, *options):
@@ -53,7 +55,7 @@ def check(cli, sound):
         metadata, rate = onnx.metadata, onnx.metadata.sample_rate
         assert json.loads(text)["load_audio_scipy"] == f"{{sr: {rate}}}"
         assert class_names(text) == list(metadata.classes)
-        samples = np.floor(soxr.resample(sound, demonstration.SAMPLE_RATE, rate) * 2**15) / 2**15
+        samples = np.floor(soxr.resample(opening, demonstration.SAMPLE_RATE, rate) * 2**15) / 2**15
         length = int(re.search(r"size_ms : (\d+)", text)[1]) * rate // 1000
         for size, slip in [(3, 0), (1, 0), (3, -1)]:  # resampling may lose a sample
             starts = [round(seconds * rate) for seconds in (1.8, 3.6, 5.3)]
@@ -91,17 +93,38 @@ def test_a_users_own_model_does_too(check, task):
     assert re.search(r"Tick +S01, S19\n +Untick +noise, other", check("own.pt"))
 
 
-def test_the_detectors_metadata_and_settings(cli):
-    said = cli("export", "detector", "d.pk", "--to", "pamguard", "--sample-rate", 96_000)
-    module, text = load("d.pk")
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    path = tmp_path_factory.mktemp("pamguard") / "d.pk"
+    said = export("detector", path, "pamguard", sample_rate=96_000).instructions
+    return said, *load(path)
+
+
+def test_the_demonstrations_calls_are_found_at_any_phase(exported, check_demonstration):
+    said, module, _ = exported
+    window, hop, threshold = (
+        float(re.search(rf"{name} +(\S+)", said)[1])
+        for name in ("Window length", "Hop length", "Min. prediction")
+    )
+
+    def passes(segments):
+        floored = np.floor(segments * 2**15) / 2**15
+        resampled = scipy.signal.resample(floored, segments.shape[1] // 2, axis=1)
+        return module(torch.tensor(resampled)[:, None, None]).softmax(1)[:, 1] > threshold
+
+    check_demonstration(passes, 48_000, window / 96_000, hop / 96_000)
+
+
+def test_the_detectors_metadata_and_settings(exported):
+    said, module, text = exported
     assert text == (
         '{"load_audio_scipy": "{sr: 24000}", '
         "\"class_info\": \"{num_class : 2, name_class : {'noise': 0, 'killer_whale': 1}}\", "
-        '"seg_size": "{size_ms : 1920}"}'
+        '"seg_size": "{size_ms : 3000}"}'
     )
-    assert re.search(r"Window length +184320\n +Hop length +61440\n", said)
+    assert re.search(r"Window length +288000\n +Hop length +96000\n", said)
     assert re.search(r"Tick +killer_whale\n +Untick +noise", said)
-    assert module(torch.zeros(1, 1, 1, 46_080)).isfinite().all()
+    assert module(torch.zeros(1, 1, 1, 72_000)).isfinite().all()
     # PAMGuard moves the module to its device, and traced constants would stay behind.
     assert "Device" not in str(module.inlined_graph)
 
@@ -122,5 +145,5 @@ def test_any_class_names_survive_pamguards_parser(network, names):
     settings = settings_for(network)
     text = transforms(settings)
     assert "\\" not in text
-    assert class_names(text) == [name for name, _ in settings.classes]
+    assert class_names(text) == list(map(plain, network.classes))
     assert class_names(text)[0] == "epaulard_ N_ 1"
