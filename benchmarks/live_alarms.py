@@ -25,6 +25,7 @@ from orca_plugin.labelled.corpus import read_corpus
 from orca_plugin.vocabulary import KILLER_WHALE, OTHER_ANIMAL
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
+LOWEST_RATE = 8000  # that the detector takes
 SETTLING_S = 5  # see listen.py
 
 
@@ -45,7 +46,7 @@ def alarms(samples: np.ndarray, rate: int) -> list[float]:
 
 def minutes(path: Path) -> Iterator[tuple[np.ndarray, int]]:
     samples, rate = soundfile.read(path, dtype="float32")
-    for first in range(0, len(samples), 60 * rate):
+    for first in range(0, len(samples), 60 * rate) if rate >= LOWEST_RATE else ():
         yield samples[first : first + 60 * rate], rate
 
 

@@ -43,6 +43,13 @@ class Calls:
         new = replace(event, start_s=start, end_s=start + event.duration_s, file="")
         self.recent += sorted(merge_channels([*near, new]), key=lambda call: call.start_s)
 
+    def has(self, event: Event) -> bool:
+        """Whether a call is known at that time. A stream's time is right to about half a second."""
+        assert event.start_utc
+        start = event.start_utc.timestamp()
+        end = start + event.duration_s
+        return any(call.start_s - 0.5 < end and start < call.end_s + 0.5 for call in self.recent)
+
     def total(self, doubted: bool) -> int:
         return self._forgotten[doubted] + sum(bool(call.doubt) == doubted for call in self.recent)
 

@@ -16,6 +16,7 @@ PATIENCE_S = 5.0  # with audio that has stopped, is silent, or waits to be analy
 _LONGEST_BURST_S = 10  # some programs pass audio on in bursts, and then as long a pause is no stall
 _BACKLOG = round(60 / BLOCK_S)
 _HOLD_S = 1.0  # after a break, for the audio that had piled up
+_CAUGHT_UP_S = 300  # without falling behind, after which that is over
 _HURRIED_S = 120  # no live stream gets this far ahead of the clock
 
 
@@ -45,7 +46,7 @@ class Capture:
         self._began = self._last = time.time()
         self._conditions: set[str] = set()
         self._fault, self._is_first = "", True
-        self._heard_s = self._sounded_s = self._burst_s = self._due_s = 0.0
+        self._heard_s = self._sounded_s = self._burst_s = self._due_s = self._behind_at = 0.0
 
     def start(self) -> None:
         self._began = self._last = time.time()
@@ -136,8 +137,9 @@ class Capture:
                 self._conditions.add("hurried")
                 yield Remark("This is faster than live. For a replay, give --start-time.")
         elif time.time() - arrived > PATIENCE_S + block.due_s:
+            self._behind_at = time.time()
             yield from self._holds("behind", "Falling behind. Use fewer channels or sources.")
-        else:
+        elif time.time() > self._behind_at + _CAUGHT_UP_S:
             yield from self._lifts("behind", "Caught up.")
 
     def _holds(self, cause: Cause, text: str) -> Iterator[Remark]:

@@ -31,7 +31,11 @@ class Hook:
         environment = {**os.environ, self._variable: notice.message, "ORCA_FACTS": facts}
         try:
             process = subprocess.Popen(
-                self._command, shell=True, stdin=subprocess.PIPE, env=environment
+                self._command,
+                shell=True,
+                stdin=subprocess.PIPE,
+                env=environment,
+                start_new_session=True,  # so that Ctrl-C does not end it
             )
         except (OSError, ValueError) as error:
             log.warning(f"The hook could not be started ({error}).")

@@ -23,35 +23,27 @@ class KeptSound:
         self._most_bytes, self._bytes = most_bytes, 0
         self._closed: dict[bool, dict[Path, int]] = {False: {}, True: {}}
         self._open: dict[Path, int] = {}
-        self._cut_short: set[Path] = set()
+        self._given_up: set[Path] = set()
         self.has_overflowed = False
 
     def add(self, path: Path, samples: Floats, sample_rate: int, bits: int) -> None:
-        """A file that has once missed some samples gets no more. Each is whole at all times."""
-        if path in self._cut_short:
+        """A file has all its samples so far, or else is deleted and gets no more."""
+        if path in self._given_up:
             return
-        self._cut_short.add(path)
-        size = self._open.get(path, 0)
-        data = wav_bytes(samples, sample_rate, bits)
-        added = len(samples) * samples.shape[1] * bits // 8
-        if not self._make_room(added + _HEADER_BYTES):
-            return
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if shutil.disk_usage(path.parent).free < added + _LEFT_FREE:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
-        header, total = bytearray(data[:_HEADER_BYTES]), max(size, _HEADER_BYTES) + added
-        header[4:8] = (total - 8).to_bytes(4, "little")
-        header[-4:] = (total - _HEADER_BYTES).to_bytes(4, "little")
-        with path.open("r+b" if size else "wb") as file:
-            file.seek(total - added)
-            file.write(data[_HEADER_BYTES:][:added])
-            file.seek(0)
-            file.write(header)
-        self._open[path], self._bytes = total, self._bytes + total - size
-        self._cut_short.remove(path)
+        size, added = self._open.get(path, 0), samples.size * bits // 8
+        total, is_kept = max(size, _HEADER_BYTES) + added, False
+        try:
+            if is_room := self._make_room(total - size):
+                _append(path, wav_bytes(samples, sample_rate, bits)[: _HEADER_BYTES + added], total)
+                self._open[path], self._bytes = total, self._bytes + total - size
+            is_kept = is_room
+        finally:
+            if not is_kept:
+                self._given_up.add(path)
+                self._delete(path, self._open.pop(path, 0))
 
     def close(self, path: Path, has_calls: bool) -> None:
-        self._cut_short.discard(path)
+        self._given_up.discard(path)
         if size := self._open.pop(path, 0):
             self._closed[has_calls][path] = size
 
@@ -60,10 +52,28 @@ class KeptSound:
             self.has_overflowed = self._most_bytes > 0
             if not (files := self._closed[False] or self._closed[True]):
                 return False
-            self._bytes -= files.pop(oldest := next(iter(files)))
-            with suppress(OSError):  # on Windows, someone may be listening to it
-                oldest.unlink()
+            self._delete(oldest := next(iter(files)), files.pop(oldest))
         return True
+
+    def _delete(self, path: Path, size: int) -> None:
+        self._bytes -= size
+        with suppress(OSError):  # on Windows, someone may be listening to it
+            path.unlink()
+
+
+def _append(path: Path, wav: bytes, total: int) -> None:
+    """Adds the samples of one WAV file to another, which then has `total` bytes."""
+    header, samples = bytearray(wav[:_HEADER_BYTES]), wav[_HEADER_BYTES:]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if shutil.disk_usage(path.parent).free < len(samples) + _LEFT_FREE:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
+    header[4:8] = (total - 8).to_bytes(4, "little")
+    header[-4:] = (total - _HEADER_BYTES).to_bytes(4, "little")
+    with path.open("wb" if total == len(wav) else "r+b") as file:
+        file.seek(total - len(samples))
+        file.write(samples)
+        file.seek(0)
+        file.write(header)
 
 
 def wav_bytes(samples: Floats, sample_rate: int, bits: int = 24) -> bytes:

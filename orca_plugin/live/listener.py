@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -136,7 +137,9 @@ def _named(sources: Any) -> list[tuple[str, Input]]:
 
 
 def _is_card(source: Input) -> bool:
-    return source is None or (isinstance(source, int | str) and "://" not in str(source))
+    if isinstance(source, str):
+        return not re.search(r"://|^\S+[@.]\S+/", source)
+    return source is None or isinstance(source, int)
 
 
 def _opened(source: Any, engine: Engine, sample_rate: int | None, replay: bool) -> Source:

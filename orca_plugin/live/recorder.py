@@ -38,6 +38,7 @@ class Take:
 class Shelf(Protocol):
     def add_sound(self, take: Take, samples: Floats) -> None: ...
     def changed(self, take: Take, closed: bool) -> None: ...
+    def has(self, path: Path) -> bool: ...
 
 
 class Recorder:
@@ -119,5 +120,7 @@ class Recorder:
     def _begun(self, first_s: float) -> Take:
         audio, start = self._detector.audio, moment(round(self._times.time_of(first_s), 3))
         path = self._stem.with_name(f"{self._stem.name}_{stamp(start).replace('.000', '')}.wav")
+        while self._shelf.has(path):  # a server has sent the same time again
+            path = path.with_stem(f"{path.stem}_2")
         recording = Recording(path, audio.sample_rate, 0, audio.channels, start)
         return Take(recording, first_s, first_s, self._bits)

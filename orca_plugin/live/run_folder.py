@@ -70,6 +70,10 @@ class RunFolder:
             has_calls = any(not finding.event.doubt for finding in take.findings)
             self._sound.close(take.recording.path, has_calls)
 
+    def has(self, path: Path) -> bool:
+        waiting = (take.recording for take in self._unstored if take.recording.frames)
+        return bool(self._store.at(path)) or any(one.path == path for one in waiting)
+
     def add_file(self, name: Path, content: bytes) -> Path | None:
         with self._trying():
             write_whole(self.path / name, content)

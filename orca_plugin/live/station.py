@@ -64,7 +64,7 @@ class Station:
         self._count_alarm = CountAlarm(*watch.count_alarm) if watch.count_alarm else None
         self._stretch: tuple[StreamingDetector, Recorder] | None = None
         self._pending: list[Floats] = []
-        self._pending_s = self._pending_since = self._heard_s = 0.0
+        self._pending_s = self._pending_since = self._heard_s = self._heard_until = 0.0
         self._excerpt: Excerpt | None = None
         self._form: tuple[int, int] | None = None
 
@@ -74,6 +74,7 @@ class Station:
         for item in self.capture.news():
             if isinstance(item, Stretch):
                 self._end_stretch()
+                self._heard_until = self.capture.clock.end
                 self.capture.clock.begin(item.start)
                 self._tell(self._encounters.at(item.start, self._calls.recent))
             elif isinstance(item, Remark):
@@ -158,6 +159,9 @@ class Station:
         assert self._stretch
         watch, (detector, recorder) = self._watch, self._stretch
         for finding, event in zip(findings, recorder.add(findings, to_the_end), strict=True):
+            assert event.start_utc
+            if event.start_utc.timestamp() < self._heard_until and self._calls.has(event):
+                continue  # the server has sent it again, and the folder counts it once
             self._calls.add(event)
             watch.on_event(
                 replace(event, extra={"site": self._source.site}) if self._named else event

@@ -1,12 +1,14 @@
 """When live audio was heard, and where it has gaps. Times are seconds since 1970."""
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from itertools import accumulate
 
-from orca_plugin.live.sources.source import BLOCK_S, Block
+from orca_plugin.live.sources.source import BLOCK_S, RETRY_S, Block
 
 _SLACK_S = 1.0  # a shorter jump in time is no gap
+_LATE_FOR_S = 12  # longer than the bursts in which some programs pass audio on
 _REMEMBERED_S = 300
 _EVIDENCE_S = 20  # of later audio, without which a time is not corrected
 _FASTEST_DRIFT = 0.001
@@ -43,13 +45,27 @@ class Timekeeper:
             start = self.end + max(0, heard - last.came)
         elif first.afresh:
             start = max(heard, self.end - first.repeats_s)
-        elif stalled and not (self._is_set or first.due_s):  # a playlist says what it has skipped
-            start = max(heard, self.end)
         else:
             start = self.end + first.skipped_s
+            late_s = heard - start if stalled else self._late_s()
+            # A playlist is looked at only now and then.
+            if not self._is_set and late_s > _SLACK_S + min(first.due_s, RETRY_S):
+                start += late_s
         if not last or first.afresh or first.skipped_s or _form(first) != _form(last):
             return start
         return start if abs(start - self.end) > _SLACK_S else None
+
+    def _late_s(self) -> float:
+        """By how much all the recent audio has come late, as it does after some was lost."""
+        assert self._last
+        since = self._last.came - _LATE_FOR_S - self._last.due_s
+        least = math.inf
+        for end_s, lag in reversed(self._lags):
+            if end_s + lag < since:
+                return least - self._zero if least < math.inf else 0
+            if (least := min(least, lag)) - self._zero <= _SLACK_S:
+                break
+        return 0
 
     def begin(self, start: float) -> None:
         self._zero, self.heard_s, self._corrected_s = round(start, 3), 0.0, 0.0

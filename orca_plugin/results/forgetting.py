@@ -13,6 +13,7 @@ from orca_integrations.paths import folded
 from orca_plugin.analysis import Analysis
 from orca_plugin.results import paths, tables
 from orca_plugin.results.folder import ResultFolder
+from orca_plugin.results.live_runs import is_live
 from orca_plugin.results.records import Record, Setup
 from orca_plugin.results.store import Store
 
@@ -23,7 +24,8 @@ def forget(
     """Takes recordings out of the folder's tables, and returns their paths.
 
     Each is named by its path, the end of that, a folder that it is in, or a pattern for its name.
-    `missing` takes out all whose files cannot be found. Audio and decisions are not touched.
+    `missing` takes out all whose files cannot be found, unless they were heard live. Audio and
+    decisions are not touched.
     """
     names = [recordings] if isinstance(recordings, str | os.PathLike) else list(recordings)
     if not names and not missing:
@@ -35,7 +37,8 @@ def forget(
         store.refresh()
         known = [*(record.path for record in store.active()), *store.lost]
         chosen = {path for name in names for path in _named(os.fspath(name), known, store.folder)}
-        chosen.update(path for path in known if missing and not path.exists())
+        heard_live = {record.path for record in store.active() if is_live(record)}
+        chosen.update(p for p in known if missing and p not in heard_live and not p.exists())
         for path in chosen:
             lost = Record(Analysis.failed(path, "its record was damaged"), Setup({}, {}), None)
             store.retire(store.at(path) or lost, "forgotten")

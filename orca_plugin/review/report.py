@@ -93,10 +93,11 @@ class Report:
         """What a reader of the page or the tables must know."""
         yield from (*self.results.notes, *self._written_notes, *self.results.on_repeats())
         if lost := sum(call.id not in self._pictured for call in self.sample.shown):
-            yield Caution(
-                f"There is no picture or sound for {counted(lost, 'call')}, as the audio has "
-                "moved or changed. Give --audio with its folder, or run detect again."
-            )
+            cause = "has moved or changed. Give --audio with its folder, or run detect again"
+            if self.results.is_live:
+                cause = "was not kept, or has moved. If it has moved, give --audio with its folder"
+            calls = counted(lost, "call")
+            yield Caution(f"There is no picture or sound for {calls}, as the audio {cause}.")
         yield from on_clocks(self.sites)
         if late := sum(int(site.rows["recheck"].sum()) for site in self.sites):
             yield (

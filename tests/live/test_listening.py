@@ -103,6 +103,7 @@ def test_a_night_is_a_result_folder_with_the_sound_around_its_calls(
     assert len(kept) > 1 and (first, len(samples)) == (71 * 24_000, 98 * 24_000)
     assert np.array_equal(samples, soundfile.read(wav(night, 24_000))[0][first:][: len(samples)])
 
+    assert not orca_plugin.forget(run.folder, [], missing=True)
     said = cli("report", run.folder)
     assert "1 encounter: 1 likely" in said and "no picture" not in said
     measured = pd.read_csv(run.folder / "summary" / "contours.csv")

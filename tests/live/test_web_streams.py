@@ -50,6 +50,7 @@ def server(streams, monkeypatch):
             self.send_response(200)
             if isinstance(content, bytes):
                 self.send_header("Content-Length", len(content))
+            self.send_header("Last-Modified", served.changed or self.date_time_string())
             self.end_headers()
             return self.wfile.write(content if isinstance(content, bytes) else content.pop(0))
 
@@ -57,7 +58,7 @@ def server(streams, monkeypatch):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as served:
-        served.files, served.asked = dict(streams), []
+        served.files, served.asked, served.changed = dict(streams), [], None
         served.address = f"http://127.0.0.1:{served.server_port}"
         threading.Thread(target=served.serve_forever, args=[0.02], daemon=True).start()
         yield served
@@ -105,6 +106,8 @@ def test_a_server_that_stalls_fails_and_skips_loses_only_what_it_never_gave(serv
     run.until(lambda: server.asked.count("/s2.ts") > 1)
     files["/s2.ts"], files["/live.m3u8"] = second, playlist([1, 2, 3, 4])
     run.until(lambda: "/s4.ts" in server.asked)
+    files["/live.m3u8"], asked = playlist([0, 1]), server.asked.count("/live.m3u8")  # from a cache
+    run.until(lambda: server.asked.count("/live.m3u8") > asked + 1)
     files["/live.m3u8"] = playlist([6, 7])
     run.until(lambda: "/s7.ts" in server.asked)
     files["/live.m3u8"] = playlist([9, 10], sequence=8, end="#EXT-X-ENDLIST")
@@ -132,13 +135,35 @@ def test_a_server_that_ends_and_begins_again(server, listen, has_clock):
     assert times == (pytest.approx([2, 6, 10.5, 3602], abs=0.3) if has_clock else sorted(times))
 
 
+def test_a_restart_under_far_higher_numbers_does_not_throw_the_time_forward(server, listen):
+    server.files["/live.m3u8"] = playlist([1])
+    run = listen(f"{server.address}/live.m3u8")
+    run.until(lambda: "/s1.ts" in server.asked)
+    server.files["/live.m3u8"] = playlist([0], sequence=5000, end="#EXT-X-ENDLIST")
+    assert seconds(run.end().events) == pytest.approx([2, 6], abs=2)
+
+
+def test_a_playlist_that_stopped_long_ago_is_not_taken_for_the_present(server, listen):
+    server.files["/live.m3u8"], server.changed = playlist([0, 1]), "Sat, 15 Jul 2023 08:30:00 GMT"
+    run = listen(f"{server.address}/live.m3u8", start_time=None)
+    run.until(lambda: run.causes == ["stall"])
+    assert not run.end(stop=True).events
+
+
+def test_a_call_that_icecast_sends_again_is_one_call(server, listen, streams):
+    server.files["/north"] = [streams["/a.mp3"][: len(streams["/a.mp3"]) // 10]] * 2
+    run = listen(f"{server.address}/north", start_time=None)
+    run.until(lambda: "503" in run.messages)
+    assert (len(run.end(stop=True).events), run.alarms) == (1, [])
+
+
 def test_an_icecast_stream_is_connected_again(server, listen, streams):
     server.files["/north"] = [streams["/a.mp3"][: len(streams["/a.mp3"]) // 5]]
     run = listen(f"{server.address}/north", start_time=None)
     run.until(lambda: "503" in run.messages)
     assert (len(run.events), run.causes, run.alarms[0].facts["site"]) == (2, ["end"], "north")
     server.files["/north"].append(streams["/a.mp3"])
-    run.until(lambda: len(run.events) == 7)
+    run.until(lambda: len(run.events) > 4)
     run.end(stop=True)
 
 
@@ -148,5 +173,7 @@ def test_addresses_that_cannot_be_played(server, listen):
     for path, cause in {"/page": "no HLS playlist or audio", "/local.m3u8": "other than"}.items():
         with pytest.raises(orca_plugin.InputError, match=cause):
             listen(server.address + path).end()
-    with pytest.raises(orca_plugin.UsageError, match="Only http"):
-        listen("rtsp://127.0.0.1/a")
+    for address in ("rtsp://me:secret@127.0.0.1/a", "me:secret@127.0.0.1/a", "http://me:secret#@a"):
+        with pytest.raises(orca_plugin.UsageError, match="address") as refusal:
+            listen(address)
+        assert "secret" not in str(refusal.value)

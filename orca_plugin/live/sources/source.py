@@ -9,6 +9,7 @@ from orca_plugin.audio.reading import Floats
 
 BLOCK_S = 0.25
 RETRY_S = 2.0
+ENDED = "The stream has ended. Waiting for it to begin again."
 
 Cause = Literal["stall", "silence", "end", "disk", "behind"]
 

@@ -1,8 +1,10 @@
 """Fetching from a stream's web address, whose password and query are never shown."""
 
+import string
 import urllib.request
-from http.client import HTTPException, HTTPResponse
-from urllib.parse import unquote, urlsplit
+from email.utils import parsedate_to_datetime
+from http.client import HTTPException, HTTPResponse, InvalidURL
+from urllib.parse import quote, unquote, urlsplit
 
 from orca_integrations.errors import InputError
 
@@ -28,6 +30,7 @@ class Web:
     def open(self, address: str, **headers: str) -> HTTPResponse:
         if not is_address(address):
             raise InputError(f"{self.name} leads to something other than an http or https address.")
+        address = quote(address, string.punctuation)
         request = urllib.request.Request(address, headers={"User-Agent": "orca-plugin", **headers})
         answer: HTTPResponse = self._opener.open(request, timeout=TIMEOUT_S)
         return answer
@@ -49,6 +52,17 @@ def is_address(text: str) -> bool:
     return text.lower().startswith(("http://", "https://"))
 
 
+def age_of(answer: HTTPResponse) -> float:
+    """How long ago its content changed, by the server's own clock. It is 0 if that is not said."""
+    try:
+        now, changed = (parsedate_to_datetime(answer.headers[n]) for n in ("Date", "Last-Modified"))
+        return (now - changed).total_seconds()
+    except TypeError, ValueError:
+        return 0
+
+
 def cause_of(error: Exception) -> str:
+    if isinstance(error, InvalidURL):  # its message has the whole address
+        return "the address is not valid"
     reason = error if hasattr(error, "status") else getattr(error, "reason", error)
     return str(getattr(reason, "strerror", None) or reason) or type(error).__name__

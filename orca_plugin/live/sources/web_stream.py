@@ -11,8 +11,8 @@ import av
 from orca_integrations.errors import InputError, UsageError
 from orca_plugin.live.sources import hls
 from orca_plugin.live.sources.decoding import Decoder
-from orca_plugin.live.sources.source import RETRY_S, Block, Blocks, Fault, Source
-from orca_plugin.live.sources.web import FAILURES, Web, cause_of, is_address
+from orca_plugin.live.sources.source import ENDED, RETRY_S, Block, Blocks, Fault, Source
+from orca_plugin.live.sources.web import FAILURES, Web, age_of, cause_of, is_address
 
 _BURST_S = 30  # the most of its past that an Icecast server sends to a new listener
 _MOST_STEPS = 3  # from one playlist to another
@@ -21,13 +21,15 @@ _NO_SITE = re.compile(r"hls|live|stream|index|playlist|master|audio|listen|\d*",
 
 def web_stream(address: str, replay: bool) -> Source:
     if not is_address(address):
-        raise UsageError("Only http and https addresses are read. Pipe others through ffmpeg.")
+        raise UsageError("An address begins with http:// or https://. Pipe others through ffmpeg.")
     try:
         parts, web = urlsplit(address), Web(address)
         names = [parts.hostname or "", *(name.partition(".")[0] for name in parts.path.split("/"))]
         parts.port  # noqa: B018 (it raises if the port is no number)
-    except ValueError as error:
-        raise UsageError(f"That is no web address ({error}).") from error
+    except ValueError:  # its message may hold a password
+        raise UsageError(
+            "That is no web address. In a password, write # as %23, / as %2F and ? as %3F."
+        ) from None
     site = next((name for name in reversed(names) if not _NO_SITE.fullmatch(name)), "stream")
     return Source(web.name, site, _Stream(web, replay).blocks)
 
@@ -65,7 +67,7 @@ class _Stream:
                     return
                 content, address = opening + self._web.rest(answer), answer.url
             if not (inner := hls.stream_in(content)):
-                yield from self._playlist.follow(address, content, stopped)
+                yield from self._playlist.follow(address, content, age_of(answer), stopped)
                 self._is_over = True
                 return
             address = urljoin(address, inner.strip())
@@ -82,7 +84,7 @@ class _Stream:
                 raise body.failure
         self._is_over = self._replay or body.is_file
         if not self._is_over:
-            yield Fault("The stream has ended. Waiting for it to begin again.", ended=True)
+            yield Fault(ENDED, ended=True)
 
 
 class _Body:
@@ -90,8 +92,12 @@ class _Body:
 
     def __init__(self, answer: HTTPResponse, opening: bytes) -> None:
         self._answer, self._opening = answer, opening
-        self.is_file = answer.length is not None
         self.failure: Exception | None = None
+
+    @property
+    def is_file(self) -> bool:
+        """Whether it stated a length, and has reached that."""
+        return self._answer.length == 0
 
     def read(self, size: int) -> bytes:
         opening, self._opening = self._opening, b""
