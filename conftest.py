@@ -18,10 +18,13 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Gives all tests of Audacity to one process. A second could not start it, and would skip."""
+    """Gives each file's tests to one process, so that its fixtures are made once.
+
+    Those of Audacity all go to one, because a second could not start it, and would skip.
+    """
     for item in items:
-        if "audacity" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("audacity"))
+        group = "audacity" if "audacity" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 def pytest_sessionfinish(session):

@@ -83,6 +83,7 @@ def test_a_model_knows_its_groups_and_their_sound(day, run):
     assert Model("second/detector.onnx").learnt_from == Model("exported/detector.onnx").learnt_from
 
 
+@pytest.mark.slow
 def test_a_stopped_run_keeps_folds_that_were_dealt_after_filtering(survey, run, here):
     options = TrainingOptions(start="detector", hold_out=(1, 2), steps=2)
     for left_out in (f"2024-05-0{n}" for n in range(1, 5)):

@@ -242,7 +242,7 @@ def test_evidence_is_the_same_live_and_for_any_blocks_and_workers(model, monkeyp
     ]
     samples = scene(*(part for pair in parts for part in pair))
     samples = np.column_stack([samples, np.roll(samples, 77 * HOP)])
-    options = {"model": model("mine", DETECTOR, **own)} if own else {}
+    options = {"contour_model": None} | ({"model": model("mine", DETECTOR, **own)} if own else {})
     whole = [finding.event for finding in findings(samples, workers=1, **options)]
     assert len({event.doubt for event in whole}) > 40
 

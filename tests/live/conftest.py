@@ -40,7 +40,7 @@ class Run:
 
     @property
     def messages(self):
-        return (self.folder / "messages.log").read_text()
+        return log.read_text() if (log := self.folder / "messages.log").exists() else ""
 
     def until(self, condition):
         for _ in range(3000):

@@ -113,7 +113,7 @@ def test_a_night_is_a_result_folder_with_the_sound_around_its_calls(
 
 
 def test_an_encounter_rings_once_and_a_hook_that_hangs_or_fails_stops_nothing(wav, sound, cli):
-    Path("hook.py").write_text("import sys, time; print(input(), flush=True); time.sleep(5)")
+    Path("hook.py").write_text("import sys, time; print(input(), flush=True); time.sleep(3)")
     hooks = [
         "--on-alarm",
         f'"{sys.executable}" hook.py > alarm.json 2>&1',

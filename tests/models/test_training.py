@@ -177,6 +177,7 @@ def test_a_step_that_overflows_is_no_part_of_the_loss(plan, tmp_path, monkeypatc
     assert "skipped 1 step that overflowed" in str(point)
 
 
+@pytest.mark.slow
 def test_the_papers_call_type_recipe_takes_any_class_list(clips, tmp_path):
     options = "--task", "call-types", "--recipe", "paper", "--classes", "S91,S92,noise"
     result = train(clips, tmp_path, *options, "--steps", 1)

@@ -82,6 +82,7 @@ def browser(request, tmp_path_factory):
         options = webdriver.ChromeOptions()
         if hasattr(os, "geteuid") and os.geteuid() == 0:  # it will not start as root otherwise
             options.add_argument("--no-sandbox")
+        options.add_argument("--disable-gpu")
         options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
         start, service = webdriver.Chrome, webdriver.ChromeService(runner)
     options.add_argument("--headless")

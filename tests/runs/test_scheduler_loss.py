@@ -23,6 +23,7 @@ def scheduler(tmp_path):
         process.kill()
 
 
+@pytest.mark.slow
 def test_no_workers_and_then_no_scheduler_get_one_line_each(scheduler, record, tmp_path):
     process, address = scheduler
     command = [sys.executable, "-m", "orca_plugin", "detect", record("a.wav")]

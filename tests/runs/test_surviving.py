@@ -243,6 +243,7 @@ def test_dask_gives_the_same_tables(dask, detect, archive, tables, expected, sco
         assert (tables(), scored) == (expected, [])
 
 
+@pytest.mark.slow
 def test_dask_repeats_the_work_of_a_worker_that_dies(
     dask, detect, archive, tables, expected, tmp_path
 ):
