@@ -17,6 +17,7 @@ _LONGEST_BURST_S = 10  # some programs pass audio on in bursts, and then as long
 _BACKLOG = round(60 / BLOCK_S)
 _HOLD_S = 1.0  # after a break, for the audio that had piled up
 _CAUGHT_UP_S = 300  # without falling behind, after which that is over
+_CLOSING_S = 10
 _HURRIED_S = 120  # no live stream gets this far ahead of the clock
 
 
@@ -63,8 +64,8 @@ class Capture:
 
     def close(self) -> None:
         self._stopped.set()
-        with suppress(RuntimeError):
-            self._receiver.join(4 * BLOCK_S)  # for a sound card to close; a pipe may never answer
+        if self._source.must_close and self._receiver.is_alive():
+            self._receiver.join(_CLOSING_S)
 
     @property
     def is_over(self) -> bool:
@@ -159,6 +160,12 @@ class Capture:
                     if self._stopped.is_set():
                         break
                     if isinstance(item, Fault) or len(item.samples):
-                        self._queue.put((time.time(), item))
+                        self._put((time.time(), item))
         except Exception as error:  # raised again once the audio before it has been analysed
             self.error = error
+
+    def _put(self, arrival: tuple[float, Block | Fault]) -> None:
+        while not self._stopped.is_set():
+            with suppress(queue.Full):
+                return self._queue.put(arrival, timeout=BLOCK_S)
+        return None

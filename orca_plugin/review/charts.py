@@ -61,7 +61,7 @@ def _on_the_clock(clock: SiteClock) -> dict[str, Any]:
     elif unit == "hour":
         edges = np.append(clock.hours[clock.hours_of_day % count == 0, 0], clock.hours[-1, 1])
     else:
-        starts = np.concatenate([np.arange(*day, step) for day in clock.days.tolist()])
+        starts = np.concatenate([np.arange(a, b, step) for a, b in clock.days.tolist()])
         edges = np.append(starts, clock.days[-1, 1])
     bars = np.column_stack([edges[:-1], edges[1:]])
     bars = bars[(bars[:, 1] > first) & (bars[:, 0] < last)]

@@ -38,7 +38,10 @@ def test_a_sound_card(sound, tmp_path):
     with subprocess.Popen(command, stdout=subprocess.PIPE, **where) as process:
         first = process.stdout.readline()
         process.terminate()
-        assert process.wait(60) == 0
+        try:
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
     assert (datetime.fromisoformat(first.split()[0]) - START).seconds in (1, 2)
 
 

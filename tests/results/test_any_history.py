@@ -108,7 +108,7 @@ def detectors(loudness_model):
     return [[Detector(model=m, threshold=t, device="cpu") for t in (0.02, 0.9)] for m in models]
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
+@pytest.mark.parametrize("seed", [12, *(pytest.param(n, marks=pytest.mark.slow) for n in (0, 1))])
 def test_the_tables_equal_a_fresh_runs(cli, sound, detectors, tables, seed, monkeypatch):
     monkeypatch.setattr(reuse, "_MEAN_PART", 2)
 

@@ -24,7 +24,7 @@ def sound_card(device: int | str | None, sample_rate: int | None, channels: int)
         with suppress(queue.Full):
             if status.input_overflow:
                 arrived.put(Fault("Some audio was lost. Close other programs."), timeout=1)
-            arrived.put(Block(samples.copy(), rate, time.time()), timeout=RETRY_S)
+            arrived.put(Block(samples.copy(), rate, time.time()), timeout=1)
 
     def opened() -> Any:
         size = round(BLOCK_S * rate)
@@ -50,7 +50,7 @@ def sound_card(device: int | str | None, sample_rate: int | None, channels: int)
                 yield Fault(f"{card['name']} has failed. Check its cable.")
                 stopped.wait(RETRY_S)
 
-    return Source(card["name"], card["name"], blocks)
+    return Source(card["name"], card["name"], blocks, must_close=True)
 
 
 def sound_cards() -> list[str]:

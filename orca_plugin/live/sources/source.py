@@ -48,9 +48,13 @@ Blocks = Generator[Block | Fault]
 
 @dataclass(frozen=True)
 class Source:
-    """`blocks` waits for each to arrive, until its argument is set. `site` is a name for it."""
+    """`blocks` waits for each to arrive, until its argument is set. `site` is a name for it.
+
+    A sound card `must_close` before the program ends. A pipe may never answer.
+    """
 
     name: str
     site: str
     blocks: Callable[[threading.Event], Blocks]
     bits: Literal[16, 24] = 24
+    must_close: bool = False
