@@ -39,6 +39,10 @@ _DRAWN = 0.4  # the least chance of a rate that is drawn
 _CELL = 2  # places
 _CELLS = len(RATES_HZ) // _CELL
 _MOST_PAIRS = 4000  # at once, so that the work stays in the processor's cache
+# The points of the other shape that a path can be at, for each point of this one.
+_REACH = [
+    (max(n // 2, 2 * n - POINTS + 1), min(2 * n + 2, (POINTS + n + 1) // 2)) for n in range(POINTS)
+]
 
 
 def shape_of(call: Contour) -> np.void:
@@ -77,17 +81,21 @@ class Matcher:
         points = np.stack([_shifted(points, shift) for shift in _SHIFTS.tolist()])
         points = points.reshape(-1, POINTS, points.shape[-1])
         size = POINTS + 2, len(points), len(self._lengths)  # two rows lie before the first point
-        older, old, best = np.full((3, *size), -POINTS, np.float32)
-        before, alike = np.zeros((2, *size), np.float32)
+        older, old, best = (np.full(size, -POINTS, np.float32) for _ in range(3))
+        before, alike = np.zeros(size, np.float32), np.zeros(size, np.float32)
         old[1] = 0
         for row, (first, stop) in enumerate(_REACH):
             low, high = max(0, first - 1), min(POINTS, stop + 1)
             np.matmul(points[:, row], self._points[low:high], out=alike[low + 2 : high + 2])
             own, back = slice(first + 2, stop + 2), slice(first + 1, stop + 1)
-            warped = np.maximum(old[first:stop] + alike[back], older[back] + before[own])
+            longer: Floats = old[first:stop] + alike[back]
+            shorter: Floats = older[back] + before[own]
+            warped = np.maximum(longer, shorter, out=longer)
             warped += alike[own] - _WARP_COST / 1.5
             best[:] = -POINTS
-            np.maximum(old[back] + alike[own] * (2 / 1.5), warped, out=best[own])
+            even: Floats = alike[own] * (2 / 1.5)
+            even += old[back]
+            np.maximum(even, warped, out=best[own])
             older, old, best, before, alike = old, best, older, alike, before
         scores = old[-1].reshape(len(_SHIFTS), len(shapes), -1) * (1.5 / 2 / POINTS)
         costs = (_SHIFT_COST * _SHIFTS**2).astype(np.float32)
@@ -149,7 +157,3 @@ _DISTANCES = np.arange(len(RATES_HZ))[:, None] - _CELL * np.arange(_CELLS)
 _BLURRED = _bell(_DISTANCES, _NARROW) + _WIDE_WEIGHT * _bell(_DISTANCES, _WIDE)
 _BLURRED *= _CELL**0.5
 _RIDGE_BLUR = _bell(_DISTANCES, _NARROW)
-# The points of the other shape that a path can be at, for each point of this one.
-_REACH = [
-    (max(n // 2, 2 * n - POINTS + 1), min(2 * n + 2, (POINTS + n + 1) // 2)) for n in range(POINTS)
-]

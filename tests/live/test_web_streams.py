@@ -100,7 +100,7 @@ def test_a_server_that_stalls_fails_and_skips_loses_only_what_it_never_gave(serv
     assert seconds(run.events) == pytest.approx(CALLS[:2], abs=0.3)
 
     files["/live.m3u8"] = 500
-    run.until(lambda: "500" in run.messages)
+    run.until(lambda: "Error 500" in run.messages)
     second, files["/s2.ts"], files["/s3.ts"] = files["/s2.ts"], 503, 404
     files["/live.m3u8"] = playlist([1, 2])
     run.until(lambda: server.asked.count("/s2.ts") > 1)
@@ -153,14 +153,14 @@ def test_a_playlist_that_stopped_long_ago_is_not_taken_for_the_present(server, l
 def test_a_call_that_icecast_sends_again_is_one_call(server, listen, streams):
     server.files["/north"] = [streams["/a.mp3"][: len(streams["/a.mp3"]) // 10]] * 2
     run = listen(f"{server.address}/north", start_time=None)
-    run.until(lambda: "503" in run.messages)
+    run.until(lambda: "Error 503" in run.messages)
     assert (len(run.end(stop=True).events), run.alarms) == (1, [])
 
 
 def test_an_icecast_stream_is_connected_again(server, listen, streams):
     server.files["/north"] = [streams["/a.mp3"][: len(streams["/a.mp3"]) // 5]]
     run = listen(f"{server.address}/north", start_time=None)
-    run.until(lambda: "503" in run.messages)
+    run.until(lambda: "Error 503" in run.messages)
     assert (len(run.events), run.causes, run.alarms[0].facts["site"]) == (2, ["end"], "north")
     server.files["/north"].append(streams["/a.mp3"])
     run.until(lambda: len(run.events) > 4)
