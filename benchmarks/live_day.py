@@ -44,7 +44,7 @@ def listening(*options: str | Path) -> subprocess.Popen[bytes]:
     return subprocess.Popen([*LISTEN, *options], stdin=subprocess.PIPE, **quiet)
 
 
-def main(folder: Path, hours: int) -> None:
+def fed_fast(folder: Path, hours: int) -> None:
     write_audio(audio := folder / "day_20260101T000000Z.wav", hours)
     second, memory = 2 * SAMPLE_RATE, []
     with (
@@ -64,6 +64,10 @@ def main(folder: Path, hours: int) -> None:
     same = sum(abs(score - theirs.get(key, -1)) < 0.0015 for key, score in ours.items())
     print(f"{len(live)} events live, {len(whole)} by detect, {same} the same", flush=True)
 
+
+def at_real_speed(folder: Path) -> None:
+    write_audio(audio := folder / "hour.wav", 1)
+    second = 2 * SAMPLE_RATE
     with listening("--out", folder / "slow") as process, audio.open("rb") as file:
         began, used = time.monotonic(), []
         for tenth in range(4200):
@@ -76,4 +80,5 @@ def main(folder: Path, hours: int) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
-        main(Path(name), int(sys.argv[1]) if sys.argv[1:] else 24)
+        fed_fast(Path(name), int(sys.argv[1]) if sys.argv[1:] else 24)
+        at_real_speed(Path(name))

@@ -5,6 +5,7 @@ time warping, at several shifts in pitch. Every candidate rate counts by its cha
 trace is vague and not wrong.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -149,7 +150,8 @@ def _log_lengths(shapes: Shapes) -> Floats:
 
 def _bell(distance: NDArray[np.integer], width: float) -> Floats:
     """A normal curve, whose squares add up to 1."""
-    bell = np.exp(-0.5 * (distance / width) ** 2) / np.sqrt(np.sqrt(np.pi) * width)
+    exponent: NDArray[np.float64] = -0.5 * (distance / width) ** 2
+    bell = np.exp(exponent) / math.sqrt(math.sqrt(math.pi) * width)
     return np.asarray(bell * (bell > 1e-6), np.float32)
 
 

@@ -15,7 +15,8 @@ class RingBuffer:
 
     def append(self, block: Floats) -> None:
         assert self.frames + len(block) <= len(self._ring)
-        self._ring[self._places(self.frames, self.frames + len(block))] = block
+        first, second = self._parts(self.frames, self.frames + len(block))
+        first[:], second[:] = block[: len(first)], block[len(first) :]
         self.frames += len(block)
 
     def forget(self, frames: int) -> None:
@@ -23,7 +24,9 @@ class RingBuffer:
         self.frames -= frames
 
     def read(self, start: int, stop: int) -> Floats:
-        return self._ring.take(self._places(start, min(stop, self.frames)), 0)
+        return np.concatenate(self._parts(start, max(start, min(stop, self.frames))))
 
-    def _places(self, start: int, stop: int) -> np.typing.NDArray[np.int64]:
-        return (self.origin + np.arange(start, stop, dtype=np.int64)) % len(self._ring)
+    def _parts(self, start: int, stop: int) -> tuple[Floats, Floats]:
+        """Views of a stretch: up to the ring's end, and from its beginning."""
+        first = self._ring[(self.origin + start) % len(self._ring) :][: stop - start]
+        return first, self._ring[: stop - start - len(first)]

@@ -27,7 +27,7 @@ from orca_plugin.live.streaming import LONGEST_BLOCK_S, StreamingDetector
 from orca_plugin.results import live_runs, paths
 from orca_plugin.survey.periods import moment
 
-STEP_S = 1.0  # each step scores its context again, so shorter ones would cost more
+STEP_S = 1.5  # each step scores its context again, so shorter ones would cost more
 _ALARMS = Path("alarms")
 
 log = logging.getLogger(__name__)

@@ -131,7 +131,8 @@ class Listings:
             return np.array([_turns(clock.hour_of(calls), keys), *keys] if in_span else keys)
         if order == "type":
             words = sorted({word for one in sites for word in one.words}, key=str.casefold)
-            return np.array([np.array(list(map(words.index, site.words)))[rows["type"]], worse])
+            places: Indices = np.array([words.index(word) for word in site.words])
+            return np.array([places[rows["type"]], worse])
         if order == "recording":
             return np.array([np.full(len(rows), sites.index(site)), rows["owner"], rows["start"]])
         only = {
@@ -180,5 +181,7 @@ def _places(number: int, site: Site, calls: Indices) -> Places:
 def _turns(groups: Indices, keys: Sequence[NDArray[Any]]) -> Indices:
     """Each call's place in its group, by the keys."""
     order, turns = np.lexsort([*keys[::-1], groups]), np.zeros(len(groups), np.intp)
-    turns[order] = np.arange(len(order)) - groups[order].searchsorted(groups[order])
+    ordered: Indices = groups[order]
+    firsts: Indices = ordered.searchsorted(ordered)
+    turns[order] = np.arange(len(order)) - firsts
     return turns
