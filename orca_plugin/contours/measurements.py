@@ -51,8 +51,8 @@ def _steady(hz: Floats) -> list[float]:
     """A median of three keeps one wrong step from becoming an extreme. An end may still sweep."""
     medians = np.median(sliding_window_view(np.pad(hz, 1, "reflect"), 3), axis=1)
     ends = [0, -1]
-    ratios: Floats = hz[ends] / medians[ends]
-    change: Floats = np.log(ratios)
+    ratios = hz[ends] / medians[ends]
+    change = np.log(ratios)
     sweeps = abs(change) < _STEEPEST
     medians[ends] = np.where(sweeps, hz[ends], medians[ends])
     return list(medians.tolist())

@@ -46,6 +46,7 @@ def test_filters_move_no_group_to_another_fold(day, selection, channels):
         assert set() < held_out(fold, channels, **selection) <= held_out(fold)
 
 
+@pytest.mark.slow
 def test_each_fold_has_a_model_that_has_not_met_it(survey, run):
     for fold in (1, 2):
         options = "--hold-out", f"{fold}/2", "--leave-out", f"2024-05-0{fold}"

@@ -77,6 +77,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(clips, tmp_path, monkeypatch)
     assert (tmp_path / "whole" / "detector.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_adapting_teaches_new_types_and_keeps_the_old(clips, tmp_path, field_calls):
     result = train(clips, tmp_path, "--from", "call-types", "--steps", 60)
     assert result.exit_code == 0, result.output
