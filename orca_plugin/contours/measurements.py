@@ -1,5 +1,6 @@
 """What is measured of a call: its pulse rate, its peak frequency and its level."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -50,12 +51,11 @@ def measure(call: Contour, sound: EventSound) -> Measurements:
 def _steady(hz: Floats) -> list[float]:
     """A median of three keeps one wrong step from becoming an extreme. An end may still sweep."""
     medians = np.median(sliding_window_view(np.pad(hz, 1, "reflect"), 3), axis=1)
-    ends = [0, -1]
-    ratios = hz[ends] / medians[ends]
-    change = np.log(ratios)
-    sweeps = abs(change) < _STEEPEST
-    medians[ends] = np.where(sweeps, hz[ends], medians[ends])
-    return list(medians.tolist())
+    steady: list[float] = medians.tolist()
+    for end in (0, -1):
+        if abs(math.log(float(hz[end]) / steady[end])) < _STEEPEST:
+            steady[end] = float(hz[end])
+    return steady
 
 
 def _peak_and_snr(call: Contour, sound: EventSound, lowest_hz: float) -> tuple[float, float]:

@@ -5,7 +5,6 @@ time warping, at several shifts in pitch. Every candidate rate counts by its cha
 trace is vague and not wrong.
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -145,13 +144,14 @@ def _shifted(points: Floats, cells: int) -> Floats:
 
 
 def _log_lengths(shapes: Shapes) -> Floats:
-    return np.log(np.maximum(shapes["steps"], 1), dtype=np.float32)
+    steps: Floats = shapes["steps"].astype(np.float32)
+    steps[steps < 1] = 1
+    return np.log(steps)
 
 
 def _bell(distance: NDArray[np.integer], width: float) -> Floats:
     """A normal curve, whose squares add up to 1."""
-    exponent: NDArray[np.float64] = -0.5 * (distance / width) ** 2
-    bell = np.exp(exponent) / math.sqrt(math.sqrt(math.pi) * width)
+    bell = np.exp(-0.5 * (distance / width) ** 2) / np.sqrt(np.sqrt(np.pi) * width)
     return np.asarray(bell * (bell > 1e-6), np.float32)
 
 
